@@ -1,0 +1,143 @@
+"""Choose the layout, then do what all layouts share: sidecars, order and the checks on names."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from functools import cache
+from typing import TYPE_CHECKING, Protocol
+
+from voxflow.corpus import folders, isi, kaldi, timit
+from voxflow.corpus.label_root import archive_entries, attach, attach_label_root
+from voxflow.corpus.manifest import read_manifest
+from voxflow.corpus.notes import listed
+from voxflow.corpus.pattern import advice, read_pattern
+from voxflow.corpus.sidecars import Sidecars
+from voxflow.corpus.tree import Listings, Tree, audio_stem, fold, scan
+from voxflow.corpus.utterance import Corpus, Utterance
+from voxflow.errors import VoxflowError
+from voxflow.labels.archives import has_archive_suffix
+from voxflow.naming import natural_key
+
+if TYPE_CHECKING:
+    from voxflow.config.corpus import CorpusSettings
+
+
+class Layout(Protocol):
+    def __call__(self, tree: Tree, *, forced: bool) -> Corpus | None:
+        """None if the tree is not in this layout. `forced` means that the user says it is."""
+
+
+LAYOUTS: dict[str, Layout] = {
+    "kaldi": kaldi.read,
+    "timit": timit.read,
+    "isi": isi.read,
+    "folders": folders.read,
+}
+"""Tried in this order."""
+
+
+def read_corpus(settings: CorpusSettings) -> Corpus:
+    """The utterances of a folder or a manifest."""
+    listings = Listings()
+    corpus = _read_layout(settings, listings)
+    own_labels = settings.labels == "files"
+    sidecars = Sidecars(listings)
+    beside = own_labels and not settings.label_root
+    key = cache(natural_key)
+    utterances = [
+        sidecars.complete(utterance, with_labels=beside)
+        for utterance in sorted(corpus.utterances, key=lambda u: (key(u.speaker), key(u.name)))
+    ]
+    passed_over = [path.removeprefix(corpus.root + "/") for path in sidecars.passed_over]
+    notes = corpus.notes + listed("Passed over label files of recordings that have another", passed_over)
+    if own_labels and settings.label_root:
+        utterances = attach_label_root(utterances, settings.label_root, listings)
+    elif own_labels and not any(utterance.label_path for utterance in utterances):
+        utterances, archive_notes = _attach_archives(utterances, corpus.root, listings)
+        notes += archive_notes
+    synthetic = "SYNTHETIC.txt" in listings.of(corpus.root)[0]
+    return replace(corpus, utterances=utterances, notes=notes + _check_names(utterances), synthetic=synthetic)
+
+
+def _read_layout(settings: CorpusSettings, listings: Listings) -> Corpus:
+    path = os.path.abspath(os.path.expanduser(settings.path))
+    if not settings.path.strip() or not os.path.exists(path):
+        raise VoxflowError(
+            f"The corpus {settings.path!r} does not exist (looked for {path}). "
+            "Give a folder of recordings or a manifest."
+        )
+    if os.path.basename(path) == "wav.scp":
+        path = os.path.dirname(path)
+    if not os.path.isdir(path):
+        if audio_stem(os.path.basename(path)):
+            raise VoxflowError(f"{path}: is one recording. Give the folder that holds the speakers' folders.")
+        manifest: str | None = path
+    else:
+        manifest = listings.find(path, "manifest.csv")
+    if manifest:
+        corpus = read_manifest(manifest, listings)
+        if settings.pattern or settings.layout != "auto":
+            corpus.notes.append(
+                f"Ignored corpus.pattern and corpus.layout, because {manifest} lists the files."
+            )
+        return corpus
+    tree = scan(path, listings)
+    corpus = _read_tree(tree, settings)
+    unread = listed(
+        "Did not use manifests in subfolders", [tree.relative(p) for p in tree.named("manifest.csv")]
+    )
+    raw = listed("Skipped headerless audio", [tree.relative(p) for p in tree.ending(".raw", ".pcm")])
+    return replace(corpus, notes=tree.notes + corpus.notes + unread + raw)
+
+
+def _read_tree(tree: Tree, settings: CorpusSettings) -> Corpus:
+    if settings.pattern and tree.recordings:
+        return read_pattern(tree, settings.pattern)
+    forced = settings.layout != "auto"
+    for name in [settings.layout] if forced else LAYOUTS:
+        if corpus := LAYOUTS[name](tree, forced=forced):
+            return corpus
+    if raw := next(tree.ending(".raw", ".pcm"), None) if not tree.recordings else None:
+        raise VoxflowError(
+            f"{raw}: has no header, so its sample rate and coding are unknown. Convert the files to WAV, as in "
+            "`sox -t raw -r 16000 -e signed -b 16 -c 1 -L in.raw out.wav` (-B for big-endian)."
+        )
+    if not tree.recordings:
+        raise VoxflowError(
+            f"{tree.root}: holds no audio (WAV, SPHERE, FLAC, Ogg, MP3, M4A or WebM). "
+            "Check the path, and unpack any archive."
+        )
+    if forced:
+        raise VoxflowError(f"{tree.root}: is not in the {settings.layout} layout. Set corpus.layout: auto.")
+    raise VoxflowError(
+        f"{tree.root}: its recordings, such as {tree.relative(tree.recordings[0].path)}, are not in a folder "
+        f"per speaker. {advice(tree.recordings)}"
+    )
+
+
+def _attach_archives(
+    utterances: list[Utterance], root: str, listings: Listings
+) -> tuple[list[Utterance], list[str]]:
+    """A lone CTM or MLF file at the top of the corpus labels it. Of several, some may hold words."""
+    names = [name for name in listings.of(root)[0] if has_archive_suffix(name) and name[0] != "."]
+    if len(names) != 1:
+        return utterances, listed("Set corpus.label_root to use one of these label files", names)
+    attached = attach(utterances, archive_entries([f"{root}/{names[0]}"]))
+    count = sum(utterance.label_path is not None for utterance in attached)
+    return attached, [f"Found labels for {count:,} of {len(attached):,} utterances in {names[0]}."]
+
+
+def _check_names(utterances: list[Utterance]) -> list[str]:
+    """Refuse two utterances of one name, and note speakers who may be one person."""
+    paths: dict[tuple[str, str], Utterance] = {}
+    for utterance in utterances:
+        if (first := paths.setdefault((utterance.speaker, utterance.name), utterance)) is not utterance:
+            raise VoxflowError(
+                f"{first.path} and {utterance.path} are both {utterance.speaker}'s {utterance.name}. Rename one."
+            )
+    spellings: dict[str, list[str]] = {}
+    for speaker in dict.fromkeys(utterance.speaker for utterance in utterances):
+        spellings.setdefault(" ".join(fold(speaker).split()).lstrip("0"), []).append(speaker)
+    alike = [" and ".join(names) for names in spellings.values() if len(names) > 1]
+    return listed("Kept apart speakers whose names differ only in case, spaces or leading zeros", alike)
