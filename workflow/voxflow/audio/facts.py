@@ -1,0 +1,98 @@
+"""What one pass over a recording tells about it."""
+
+import math
+import os
+from dataclasses import dataclass
+
+import numpy as np
+import xxhash
+
+from voxflow.arrays import Float32
+from voxflow.audio.containers import open_audio
+from voxflow.audio.mono import mono_blocks
+from voxflow.audio.source import Block
+
+FRAME_S = 0.02
+SOUND_POWER = 1e-4
+NEAR_FULL_SCALE = 0.98
+INT16_SCALE = 32768
+
+
+@dataclass(frozen=True, slots=True)
+class AudioFacts:
+    """A file, or a span of it, at its own rate."""
+
+    rate: int
+    samples: int
+    channels: int
+    digest: str
+    """Of the rate and the mono samples, so the same under any name and in any lossless container."""
+    peak: float
+    """The largest magnitude of the mono samples; full scale is 1."""
+    clipped_share: float
+    """The share of samples, from 0 to 1, that are stuck at the recording's highest or lowest value."""
+    sound_s: float
+    """Seconds within 40 dB of the loudest frame. 0 for silence: a constant, or one step of dither."""
+
+    @property
+    def duration_s(self) -> float:
+        return self.samples / self.rate
+
+
+def survey(path: str | os.PathLike[str], *, span_s: tuple[float, float] | None = None) -> AudioFacts:
+    """Decode in blocks and keep only the facts. Raises for the same files as `read_audio`."""
+    with open_audio(path, whole=span_s is None) as source:
+        hasher = xxhash.xxh3_128(b"%d:" % source.rate)
+        # A power of two, so that no frame straddles two blocks.
+        frame = 1 << round(math.log2(max(FRAME_S * source.rate, 1)))
+        samples, low, high = 0, math.inf, -math.inf
+        powers = []
+        stuck: dict[float, int] = {}
+        for block, mono in mono_blocks(source, span_s):
+            hasher.update(mono.data)
+            samples += len(mono)
+            powers.append(_frame_powers(mono, frame=frame))
+            scale = INT16_SCALE if block.dtype == np.int16 else 1
+            ends = block.min(), block.max()
+            for end in ends:
+                value = float(end) / scale
+                stuck[value] = stuck.get(value, 0) + _count_stuck(
+                    block, end, full=abs(value) >= NEAR_FULL_SCALE
+                )
+            if source.channels > 1 or source.unscaled:
+                ends, scale = (mono.min(), mono.max()), 1
+            low, high = min(low, float(ends[0]) / scale), max(high, float(ends[1]) / scale)
+    sound_s = clipped_share = 0.0
+    if not _is_silence(low, high):
+        power = np.concatenate(powers)
+        sound_s = (
+            min(int(np.count_nonzero(power >= SOUND_POWER * power.max())) * frame, samples) / source.rate
+        )
+        lowest, highest = min(stuck), max(stuck)
+        # An end near zero is the rest level of a one-sided signal.
+        ceilings = [end for end in (lowest, highest) if 2 * abs(end) >= max(-lowest, highest)]
+        clipped_share = sum(stuck[end] for end in ceilings) / (samples * source.channels)
+    return AudioFacts(
+        source.rate, samples, source.channels, hasher.hexdigest(), max(high, -low), clipped_share, sound_s
+    )
+
+
+def _is_silence(low: float, high: float) -> bool:
+    """Quiet floats are not silence, as their gain can be raised; the last bit of 16 is."""
+    return high == low or ((high - low) * INT16_SCALE <= 2 and (high * INT16_SCALE).is_integer())
+
+
+def _frame_powers(mono: Float32, *, frame: int) -> Float32:
+    """The variance of each whole frame, or of a shorter block: (N,) -> (frames,)."""
+    frame = min(frame, len(mono))
+    frames = mono[: len(mono) // frame * frame].reshape(-1, frame)
+    means = frames @ np.full(frame, 1 / frame, np.float32)
+    powers: Float32 = np.vecdot(frames, frames) / frame - means * means
+    return np.maximum(powers, 0)
+
+
+def _count_stuck(block: Block, end: float, *, full: bool) -> int:
+    """Samples at an extreme, after the first. Below full scale only flat tops count: a later gain leaves those."""
+    at_end = block == end
+    count = int(np.count_nonzero(at_end)) - 1
+    return count if full or not count else int(np.count_nonzero(at_end[1:] & at_end[:-1]))

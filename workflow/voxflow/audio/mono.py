@@ -1,0 +1,82 @@
+"""Mixing channels down to one, so that a dead side adds no hiss and opposite phases do not cancel."""
+
+import math
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from voxflow.arrays import Float32, Float64
+from voxflow.audio.source import Block, Source
+
+INT16_STEP = np.float32(2**-15)
+DEAD_POWER = 0.01
+OPPOSED_CORRELATION = -0.2
+LOUDEST_FLOAT = 16.0
+KEPT_BYTES = 16 << 20
+
+
+def mono_blocks(source: Source, span_s: tuple[float, float] | None) -> Iterator[tuple[Block, Float32]]:
+    """Each block as decoded, and as mono with full scale at 1: (N, channels), (N,)."""
+    if source.channels == 1 and not source.unscaled:
+        for block in source.blocks(span_s):
+            yield block, _as_float(block[:, 0])
+        return
+    # The mix depends on the whole recording. A short one is kept from the first pass, a long one decoded again.
+    kept: list[Block] = []
+    total_bytes = 0
+
+    def first_pass() -> Iterator[Block]:
+        nonlocal total_bytes
+        for block in source.blocks(span_s):
+            total_bytes += block.nbytes
+            kept.append(block)
+            if total_bytes > KEPT_BYTES:
+                kept.clear()
+            yield block
+
+    covariance, peak = _moments(first_pass(), channels=source.channels)
+    weights = channel_weights(covariance) / (_full_scale(peak) if source.unscaled else 1)
+    for block in kept or source.blocks(span_s):
+        mono = np.zeros(len(block), np.float32)
+        for channel in np.flatnonzero(weights):
+            mono += _as_float(block[:, channel]) * np.float32(weights[channel])
+        yield block, mono
+
+
+def channel_weights(covariance: Float64) -> Float64:
+    """The mean of the live channels, each in phase with the first: (channels, channels) -> (channels,)."""
+    power = np.maximum(covariance.diagonal(), 0)
+    live = power >= DEAD_POWER * power.max()
+    first = live.argmax()
+    opposed = covariance[first] < OPPOSED_CORRELATION * np.sqrt(power[first] * power)
+    opposed[first] = False
+    weights: Float64 = np.where(opposed, -1.0, 1.0) * live / live.sum()
+    return weights
+
+
+def _as_float(samples: Block) -> Float32:
+    if samples.dtype == np.int16:
+        floats = samples.astype(np.float32)
+        floats *= INT16_STEP
+        return floats
+    return samples + np.float32(0)  # also turns -0 into 0, so that equal samples have equal bytes
+
+
+def _moments(blocks: Iterable[Block], *, channels: int) -> tuple[Float64, float]:
+    """The covariance of the channels, at no particular scale, and the largest magnitude."""
+    count, peak = 0, 0.0
+    sums, products = np.zeros(channels), np.zeros((channels, channels))
+    for block in blocks:
+        rows = np.array(block.T, dtype=np.float64, order="C")
+        count += len(block)
+        sums += rows.sum(axis=1)
+        products += rows @ rows.T
+        peak = max(peak, rows.max(), -rows.min())
+    return products - np.outer(sums, sums) / count, peak
+
+
+def _full_scale(peak: float) -> float:
+    """1 for ordinary floats; otherwise the range of the narrowest integers that they can have come from."""
+    if peak <= LOUDEST_FLOAT:
+        return 1.0
+    return next((2.0**bits for bits in (15, 23, 31) if peak <= 2**bits), 2.0 ** math.ceil(math.log2(peak)))

@@ -1,0 +1,99 @@
+"""Files and arrays as mono float32 at a chosen rate."""
+
+import os
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from voxflow.arrays import Float32
+from voxflow.audio.containers import open_audio
+from voxflow.audio.mono import mono_blocks
+from voxflow.audio.source import BLOCK, AudioError, Block, Source, empty
+
+
+def read_audio(
+    path: str | os.PathLike[str], *, rate: int, span_s: tuple[float, float] | None = None
+) -> Float32:
+    """The file, or a span of it, as (N,) samples at `rate` with full scale at 1. Silence is returned as it is."""
+    with open_audio(path, whole=span_s is None) as source:
+        return _collect(source, span_s, to_rate=rate)
+
+
+def from_array(samples: ArrayLike, *, rate: int, to_rate: int, name: str) -> Float32:
+    """Like `read_audio`, for integers or floats shaped (N,), (N, channels) or (channels, N). Errors give `name`."""
+    try:
+        return _collect(_array_source(samples, rate=rate), None, to_rate=to_rate)
+    except AudioError as error:
+        raise AudioError(
+            error.problem.kind, error.problem.message, "Check the array and its rate.", name
+        ) from None
+
+
+def resample(samples: Float32, *, rate: int, to_rate: int) -> Float32:
+    """(N,) -> (about N * to_rate / rate,), aligned in time. At the same rate the input itself is returned."""
+    if rate == to_rate:
+        return samples
+    import soxr
+
+    resampled: Float32 = soxr.resample(samples, rate, to_rate)
+    return resampled
+
+
+def _collect(source: Source, span_s: tuple[float, float] | None, *, to_rate: int) -> Float32:
+    pieces: Iterator[Float32] = (mono for _, mono in mono_blocks(source, span_s))
+    if source.rate != to_rate:
+        pieces = _resampled(pieces, rate=source.rate, to_rate=to_rate)
+    first = next(pieces)
+    # A bytearray grows in place, where joining a list of blocks would need the result's memory twice.
+    joined = bytearray()
+    for piece in pieces:
+        if not joined:
+            joined += first.data
+        joined += piece.data
+    samples = np.frombuffer(joined, np.float32) if joined else first
+    if not len(samples):
+        raise empty()
+    return samples
+
+
+def _resampled(pieces: Iterator[Float32], *, rate: int, to_rate: int) -> Iterator[Float32]:
+    import soxr
+
+    held = next(pieces)  # by now the rate has been checked
+    stream = soxr.ResampleStream(rate, to_rate, 1)
+    for piece in pieces:
+        yield stream.resample_chunk(held)
+        held = piece
+    yield stream.resample_chunk(held, last=True)
+
+
+def _array_source(samples: ArrayLike, *, rate: int) -> Source:
+    try:
+        array = np.asarray(samples)
+    except ValueError:
+        raise AudioError("unreadable", "The channels differ in length.") from None
+    if array.dtype.kind not in "iuf" or array.ndim not in (1, 2):
+        raise AudioError(
+            "unreadable",
+            f"Audio must be integers or floats in one or two dimensions, not {array.dtype} of shape {array.shape}.",
+        )
+    if not array.size:
+        raise empty()
+    array = array.reshape(len(array), -1)
+    if array.shape[0] < array.shape[1]:
+        array = array.T
+    kind, bits = array.dtype.kind, 8 * array.dtype.itemsize
+    # Wide integers often hold 16-bit values, as a list of them does, so their scale is judged like that of floats.
+    narrow = kind != "f" and bits <= 16
+
+    def decode(start: int, stop: int) -> Iterator[Block]:
+        for first in range(start, stop, BLOCK):
+            block = array[first : first + BLOCK]
+            if kind == "u":
+                block = block - 2.0 ** (bits - 1)
+            with np.errstate(over="ignore"):
+                floats = block.astype(np.float32)
+            yield floats * np.float32(2.0 ** (1 - bits)) if narrow else floats
+
+    return Source(rate, array.shape[1], len(array), decode, unscaled=not narrow)
