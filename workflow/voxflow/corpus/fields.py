@@ -24,7 +24,7 @@ def normal_fields(fields: dict[str, str], *, where: str) -> dict[str, str]:
         role = role_of(fields["role"])
         if role is None:
             raise VoxflowError(
-                f"{where}: the role is {fields['role'][:40]!r}. Write train or test, or leave that recording out."
+                f"{where}: the role is {fields['role'][:40]!r}. Write train or test, or leave it out."
             )
         fields["role"] = role
     if "sex" in fields:

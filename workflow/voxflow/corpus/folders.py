@@ -107,7 +107,7 @@ def _unwrap(
 
 
 def _is_speaker(folder: str, inside: list[Recording]) -> bool:
-    """Told by what it holds: sessions, files in train and test folders, or LibriSpeech's and VoxCeleb's names."""
+    """Told by what it holds: sessions, train and test files, or LibriSpeech's and VoxCeleb's names."""
     return bool(re.fullmatch(r"id\d{5}", folder)) or all(
         SESSION_NAME.fullmatch(r.folders[1])
         or (len(r.folders) == 2 and (role_of(r.folders[1]) or _CONTAINER.fullmatch(r.folders[1])))

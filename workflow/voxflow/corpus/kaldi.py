@@ -56,7 +56,7 @@ def _read_folder(folder: str, listings: Listings) -> tuple[list[Utterance], list
     )
     if not speakers:
         raise VoxflowError(
-            f"{folder}: has a wav.scp, but utt2spk is missing or empty. Add a line `utterance speaker` for each."
+            f"{folder}: utt2spk is missing or empty. Give it a line `utterance speaker` for each utterance."
         )
     paths = {key: _audio_path(*entry, folder, listings) for key, entry in recordings.items()}
     utterances = []

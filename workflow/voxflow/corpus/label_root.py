@@ -42,20 +42,20 @@ def archive_entries(paths: list[str]) -> dict[str, str]:
 def attach(utterances: list[Utterance], files: dict[str, str]) -> list[Utterance]:
     """Give each utterance the file of the entry that names it best. Two recordings never share an entry."""
     index = EntryIndex(files)
-    claims: dict[str, list[tuple[int, int]]] = {}
+    claims: dict[str, list[tuple[bool, int]]] = {}
     for position, utterance in enumerate(utterances):
-        entries, rank = index.find(speaker=utterance.speaker, name=utterance.name, audio_path=utterance.path)
+        entries, named = index.find(speaker=utterance.speaker, name=utterance.name, audio_path=utterance.path)
         if len(entries) > 1:
             raise VoxflowError(
                 f"{utterance.path}: its labels could be {entries[0]} or {entries[1]} ({files[entries[1]]}). "
                 "Remove one, or point corpus.label_root at one copy."
             )
         if entries:
-            claims.setdefault(entries[0], []).append((rank, position))
+            claims.setdefault(entries[0], []).append((named, position))
     chosen: dict[int, str] = {}
     for entry, claimants in claims.items():
-        best = min(claimants)[0]
-        positions = [position for rank, position in claimants if rank == best]
+        best = max(claimants)[0]
+        positions = [position for named, position in claimants if named == best]
         # One sentence through several handsets is still one labelling.
         owners = {
             (u.speaker, u.fields.get("text", u.path)): u.path for u in (utterances[i] for i in positions)

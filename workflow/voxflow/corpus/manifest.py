@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import replace
 
@@ -88,7 +89,7 @@ def _stretch(span_s: tuple[float, float] | None) -> str:
 
 def _name(relative: str, speaker: str, session: str) -> str:
     """The path below the speaker's folder, as the folder layouts name it; else the file's own name."""
-    *folders, file = relative.split("/")
+    *folders, file = unicodedata.normalize("NFC", relative).split("/")
     below = folders[len(folders) - folders[::-1].index(speaker) :] if speaker in folders else []
     if session and session not in below:
         below.insert(0, session)

@@ -82,9 +82,10 @@ def advice(recordings: list[Recording]) -> str:
     pattern = suggest([recording.stem for recording in recordings])
     matches = filter(None, (_compile(pattern).fullmatch(recording.stem) for recording in recordings))
     speakers = sorted({match["speaker"] for match in matches})
+    names = ", ".join(speakers[:4]) + ", ..." * (len(speakers) > 4)
     return (
         f'If the names say who speaks, set corpus.pattern: "{pattern}", which finds {len(speakers)} '
-        f"speaker{'s' * (len(speakers) != 1)} ({', '.join(speakers[:4])}{', ...' * (len(speakers) > 4)}). "
+        f"speaker{'s' * (len(speakers) != 1)} ({names}). "
         f"Otherwise {other_ways}."
     )
 

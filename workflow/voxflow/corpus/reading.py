@@ -36,11 +36,14 @@ LAYOUTS: dict[str, Layout] = {
 }
 """Tried in this order."""
 
+MAX_NAME_LENGTH = 1000
+
 
 def read_corpus(settings: CorpusSettings) -> Corpus:
     """The utterances of a folder or a manifest."""
     listings = Listings()
     corpus = _read_layout(settings, listings)
+    name_notes = _check_names(corpus)
     own_labels = settings.labels == "files"
     sidecars = Sidecars(listings)
     beside = own_labels and not settings.label_root
@@ -57,7 +60,7 @@ def read_corpus(settings: CorpusSettings) -> Corpus:
         utterances, archive_notes = _attach_archives(utterances, corpus.root, listings)
         notes += archive_notes
     synthetic = "SYNTHETIC.txt" in listings.of(corpus.root)[0]
-    return replace(corpus, utterances=utterances, notes=notes + _check_names(utterances), synthetic=synthetic)
+    return replace(corpus, utterances=utterances, notes=notes + name_notes, synthetic=synthetic)
 
 
 def _read_layout(settings: CorpusSettings, listings: Listings) -> Corpus:
@@ -100,7 +103,7 @@ def _read_tree(tree: Tree, settings: CorpusSettings) -> Corpus:
             return corpus
     if raw := next(tree.ending(".raw", ".pcm"), None) if not tree.recordings else None:
         raise VoxflowError(
-            f"{raw}: has no header, so its sample rate and coding are unknown. Convert the files to WAV, as in "
+            f"{raw}: has no header, so its sample rate and coding are unknown. Convert such files to WAV: "
             "`sox -t raw -r 16000 -e signed -b 16 -c 1 -L in.raw out.wav` (-B for big-endian)."
         )
     if not tree.recordings:
@@ -128,16 +131,21 @@ def _attach_archives(
     return attached, [f"Found labels for {count:,} of {len(attached):,} utterances in {names[0]}."]
 
 
-def _check_names(utterances: list[Utterance]) -> list[str]:
+def _check_names(corpus: Corpus) -> list[str]:
     """Refuse two utterances of one name, and note speakers who may be one person."""
     paths: dict[tuple[str, str], Utterance] = {}
-    for utterance in utterances:
+    for utterance in corpus.utterances:
+        if len(utterance.speaker) + len(utterance.name) > MAX_NAME_LENGTH:
+            raise VoxflowError(
+                f"{corpus.root}: the name {'/'.join(utterance.id)[:60]}... is over "
+                f"{MAX_NAME_LENGTH:,} characters long. Shorten it."
+            )
         if (first := paths.setdefault((utterance.speaker, utterance.name), utterance)) is not utterance:
             raise VoxflowError(
-                f"{first.path} and {utterance.path} are both {utterance.speaker}'s {utterance.name}. Rename one."
+                f"{first.path} and {utterance.path} are both named {'/'.join(utterance.id)}. Rename one."
             )
     spellings: dict[str, list[str]] = {}
-    for speaker in dict.fromkeys(utterance.speaker for utterance in utterances):
+    for speaker in sorted({utterance.speaker for utterance in corpus.utterances}):
         spellings.setdefault(" ".join(fold(speaker).split()).lstrip("0"), []).append(speaker)
     alike = [" and ".join(names) for names in spellings.values() if len(names) > 1]
     return listed("Kept apart speakers whose names differ only in case, spaces or leading zeros", alike)

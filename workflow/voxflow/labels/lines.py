@@ -11,7 +11,7 @@ _MAX_TIME = 1e15
 _FESTIVAL_HEADER_END = re.compile(r"^[ \t]*#[ \t]*$", re.MULTILINE)
 _AUDACITY_LINE = re.compile(r"\s*\d+[.,]\d+\t\d+[.,]\d+(\t|$)", re.MULTILINE)
 _TIMED_LINE = re.compile(
-    r"^[ \t]*\d[\d.,e+-]*[ \t]+\d[\d.,e+-]*[ \t]+\S+([ \t]+-?\d.*)?[ \t]*$", re.MULTILINE
+    r"^[ \t]*\d[\d.,e+-]*[ \t]+\d[\d.,e+-]*[ \t]+[^\s\d]\S*([ \t]+-?\d.*)?[ \t]*$", re.MULTILINE
 )
 
 
@@ -26,6 +26,11 @@ def holds_labels(text: str, *, suffix: str) -> bool:
 
 def parse_time(word: str, *, path: str, line: int) -> float:
     """A finite number, with a decimal point or, as Audacity writes in some locales, a decimal comma."""
+    if "," in word and re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", word):
+        raise VoxflowError(
+            f"{path}, line {line}: the comma in {word[:40]} may mark thousands or decimals. "
+            "Write times as 7812 or 7.812."
+        )
     try:
         value = float(word.replace(",", "."))
     except ValueError:

@@ -1,5 +1,6 @@
 """Which of many label files, or of the entries in one, belongs to an utterance."""
 
+import os
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -17,32 +18,30 @@ class EntryIndex:
     """Entries named like paths without a suffix, found by their last parts in any case or separator."""
 
     def __init__(self, entries: Iterable[str]) -> None:
+        split = {e: _TIMIT_REGION.sub(r"\1/", e.lower().replace("\\", "/")).split("/") for e in entries}
+        shared = len(os.path.commonprefix([parts[:-1] for parts in split.values()]))
         self._by_ending: dict[str, list[str]] = {}
-        for entry in entries:
-            parts = _TIMIT_REGION.sub(r"\1/", entry.lower().replace("\\", "/")).split("/")
+        self._by_whole: dict[str, list[str]] = {}
+        for entry, parts in split.items():
+            self._by_whole.setdefault(_key("/".join(parts[shared:])), []).append(entry)
             for first in range(len(parts)):
                 self._by_ending.setdefault(_key("/".join(parts[first:])), []).append(entry)
 
-    def find(self, *, speaker: str, name: str, audio_path: str) -> tuple[list[str], int]:
-        """The entries that fit best, and the rank of that fit: 0 names the speaker, 1 a folder, 2 neither."""
+    def find(self, *, speaker: str, name: str, audio_path: str) -> tuple[list[str], bool]:
+        """The entries that fit best, and whether they name the speaker.
+
+        One that does not must fit whole, so that `bob/sa1` never labels somebody else's `sa1`.
+        """
         parts = re.sub(_AUDIO_SUFFIX, "", audio_path, flags=re.IGNORECASE).split("/")
-        endings = ["/".join(parts[-count:]) for count in (4, 3, 2)]
-        attempts = [
-            (f"{speaker}/{name}", 0),
-            *((ending, 0 if speaker in ending else 1) for ending in endings),
-            (f"{speaker}/{name.rpartition('/')[2]}", 0),
-            (f"{speaker}/{parts[-1]}", 0),
-            (name, 2),
-            (parts[-1], 2),
-        ]
-        several: list[str] = []
-        for attempt, rank in attempts:
-            entries = self._by_ending.get(_key(attempt), [])
-            if len(entries) == 1:
-                return entries, rank
-            if rank < 2:
-                several = several or entries
-        return several, 0
+        own = [name, *("/".join(parts[-count:]) for count in (4, 3, 2, 1))]
+        short = [f"{speaker}/{last}" for last in (name.rpartition("/")[2], parts[-1])]
+        keys = [_key(attempt) for attempt in (f"{speaker}/{name}", *own, *short)]
+        token = f"_{_key(speaker)}_"
+        fits = [(self._by_ending.get(key, []), True) for key in keys if token in f"_{key}_"]
+        fits += [(self._by_whole.get(key, []), False) for key in keys]
+        return min(
+            (fit for fit in fits if fit[0]), key=lambda fit: (not fit[1], len(fit[0])), default=([], False)
+        )
 
 
 def names_stretch(entry: str, *, name: str, audio_path: str) -> bool:

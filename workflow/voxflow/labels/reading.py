@@ -52,7 +52,8 @@ def _parse(
     path: str, utterance: Utterance, settings: CorpusSettings, *, label_rate: int
 ) -> tuple[str, list[Row]]:
     """The name under which the labels are kept, and their rows in seconds."""
-    if not has_archive_suffix(path) and path != settings.label_root:
+    is_label_root = settings.label_root and path == os.path.abspath(os.path.expanduser(settings.label_root))
+    if not has_archive_suffix(path) and not is_label_root:
         text, entry = read_text(path), os.path.splitext(path)[0]
         if is_textgrid(text):
             return entry, parse_textgrid(text, path=path, speaker=utterance.speaker, tier=settings.label_tier)
