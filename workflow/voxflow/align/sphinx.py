@@ -1,0 +1,116 @@
+"""The calls into pocketsphinx. Each decodes one piece of audio, as rows of 10 ms: (frames, HOP)."""
+
+from importlib.util import find_spec
+from typing import NamedTuple
+
+import numpy as np
+
+from voxflow.arrays import Float32
+from voxflow.errors import VoxflowError
+
+RATE = 16000
+FRAMES_PER_S = 100
+HOP = RATE // FRAMES_PER_S
+SILENCE = "sil"
+
+_FILLERS = {"SIL": SILENCE, "+NSN+": SILENCE, "+SPN+": "spn"}
+_PEAK = 16000
+_MISSING = (
+    "Automatic labels need pocketsphinx, which comes with voxflow's `align` extra. "
+    "Install that extra (pip install '.[align]' in voxflow's folder), or set corpus.labels: files."
+)
+
+
+class Segment(NamedTuple):
+    """A phone or a word over the frames from `start` up to, but not including, `end`."""
+
+    name: str
+    start: int
+    end: int
+
+
+def require_aligner() -> str:
+    """The installed version of pocketsphinx, found without importing it."""
+    from importlib.metadata import version
+
+    if find_spec("pocketsphinx") is None:
+        raise VoxflowError(_MISSING)
+    return version("pocketsphinx")
+
+
+class Sphinx:
+    """One loaded model. No call's result depends on the calls before it."""
+
+    def __init__(self) -> None:
+        require_aligner()
+        import pocketsphinx
+
+        self._decoder = pocketsphinx.Decoder(
+            lm=None,
+            loglevel="FATAL",
+            bestpath=False,  # its word boundaries are not always ones that the phone pass can meet
+            silprob=0.5,  # at the default, a short pause is swallowed by the word beside it
+            wip=1.0,
+            topn=8,
+        )
+        # The model's own settings override the constructor's, so this one has to come afterwards.
+        self._decoder.config["remove_noise"] = False
+        # A search keeps the language weight that it was made with; a light one suits phones.
+        word_weight = self._decoder.config["lw"]
+        self._decoder.config["lw"] = 1.5
+        self._decoder.add_allphone_file("phones", pocketsphinx.get_model_path("en-us/en-us-phone.lm.bin"))
+        self._decoder.config["lw"] = word_weight
+
+    def knows(self, word: str) -> bool:
+        return self._decoder.lookup_word(word) is not None
+
+    def recognize(self, piece: Float32) -> list[Segment]:
+        """The likeliest phones."""
+        self._decoder.activate_search("phones")
+        self._decode(piece)
+        return [Segment(_phone(name), start, end) for name, start, end in self._segments()]
+
+    def align(self, piece: Float32, words: list[str]) -> list[Segment] | None:
+        """The phones of `words`, or None if the audio cannot be read as just those words."""
+        if 3 * len(words) > len(piece):  # a phone takes at least three frames
+            return None
+        self._decoder.set_align_text(" ".join(words))
+        self._decode(piece)
+        if len(self._words()) != len(words):
+            return None
+        try:
+            self._decoder.set_alignment()
+            self._decode(piece)
+        except RuntimeError:
+            return None
+        alignment = self._decoder.get_alignment()
+        return [Segment(_phone(p.name), p.start, p.start + p.duration) for p in alignment.phones()]
+
+    def find_opening(self, piece: Float32, words: list[str]) -> list[Segment]:
+        """As many of the first `words` as the piece holds."""
+        final = len(words) + 1
+        onward = [(i, i + 1, 1.0, word) for i, word in enumerate(words)]
+        stop = [(i, final, 1.0) for i in range(final)]
+        self._decoder.add_fsg("opening", self._decoder.create_fsg("opening", 0, final, [*onward, *stop]))
+        self._decoder.activate_search("opening")
+        self._decode(piece)
+        return self._words()
+
+    def _decode(self, piece: Float32) -> None:
+        levelled = piece.astype(np.float64) * (_PEAK / float(np.abs(piece).max()))
+        # Forget the cepstral mean and whatever else the front end kept from the last piece.
+        self._decoder.reinit_feat()
+        self._decoder.start_utt()
+        self._decoder.process_raw(np.rint(levelled).astype("<i2").tobytes(), full_utt=True)
+        self._decoder.end_utt()
+
+    def _segments(self) -> list[Segment]:
+        return [Segment(s.word, s.start_frame, s.end_frame + 1) for s in self._decoder.seg() or ()]
+
+    def _words(self) -> list[Segment]:
+        """Without `<sil>`, `[NOISE]` and the grammar's `(NULL)` steps."""
+        return [segment for segment in self._segments() if segment.name[0] not in "<[("]
+
+
+def _phone(name: str) -> str:
+    return _FILLERS.get(name, name.lower())
