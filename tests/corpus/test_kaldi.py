@@ -1,8 +1,8 @@
 import contextlib
 
 import pytest
-from user_files import column, corpus_of, damaged, ids, noted, write
 
+from user_files import column, corpus_of, damaged, ids, noted, write
 from voxflow.corpus import read_transcript
 from voxflow.errors import VoxflowError
 

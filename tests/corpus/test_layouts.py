@@ -4,8 +4,8 @@ import subprocess
 import sys
 
 import pytest
-from user_files import column, corpus_of, ids, noted, write
 
+from user_files import column, corpus_of, ids, noted, write
 from voxflow.corpus import tree
 from voxflow.errors import VoxflowError
 
@@ -21,6 +21,12 @@ def test_speaker_folders_keep_names_and_natural_order(tmp_path):
     assert corpus.layout == "speaker/file"
     assert ids(corpus) == ["007:v1.2", "NA:a 9", "NA:a 10", "Zoë:x"]
     assert all(os.path.exists(u.path) for u in corpus.utterances)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_names_that_are_not_utf_8_can_be_stored(tmp_path):
+    (utterance,) = corpus_of(tmp_path, [os.fsdecode(b"Jos\xe9/1.wav")]).utterances
+    assert utterance.speaker.isascii() and os.path.exists(utterance.path)
 
 
 def test_sessions_under_wrappers(tmp_path):

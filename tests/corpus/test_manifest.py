@@ -1,8 +1,8 @@
 import os
 
 import pytest
-from user_files import column, corpus_of, damaged, ids, noted, write
 
+from user_files import column, corpus_of, damaged, ids, noted, write
 from voxflow.corpus import read_transcript
 from voxflow.errors import VoxflowError
 
@@ -58,8 +58,14 @@ def test_names_include_the_session_and_never_collide(tmp_path):
     assert ids(corpus) == ["a:june/1", "a:may/1", "b:x/2.wav", "b:y/2.wav"]
 
 
+def test_kinds_of_space_do_not_split_a_speaker_or_a_group(tmp_path):
+    text = "path,speaker,room\n1.wav,Jo Li,a b\n2.wav,Jo\xa0Li,a  b\n"
+    corpus = corpus_of(tmp_path, {"manifest.csv": text})
+    assert (ids(corpus), column(corpus, "room")) == (["Jo Li:1", "Jo Li:2"], ["a b"] * 2)
+
+
 def test_stretches_of_one_file(tmp_path):
-    text = "path;speaker;start_s;end_s\nx.wav;a;0;1,5\nx.wav;a;1.5;0:01:02.5\ny.wav;a;;\n"
+    text = "path;speaker;start_s;end_s\nx.wav;a;0;1,5\nx.wav;a;1.5 s;0:01:02.5\ny.wav;a;;\n"
     corpus = corpus_of(tmp_path, {"manifest.csv": text, "x.txt": "the whole file's words"})
     assert [u.span_s for u in corpus.utterances] == [(0, 1.5), (1.5, 62.5), None]
     assert column(corpus, "start_s") == [None] * 3
@@ -87,6 +93,7 @@ def test_columns_for_labels_and_words(tmp_path):
         ("path,speaker,role\na.wav,x,train\nb.wav,x,\n", "line 3: the role is blank"),
         ("path,speaker\nC:\\data\\a.wav,x\n", "relative to the manifest"),
         ("path,speaker,start_s,end_s\na.wav,x,2,1\n", "line 2: the stretch ends"),
+        ("path,speaker,start_s,end_s\na.wav,x,,1\n", "line 2: '' is not a time"),
         ("path,speaker,start_s,end_s\na.wav,x,0,nan\n", "'nan' is not a time"),
         ('path,speaker,start_s,end_s\na.wav,x,0,"1,234"\n', "thousands or decimals"),
     ],

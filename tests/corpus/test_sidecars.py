@@ -1,6 +1,6 @@
 import pytest
-from user_files import corpus_of, noted, write
 
+from user_files import corpus_of, noted, write
 from voxflow.corpus import read_transcript
 from voxflow.errors import VoxflowError
 
@@ -19,6 +19,7 @@ def labels_of(corpus):
         ("rec.lab", "#\n0.1 125 pau\n", None),
         ("rec.txt", "0.000000\t0.100000\tsh\n", None),
         ("rec.LAB", "she had\n", "she had"),
+        ("rec.txt", "don’t\nask", "don't ask"),
         ("rec.txt", "1 2 3\n", "1 2 3"),
         ("rec.lab", "1 2 3 4 5\n", "1 2 3 4 5"),
         ("rec.txt", "20 1000 times\n", "20 1000 times"),

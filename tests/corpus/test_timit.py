@@ -1,6 +1,6 @@
 import pytest
-from user_files import column, corpus_of, ids, noted, write
 
+from user_files import column, corpus_of, ids, noted, write
 from voxflow.corpus import read_transcript
 from voxflow.errors import VoxflowError
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from user_files import corpus_of, damaged, write
 
+from user_files import corpus_of, damaged, write
 from voxflow.config.corpus import CorpusSettings
 from voxflow.corpus import Utterance
 from voxflow.errors import VoxflowError
@@ -162,6 +162,21 @@ def test_export_is_read_by_praatio(tmp_path):
         (0.1, 0.2, ""),
         (0.2, 0.5, "s"),
     ]
+
+
+@pytest.mark.parametrize("form", ["long_textgrid", "short_textgrid"])
+def test_textgrids_written_by_praatio(read, tmp_path, form):
+    from praatio import textgrid
+
+    grid = textgrid.Textgrid()
+    grid.addTier(textgrid.PointTier("tones", [(0.2, 'H* "x"')], 0, 0.5))
+    grid.addTier(textgrid.IntervalTier("phones", EXPECTED[1:], 0, 0.5))
+    grid.save(str(tmp_path / "saved"), form, includeBlankSpaces=True)
+    assert rows(read((tmp_path / "saved").read_bytes(), "x.TextGrid")) == EXPECTED
+
+
+def test_a_remark_in_audacity_is_not_cut_to_a_phone(read):
+    assert read("0.000000\t0.100000\tb is unclear\n", "x.txt").phones == ("b is unclear",)
 
 
 def test_ctm_numbers_are_named_by_phones_txt(read, tmp_path):

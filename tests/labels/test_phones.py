@@ -1,6 +1,6 @@
 import pytest
-from user_files import corpus_of
 
+from user_files import corpus_of
 from voxflow.config.corpus import CorpusSettings
 from voxflow.labels import read_labels
 from voxflow.labels.phones import CLASSES, default_classes

@@ -17,9 +17,14 @@ def role_of(word: str) -> str | None:
     return _ROLES.get(word.lower())
 
 
+def single_spaced(text: str) -> str:
+    """Non-breaking and doubled spaces look alike in a spreadsheet, so they must not split a group."""
+    return " ".join(text.split())
+
+
 def normal_fields(fields: dict[str, str], *, where: str) -> dict[str, str]:
     """Without blanks, and with one spelling of each role and sex."""
-    fields = {key: value for key, value in fields.items() if value}
+    fields = {key: single_spaced(value) for key, value in fields.items() if value}
     if "role" in fields:
         role = role_of(fields["role"])
         if role is None:
@@ -45,7 +50,9 @@ def parse_span(start: str, end: str, *, where: str) -> tuple[float, float]:
 def _seconds(text: str, where: str) -> float:
     clock = re.fullmatch(r"(\d{1,3}):([0-5]\d):([0-5]\d(?:[.,]\d+)?)", text)
     try:
-        parts = [float(part.replace(",", ".")) for part in (clock.groups() if clock else [text])]
+        parts = [
+            float(part.replace(",", ".")) for part in (clock.groups() if clock else [text.removesuffix("s")])
+        ]
     except ValueError:
         parts = [math.nan]
     seconds = sum(part * 60.0**power for power, part in enumerate(reversed(parts)))

@@ -2,14 +2,13 @@
 
 import os
 import re
-import unicodedata
 from collections import Counter
 from dataclasses import replace
 
-from voxflow.corpus.fields import normal_fields, parse_span
+from voxflow.corpus.fields import normal_fields, parse_span, single_spaced
 from voxflow.corpus.notes import listed
 from voxflow.corpus.table import read_table
-from voxflow.corpus.tree import Listings, audio_stem
+from voxflow.corpus.tree import Listings, as_text, audio_stem
 from voxflow.corpus.utterance import Corpus, Utterance
 from voxflow.errors import VoxflowError
 
@@ -41,7 +40,7 @@ def read_manifest(path: str, listings: Listings) -> Corpus:
             raise VoxflowError(
                 f"{where}: {row['path']} is not a path on this computer. Write it relative to the manifest."
             )
-        audio, speaker = resolve(row.pop("path")), row.pop("speaker")
+        audio, speaker = resolve(row.pop("path")), single_spaced(row.pop("speaker"))
         span_s = _span(row.pop("start_s", ""), row.pop("end_s", ""), table.delimiter, where)
         if (earlier := lines.setdefault((audio, span_s), number)) != number:
             raise VoxflowError(f"{where}: {audio} is already listed on line {earlier}. Remove one row.")
@@ -80,7 +79,7 @@ def _span(start: str, end: str, delimiter: str, where: str) -> tuple[float, floa
             raise VoxflowError(
                 f"{where}: the comma in {time} may mark thousands or decimals. Write the seconds as 1234.5."
             )
-    return parse_span(start or "0", end, where=where)
+    return parse_span(start, end, where=where)
 
 
 def _stretch(span_s: tuple[float, float] | None) -> str:
@@ -89,7 +88,7 @@ def _stretch(span_s: tuple[float, float] | None) -> str:
 
 def _name(relative: str, speaker: str, session: str) -> str:
     """The path below the speaker's folder, as the folder layouts name it; else the file's own name."""
-    *folders, file = unicodedata.normalize("NFC", relative).split("/")
+    *folders, file = as_text(relative).split("/")
     below = folders[len(folders) - folders[::-1].index(speaker) :] if speaker in folders else []
     if session and session not in below:
         below.insert(0, session)

@@ -78,20 +78,21 @@ def _compile(pattern: str) -> re.Pattern[str]:
 
 def advice(recordings: list[Recording]) -> str:
     """The remedy for recordings whose speakers are unknown, with a pattern that fits their names."""
-    other_ways = "put each speaker's files in a folder of their own, or list them in a manifest.csv"
     pattern = suggest([recording.stem for recording in recordings])
-    matches = filter(None, (_compile(pattern).fullmatch(recording.stem) for recording in recordings))
+    expression = _compile(pattern)
+    matches = filter(None, (expression.fullmatch(recording.stem) for recording in recordings))
     speakers = sorted({match["speaker"] for match in matches})
+    count = f"{len(speakers)} speaker" + "s" * (len(speakers) != 1)
     names = ", ".join(speakers[:4]) + ", ..." * (len(speakers) > 4)
     return (
-        f'If the names say who speaks, set corpus.pattern: "{pattern}", which finds {len(speakers)} '
-        f"speaker{'s' * (len(speakers) != 1)} ({names}). "
-        f"Otherwise {other_ways}."
+        f'If the names say who speaks, set corpus.pattern: "{pattern}", which finds {count} '
+        f"({names}). Otherwise put each speaker's files in a folder of their own, "
+        "or list them in a manifest.csv."
     )
 
 
 def suggest(stems: list[str]) -> str:
-    """A pattern for the commonest shape of name. The speaker is the first part that varies and has letters."""
+    """A pattern for the commonest shape of name. The speaker is the first varying part with letters."""
     split = [_SEPARATOR.split(stem) for stem in stems]
     separators = Counter(tuple(pieces[1::2]) for pieces in split).most_common(1)[0][0]
     rows = [pieces[::2] for pieces in split if tuple(pieces[1::2]) == separators]

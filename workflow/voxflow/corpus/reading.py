@@ -8,6 +8,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Protocol
 
 from voxflow.corpus import folders, isi, kaldi, timit
+from voxflow.corpus.fields import single_spaced
 from voxflow.corpus.label_root import archive_entries, attach, attach_label_root
 from voxflow.corpus.manifest import read_manifest
 from voxflow.corpus.notes import listed
@@ -146,6 +147,6 @@ def _check_names(corpus: Corpus) -> list[str]:
             )
     spellings: dict[str, list[str]] = {}
     for speaker in sorted({utterance.speaker for utterance in corpus.utterances}):
-        spellings.setdefault(" ".join(fold(speaker).split()).lstrip("0"), []).append(speaker)
+        spellings.setdefault(single_spaced(fold(speaker)).lstrip("0"), []).append(speaker)
     alike = [" and ".join(names) for names in spellings.values() if len(names) > 1]
     return listed("Kept apart speakers whose names differ only in case, spaces or leading zeros", alike)

@@ -16,4 +16,4 @@ def read_transcript(utterance: Utterance) -> str | None:
         # Elsewhere a transcript may well start with two numbers, as in "20 1000 times".
         if text.lstrip().startswith("0") or re.fullmatch(r"s[aix]\d+", utterance.fields.get("text", "")):
             text = _TIMIT_SAMPLES.sub("", text)
-    return " ".join(text.split()) or None
+    return " ".join(text.replace("’", "'").split()) or None

@@ -27,6 +27,13 @@ def fold(name: str) -> str:
     return name.lower() if name.isascii() else unicodedata.normalize("NFC", name).lower()
 
 
+def as_text(name: str) -> str:
+    """A file name as it can be shown and stored: accents composed, and bytes that are not UTF-8 escaped."""
+    if name.isascii():
+        return name
+    return unicodedata.normalize("NFC", name).encode(errors="backslashreplace").decode()
+
+
 def audio_stem(name: str) -> str | None:
     """`SA1` for `SA1.WAV` and `SA1.WAV.wav`; None for a file that is not named as audio."""
     stem, _, suffix = name.rpartition(".")
@@ -134,7 +141,7 @@ def scan(root: str, listings: Listings) -> Tree:
             else:
                 files.append(name)
         for entry in sorted(subfolders, key=lambda entry: entry.name):
-            below = (entry.path, (*parts, unicodedata.normalize("NFC", entry.name)))
+            below = (entry.path, (*parts, as_text(entry.name)))
             if not entry.is_symlink():
                 queue.append(below)
             elif above_root.startswith(os.path.realpath(entry.path).rstrip("/") + "/"):
@@ -193,5 +200,5 @@ def _by_stem(names: list[str]) -> dict[str, list[str]]:
     stems: dict[str, list[str]] = {}
     for name in names:
         if stem := audio_stem(name):
-            stems.setdefault(unicodedata.normalize("NFC", stem), []).append(name)
+            stems.setdefault(as_text(stem), []).append(name)
     return stems

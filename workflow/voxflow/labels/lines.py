@@ -58,8 +58,8 @@ def parse_start_end(lines: Iterable[tuple[int, str]], *, path: str, label_rate: 
             continue
         if words == ["///"]:  # HTK: alternatives to the best labelling follow
             break
-        if len(words) == 2 and _AUDACITY_LINE.match(line):
-            words.append("")
+        if line.count("\t") <= 2 and _AUDACITY_LINE.match(line):  # the label may be empty or hold spaces
+            words[2:] = [" ".join(words[2:])]
         if len(words) < 3:
             raise VoxflowError(
                 f"{path}, line {number}: expected a start, an end and a phone, separated by spaces or tabs, "

@@ -1,9 +1,9 @@
 """Which of many label files, or of the entries in one, belongs to an utterance."""
 
-import os
 import re
 import unicodedata
 from collections.abc import Iterable
+from itertools import takewhile
 
 _SEPARATORS = re.compile(r"[-_/\\ ]+")
 _TIMIT_REGION = re.compile(r"(?<![^/])(dr[1-8])[-_](?=[fm][a-z]{3}\d)")
@@ -19,7 +19,8 @@ class EntryIndex:
 
     def __init__(self, entries: Iterable[str]) -> None:
         split = {e: _TIMIT_REGION.sub(r"\1/", e.lower().replace("\\", "/")).split("/") for e in entries}
-        shared = len(os.path.commonprefix([parts[:-1] for parts in split.values()]))
+        levels = zip(*(parts[:-1] for parts in split.values()), strict=False)
+        shared = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
         self._by_ending: dict[str, list[str]] = {}
         self._by_whole: dict[str, list[str]] = {}
         for entry, parts in split.items():
