@@ -1,4 +1,4 @@
-"""Choosing the decoder by a file's first bytes. No decoder is a fallback for another, which would hide damage."""
+"""Choosing the decoder by a file's first bytes. A second decoder is never tried: it would hide damage."""
 
 import os
 import stat
@@ -28,7 +28,7 @@ IMPOSTORS = {
 
 @contextmanager
 def open_audio(path: str | os.PathLike[str], *, whole: bool) -> Iterator[Source]:
-    """Errors raised inside are given the path. Unless `whole`, checks that read the entire file are left out."""
+    """Errors raised inside get the path. Unless `whole`, checks that read the entire file are left out."""
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
@@ -74,7 +74,7 @@ def _open_by_content(file: BinaryIO, *, size: int, whole: bool, stack: ExitStack
         at = framing.find_mp3(data)
         if at is None:
             raise _not_audio(head, name=os.fspath(file.name))
-        framing.check_mp3(data[at:], present=size - at)
+        framing.check_mp3(data[at:], offset=offset + at, size=size)
     return open_ffmpeg(file, size=size, stack=stack)
 
 

@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,7 @@ from voxflow.audio.source import Block
 FRAME_S = 0.02
 SOUND_POWER = 1e-4
 NEAR_FULL_SCALE = 0.98
+CHANCE_TIES = 8
 INT16_SCALE = 32768
 
 
@@ -47,31 +49,20 @@ def survey(path: str | os.PathLike[str], *, span_s: tuple[float, float] | None =
         frame = 1 << round(math.log2(max(FRAME_S * source.rate, 1)))
         samples, low, high = 0, math.inf, -math.inf
         powers = []
-        stuck: dict[float, int] = {}
+        stuck: Counter[float] = Counter()
         for block, mono in mono_blocks(source, span_s):
             hasher.update(mono.data)
             samples += len(mono)
             powers.append(_frame_powers(mono, frame=frame))
-            scale = INT16_SCALE if block.dtype == np.int16 else 1
-            ends = block.min(), block.max()
-            for end in ends:
-                value = float(end) / scale
-                stuck[value] = stuck.get(value, 0) + _count_stuck(
-                    block, end, full=abs(value) >= NEAR_FULL_SCALE
-                )
-            if source.channels > 1 or source.unscaled:
-                ends, scale = (mono.min(), mono.max()), 1
-            low, high = min(low, float(ends[0]) / scale), max(high, float(ends[1]) / scale)
+            low, high = min(low, float(mono.min())), max(high, float(mono.max()))
+            stuck.update(_stuck_samples(block, unscaled=source.unscaled))
     sound_s = clipped_share = 0.0
     if not _is_silence(low, high):
         power = np.concatenate(powers)
         sound_s = (
             min(int(np.count_nonzero(power >= SOUND_POWER * power.max())) * frame, samples) / source.rate
         )
-        lowest, highest = min(stuck), max(stuck)
-        # An end near zero is the rest level of a one-sided signal.
-        ceilings = [end for end in (lowest, highest) if 2 * abs(end) >= max(-lowest, highest)]
-        clipped_share = sum(stuck[end] for end in ceilings) / (samples * source.channels)
+        clipped_share = _clipped_samples(stuck) / (samples * source.channels)
     return AudioFacts(
         source.rate, samples, source.channels, hasher.hexdigest(), max(high, -low), clipped_share, sound_s
     )
@@ -86,13 +77,28 @@ def _frame_powers(mono: Float32, *, frame: int) -> Float32:
     """The variance of each whole frame, or of a shorter block: (N,) -> (frames,)."""
     frame = min(frame, len(mono))
     frames = mono[: len(mono) // frame * frame].reshape(-1, frame)
-    means = frames @ np.full(frame, 1 / frame, np.float32)
+    means = np.vecdot(frames, np.full(frame, 1 / frame, np.float32))
     powers: Float32 = np.vecdot(frames, frames) / frame - means * means
     return np.maximum(powers, 0)
 
 
-def _count_stuck(block: Block, end: float, *, full: bool) -> int:
-    """Samples at an extreme, after the first. Below full scale only flat tops count: a later gain leaves those."""
-    at_end = block == end
-    count = int(np.count_nonzero(at_end)) - 1
-    return count if full or not count else int(np.count_nonzero(at_end[1:] & at_end[:-1]))
+def _stuck_samples(block: Block, *, unscaled: bool) -> dict[float, int]:
+    """How many samples sit at the block's lowest and highest value. Below full scale only flat tops count."""
+    scale = INT16_SCALE if block.dtype == np.int16 else 1
+    if scale == 1 and not unscaled:
+        block = block.clip(-1, 1)  # lossy coding turns a flat top into ripples above full scale
+    counts = {}
+    for end in (block.min(), block.max()):
+        value = float(end) / scale
+        at_end = block == end
+        if abs(value) < NEAR_FULL_SCALE:
+            at_end = at_end[1:] & at_end[:-1]
+        counts[value] = int(np.count_nonzero(at_end))
+    return counts
+
+
+def _clipped_samples(stuck: Counter[float]) -> int:
+    lowest, highest = min(stuck), max(stuck)
+    # An end near zero is the rest level of a one-sided signal.
+    count = sum(stuck[end] for end in (lowest, highest) if 2 * abs(end) >= max(-lowest, highest))
+    return count if count > CHANCE_TIES else 0

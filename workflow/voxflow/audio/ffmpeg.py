@@ -7,10 +7,22 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from voxflow.audio.framing import mp3_frame_bytes
-from voxflow.audio.source import BLOCK, AudioError, Block, Source, check_duration, damaged, empty, truncated
+from voxflow.audio.source import (
+    BLOCK,
+    UNBOUNDED,
+    AudioError,
+    Block,
+    Source,
+    check_duration,
+    damaged,
+    empty,
+    truncated,
+)
 
 DEMUXERS = "mp3,mov,matroska,flac,ogg,wav,aac,asf,amr,avi,wv,ape"
 """Playlists and scripts are left out: FFmpeg would open the files and addresses that they name."""
+SEEKABLE = ("mp3", "mov", "matroska", "flac")
+"""Formats whose times can be trusted after a seek."""
 PREROLL_S = 0.5
 SCAN_FROM_BYTES = 4 << 20
 SHORTEN_PACKET_BYTES = 1024
@@ -51,22 +63,29 @@ def open_ffmpeg(
 
     def pieces(start: int, stop: int) -> Iterator[Block]:
         try:
-            if size > SCAN_FROM_BYTES and stop - start > 1 << 40:
+            if size > SCAN_FROM_BYTES and stop == UNBOUNDED:
                 _check_packet_durations(open_stream())
             stream = open_stream()
+            declared = _declared_length(stream, rate=rate)
+            numbered = stream.container.format.name == "flac"
             moved = start > 2 * PREROLL_S * rate and _seek(stream, origin_s + start / rate - PREROLL_S)
             position = None if moved else 0
             for frame in _frames(stream):
                 if (frame.sample_rate, frame.layout.nb_channels) != (rate, channels):
                     raise damaged("its sample rate or its channels change part of the way through")
+                stated = round(((frame.time or 0) - origin_s) * rate)
                 if position is None:
-                    position = round((frame.time - origin_s) * rate)
+                    position = stated
                     if position > start:
                         raise damaged("its index does not lead to the segment")
-                end = min(stop, _declared_end(stream, frame, position=position))
-                if position + frame.samples > start:
-                    yield _samples(frame)[max(start - position, 0) : end - position]
-                position += frame.samples
+                # FFmpeg steps over a broken FLAC frame, and only the next frame's number shows it.
+                if numbered and stated != position:
+                    raise damaged(f"frames are missing at {position / rate:.2f} s")
+                end = position + frame.samples
+                if end > start:
+                    last = min(stop, declared if position < declared < end else end)
+                    yield _samples(frame)[max(start - position, 0) : last - position]
+                position = end
                 if position >= stop:
                     return
         except av.FFmpegError as error:
@@ -76,7 +95,7 @@ def open_ffmpeg(
 
 
 def open_shorten(file: BinaryIO, *, offset: int, length: int | None, rate: int, channels: int) -> Source:
-    """A 16-bit shorten stream from byte `offset`. It has no index, so every span is decoded from the start."""
+    """16-bit shorten from byte `offset`. It has no index, so every span is decoded from the start."""
     import av
 
     def frames() -> Iterator[Any]:
@@ -126,6 +145,8 @@ def _seek(stream: Any, time_s: float) -> bool:
     """Whether the format could move to a packet at or before this time."""
     import av
 
+    if not stream.container.format.name.startswith(SEEKABLE):
+        return False
     try:
         stream.container.seek(int(time_s / stream.time_base), stream=stream)
     except av.FFmpegError:
@@ -159,17 +180,10 @@ def _frames(stream: Any) -> Iterator[Any]:
         yield from packet.decode()
 
 
-def _declared_end(stream: Any, frame: Any, *, position: int) -> int:
-    """Where a frame's real samples end. AAC fills up its last frame, and an M4A header has the true length."""
-    end: int = position + frame.samples
-    if stream.duration and stream.container.format.name.startswith("mov") and stream.frames:
-        declared: int = round(stream.duration * stream.time_base * frame.sample_rate)
-        if (
-            position < declared < end
-            and frame.pts + frame.samples >= (stream.start_time or 0) + stream.duration
-        ):
-            return declared
-    return end
+def _declared_length(stream: Any, *, rate: int) -> int:
+    """The samples that an M4A index lists, without the filling of AAC's last frame; 0 for other files."""
+    indexed = stream.container.format.name.startswith("mov") and stream.frames and stream.duration
+    return round(stream.duration * stream.time_base * rate) if indexed else 0
 
 
 def _samples(frame: Any) -> Block:

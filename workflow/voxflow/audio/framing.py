@@ -55,14 +55,15 @@ def find_mp3(data: bytes) -> int | None:
     return None
 
 
-def check_mp3(head: bytes, *, present: int) -> None:
-    """Compare the size in the Xing header, if the first frame is one, with the bytes from that frame on."""
+def check_mp3(head: bytes, *, offset: int, size: int) -> None:
+    """Compare the size in the Xing header, if the first frame (at `offset`) is one, with the file's."""
     at = max(head.find(b"Xing", 4, 42), head.find(b"Info", 4, 42))
     if at < 0 or len(head) < at + 16 or not head[at + 7] & 2:
         return
     (declared,) = struct.unpack_from(">I", head, at + (12 if head[at + 7] & 1 else 8))
-    # Some encoders count the 128 bytes of a closing tag, which an editor may since have removed.
-    if declared > present + 128:
+    present = size - offset
+    # Some encoders count the opening tag, or the 128 bytes of a closing one that may since have been removed.
+    if declared > present + 128 and abs(declared - size) > 128:
         raise truncated(f"its header promises {declared:,} bytes of audio but only {present:,} follow")
 
 
@@ -96,7 +97,7 @@ def check_mp4(file: BinaryIO, *, size: int) -> None:
 
 
 def check_matroska(file: BinaryIO, *, size: int, thorough: bool) -> None:
-    """Browsers write no overall size. `thorough` then walks through every block, to see that the last is whole."""
+    """Browsers write no overall size. `thorough` then walks the blocks, to see that the last is whole."""
     offset = 0
     while offset < size:
         file.seek(offset)

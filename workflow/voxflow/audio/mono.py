@@ -21,7 +21,7 @@ def mono_blocks(source: Source, span_s: tuple[float, float] | None) -> Iterator[
         for block in source.blocks(span_s):
             yield block, _as_float(block[:, 0])
         return
-    # The mix depends on the whole recording. A short one is kept from the first pass, a long one decoded again.
+    # The mix depends on the whole recording. A short one is kept in memory, a long one decoded twice.
     kept: list[Block] = []
     total_bytes = 0
 

@@ -9,7 +9,8 @@ import numpy as np
 from voxflow.audio.source import BLOCK, Block, Source, check_format
 
 WIDTHS = {
-    "PCM_U8": 1, "PCM_S8": 1, "ULAW": 1, "ALAW": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8,
+    "PCM_U8": 1, "PCM_S8": 1, "ULAW": 1, "ALAW": 1,
+    "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8,
 }  # fmt: skip
 """Bytes per sample, by libsndfile's name for the coding."""
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,13 +16,13 @@ from voxflow.audio.source import BLOCK, AudioError, Block, Source, empty
 def read_audio(
     path: str | os.PathLike[str], *, rate: int, span_s: tuple[float, float] | None = None
 ) -> Float32:
-    """The file, or a span of it, as (N,) samples at `rate` with full scale at 1. Silence is returned as it is."""
+    """The file, or a span of it, as (N,) samples at `rate`; full scale is 1. Silence is no error here."""
     with open_audio(path, whole=span_s is None) as source:
         return _collect(source, span_s, to_rate=rate)
 
 
 def from_array(samples: ArrayLike, *, rate: int, to_rate: int, name: str) -> Float32:
-    """Like `read_audio`, for integers or floats shaped (N,), (N, channels) or (channels, N). Errors give `name`."""
+    """Like `read_audio`, for numbers shaped (N,), (N, channels) or (channels, N). Errors give `name`."""
     try:
         return _collect(_array_source(samples, rate=rate), None, to_rate=to_rate)
     except AudioError as error:
@@ -69,6 +70,8 @@ def _resampled(pieces: Iterator[Float32], *, rate: int, to_rate: int) -> Iterato
 
 
 def _array_source(samples: ArrayLike, *, rate: int) -> Source:
+    if not isinstance(rate, Real):
+        raise AudioError("unreadable", f"The sample rate must be a number of Hz, not {rate!r}.")
     try:
         array = np.asarray(samples)
     except ValueError:
@@ -76,7 +79,7 @@ def _array_source(samples: ArrayLike, *, rate: int) -> Source:
     if array.dtype.kind not in "iuf" or array.ndim not in (1, 2):
         raise AudioError(
             "unreadable",
-            f"Audio must be integers or floats in one or two dimensions, not {array.dtype} of shape {array.shape}.",
+            f"Expected integers or floats in 1 or 2 dimensions, not {array.dtype} of shape {array.shape}.",
         )
     if not array.size:
         raise empty()
@@ -84,7 +87,7 @@ def _array_source(samples: ArrayLike, *, rate: int) -> Source:
     if array.shape[0] < array.shape[1]:
         array = array.T
     kind, bits = array.dtype.kind, 8 * array.dtype.itemsize
-    # Wide integers often hold 16-bit values, as a list of them does, so their scale is judged like that of floats.
+    # Wide integers often hold 16-bit values, as a list does, so their scale is judged like that of floats.
     narrow = kind != "f" and bits <= 16
 
     def decode(start: int, stop: int) -> Iterator[Block]:

@@ -14,6 +14,7 @@ MAX_DURATION_S = 4 * 3600
 MIN_RATE, MAX_RATE = 2_000, 768_000
 MAX_CHANNELS = 64
 BLOCK = 1 << 17
+UNBOUNDED = 1 << 48
 SPAN_OVERSHOOT_S = 0.5
 RESTORE = "Copy or export the recording again."
 
@@ -22,7 +23,7 @@ Block = NDArray[Any]
 
 
 class AudioError(VoxflowError):
-    """Audio that cannot be used. Decoders raise it without a path, and the function that called them adds it."""
+    """Audio that cannot be used. Decoders raise it without a path, and their caller adds one."""
 
     def __init__(self, kind: str, message: str, remedy: str = RESTORE, path: str = "") -> None:
         super().__init__(kind, message, remedy, path)
@@ -110,7 +111,7 @@ class Source:
             raise empty()
 
     def _bounds(self, span_s: tuple[float, float] | None) -> tuple[int, int]:
-        end = 1 << 48 if self.length is None else self.length
+        end = UNBOUNDED if self.length is None else self.length
         if span_s is None:
             return 0, end
         if not 0 <= span_s[0] < span_s[1]:

@@ -52,9 +52,10 @@ def open_sphere(file: BinaryIO, *, head: bytes, size: int) -> Source:
     if is_shorten and coding == "PCM_16":
         return open_shorten(file, offset=offset, length=length or None, rate=rate, channels=channels)
     if is_shorten or not coding or b"pack" in named + order:
+        described = (named + b", byte format " + order).decode("latin-1")
         raise AudioError(
             "unreadable",
-            f"The SPHERE coding {named.decode('latin-1')!r} (byte format {order.decode('latin-1')!r}) is not supported.",
+            f"The SPHERE coding {described!r} is not supported.",
             "Convert it with `sph2pipe -p -f wav`, or with NIST's `w_decode`.",
         )
     present = (size - offset) // (WIDTHS[coding] * channels)

@@ -65,7 +65,7 @@ def open_wav(file: BinaryIO, *, head: bytes, size: int, stack: ExitStack) -> Sou
 
 def _read_header(file: BinaryIO, *, order: str) -> tuple[dict[bytes, bytes], int, int]:
     """The start of each chunk before the samples, and the samples' offset and declared size in bytes."""
-    chunks = {}
+    chunks: dict[bytes, bytes] = {}
     offset = 12
     for _ in range(MAX_CHUNKS):
         file.seek(offset)

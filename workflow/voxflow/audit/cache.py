@@ -4,14 +4,16 @@ import json
 import os
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import xxhash
 
 from voxflow.atomic import write_atomically
+from voxflow.errors import VoxflowError
 
-FORMAT = 1
+FORMAT = 2
 CLOCK_TICK_NS = 20_000_000
 
 Stamp = tuple[int, int, int]
@@ -20,7 +22,7 @@ Entries = dict[str, list[Any]]
 
 
 def stamp(path: str | os.PathLike[str]) -> Stamp:
-    """Size, mtime and ctime in ns, or MISSING. The ctime gives away an edit that keeps the size and the mtime."""
+    """Size, mtime and ctime in ns, or MISSING. The ctime shows an edit that keeps the other two."""
     try:
         status = os.stat(path)
     except OSError:
@@ -49,7 +51,9 @@ def load_entries(path: Path | None, *, code_key: str) -> Entries:
 
 
 def save_entries(path: Path, entries: Entries, *, code_key: str) -> None:
-    write_atomically(path, _wrap(json.dumps(entries, separators=(",", ":")).encode(), code_key=code_key))
+    body = json.dumps(entries, separators=(",", ":")).encode()
+    with suppress(VoxflowError):  # a cache that cannot be written costs only time
+        write_atomically(path, _wrap(body, code_key=code_key))
 
 
 def _wrap(body: bytes, *, code_key: str) -> bytes:

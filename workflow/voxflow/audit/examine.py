@@ -1,6 +1,7 @@
 """Reading the files that the cache does not know, on several CPUs when there are many."""
 
 import os
+import signal
 import sys
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
@@ -12,6 +13,7 @@ from voxflow.audio import AudioError, AudioFacts, survey
 from voxflow.config.corpus import CorpusSettings
 from voxflow.corpus.utterance import Utterance
 from voxflow.errors import Problem, VoxflowError
+from voxflow.labels import read_labels
 
 POOL_FROM_FILES = 500
 POOL_FROM_BYTES = 32 << 20
@@ -40,8 +42,6 @@ def examine_audio(task: tuple[str, tuple[float, float] | None]) -> AudioFacts | 
 def examine_labels(
     task: tuple[Utterance, int], *, settings: CorpusSettings, known_phones: frozenset[str]
 ) -> LabelFacts | Problem:
-    from voxflow.labels import read_labels
-
     utterance, rate = task
     try:
         labels = read_labels(utterance, settings, rate=rate)
@@ -77,11 +77,12 @@ def map_files(function: Callable[[Task], Result], tasks: Sequence[Task], *, tota
     # A fresh interpreter takes longer to start than a share of TIMIT takes to read; only Linux forks safely.
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     try:
-        with ProcessPoolExecutor(workers, mp_context=context) as pool:
+        # Ctrl-C is the parent's to report.
+        with ProcessPoolExecutor(workers, context, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
             return list(pool.map(function, tasks, chunksize=-(-len(tasks) // (CHUNKS_PER_WORKER * workers))))
     except BrokenProcessPool:
         raise VoxflowError(
-            "A process that was checking the corpus died. Check the free memory, then run the same command again."
+            "A process that was checking the corpus died. Check the free memory, then try again."
         ) from None
 
 

@@ -1,5 +1,6 @@
 """The audit of a corpus: stamp its files, read those that changed, and judge what was found."""
 
+import os
 from collections.abc import Collection
 from dataclasses import dataclass, fields, replace
 from functools import partial
@@ -16,6 +17,7 @@ from voxflow.audit.summary import summarize
 from voxflow.config.corpus import CorpusSettings
 from voxflow.corpus.utterance import Corpus, Utterance
 from voxflow.errors import Problem, VoxflowError
+from voxflow.labels.archives import has_archive_suffix
 
 Id = tuple[str, str]
 _as_row = attrgetter(*(field.name for field in fields(AudioFacts)))
@@ -142,7 +144,9 @@ def _label_facts(
     known: Entries,
     learnt: Entries,
 ) -> tuple[dict[Id, LabelFacts], list[Problem]]:
-    reading = ascii((settings.label_rate, settings.phone_set, sorted(known_phones)))
+    reading = ascii(
+        (settings.model_dump(exclude={"path", "layout", "pattern", "skip_bad"}), sorted(known_phones))
+    )
     reading_key = xxhash.xxh3_64_hexdigest(reading.encode())
     found, bad, misses = {}, [], []
     for u in utterances:
@@ -150,10 +154,13 @@ def _label_facts(
             continue
         # One file may hold the labels of many utterances, which it tells apart by their names.
         key = f"{_audio_key(u)}\0{u.speaker}\0{u.name}"
-        state = [*stamps[u.label_path], u.label_path, facts[u.id].rate, reading_key]
+        state = f"{u.label_path} {stamps[u.label_path]} {facts[u.id].rate} {reading_key}"
+        if has_archive_suffix(u.label_path) or u.label_path == settings.label_root:
+            # Kaldi's phone numbers take their names from this file.
+            state += str(stamp(os.path.join(os.path.dirname(u.label_path), "phones.txt")))
         entry = known.get(key)
-        if entry and entry[:6] == state:
-            found[u.id] = LabelFacts(*entry[6:])
+        if entry and entry[0] == state:
+            found[u.id] = LabelFacts(*entry[1:])
         else:
             misses.append((u, key, state))
     outwait_clock_tick(stamps[u.label_path] for u, _, _ in misses if u.label_path)
@@ -164,5 +171,5 @@ def _label_facts(
             bad.append(result)
         else:
             found[u.id] = result
-            learnt[key] = [*state, *result]
+            learnt[key] = [state, *result]
     return found, bad

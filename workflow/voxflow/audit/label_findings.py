@@ -52,7 +52,7 @@ def find(
             continue
         overrun_s = item.labels.end_s - item.duration_s
         if overrun_s > OVERRUN_S and item.labels.end_s > MISFIT_RATIO * item.duration_s:
-            remedy = "Check that the audio is complete and that the labels are its own, in the format's unit."
+            remedy = "Check the labels' unit, that they are this audio's own, and that it is complete."
             misfits.append(Problem("error", "label length", item.path, _ends(item), remedy))
             continue
         if overrun_s > OVERRUN_S:
@@ -130,7 +130,7 @@ def _repairs(labelled: list[Labelled]) -> Iterator[Problem]:
     for item in repaired:
         counts.update(item.labels.repairs)
     if repaired:
-        listed = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in sorted(counts.items()))
+        listed = ", ".join(f"{name} ({count:,})" for name, count in sorted(counts.items()))
         message = f"Intervals were repaired{_elsewhere([item.path for item in repaired])}: {listed}."
         yield Problem(
             "warning", "repaired labels", repaired[0].path, message, "Correct them if there are many."

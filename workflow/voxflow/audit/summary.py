@@ -9,7 +9,7 @@ SHOWN = 10
 
 
 def summarize(problems: Iterable[Problem], *, shown: int | None = SHOWN) -> list[str]:
-    """A paragraph for each kind and remedy, naming up to `shown` files (None for all) and counting the rest."""
+    """A paragraph per kind and remedy. It names up to `shown` files (None for all) and counts the rest."""
     groups = defaultdict(list)
     for problem in problems:
         groups[problem.kind, problem.remedy].append(problem)
