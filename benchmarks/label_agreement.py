@@ -14,7 +14,7 @@ import numpy as np
 
 from voxflow.align import RATE, Aligner
 from voxflow.arrays import Float64, Ints
-from voxflow.audio import read_audio
+from voxflow.audio import read_audio, survey
 from voxflow.config.corpus import CorpusSettings
 from voxflow.corpus import read_corpus, read_transcript
 from voxflow.errors import VoxflowError
@@ -63,8 +63,8 @@ def measure(settings: CorpusSettings) -> None:
     by_alignment, by_recognition = [], []
     methods: Counter[str] = Counter()
     for utterance in read_corpus(settings).utterances:
-        reference = read_labels(utterance, settings, rate=RATE)
-        samples = read_audio(utterance.path, rate=RATE)
+        reference = read_labels(utterance, settings, rate=survey(utterance.path).rate)
+        samples = read_audio(utterance.path, rate=RATE, span_s=utterance.span_s)
         labels, method = aligner.label(samples, read_transcript(utterance))
         methods[method] += 1
         by_alignment.append(confusion(reference, labels))

@@ -15,6 +15,9 @@ SILENCE = "sil"
 
 _FILLERS = {"SIL": SILENCE, "+NSN+": SILENCE, "+SPN+": "spn"}
 _PEAK = 16000
+# The search often finds a path through the wrong words too. In the decoder's log units, right transcripts
+# score about -11 a frame (-21 in loud noise) and another sentence's about -53.
+_WORST_SCORE_A_FRAME = -35
 _MISSING = (
     "Automatic labels need pocketsphinx, which comes with voxflow's `align` extra. "
     "Install that extra (pip install '.[align]' in voxflow's folder), or set corpus.labels: files."
@@ -52,9 +55,11 @@ class Sphinx:
             silprob=0.5,  # at the default, a short pause is swallowed by the word beside it
             wip=1.0,
             topn=8,
+            # Narrower beams lose the right path in noise.
+            beam=1e-100,
+            pbeam=1e-100,
+            wbeam=1e-80,
         )
-        # The model's own settings override the constructor's, so this one has to come afterwards.
-        self._decoder.config["remove_noise"] = False
         # A search keeps the language weight that it was made with; a light one suits phones.
         word_weight = self._decoder.config["lw"]
         self._decoder.config["lw"] = 1.5
@@ -83,8 +88,12 @@ class Sphinx:
             self._decode(piece)
         except RuntimeError:
             return None
-        alignment = self._decoder.get_alignment()
-        return [Segment(_phone(p.name), p.start, p.start + p.duration) for p in alignment.phones()]
+        segments, score, frames = [], 0, 0
+        for phone in self._decoder.get_alignment().phones():
+            segments.append(Segment(_phone(phone.name), phone.start, phone.start + phone.duration))
+            if phone.name not in _FILLERS:
+                score, frames = score + phone.score, frames + phone.duration
+        return segments if score > _WORST_SCORE_A_FRAME * frames else None
 
     def find_opening(self, piece: Float32, words: list[str]) -> list[Segment]:
         """As many of the first `words` as the piece holds."""
@@ -98,7 +107,7 @@ class Sphinx:
 
     def _decode(self, piece: Float32) -> None:
         levelled = piece.astype(np.float64) * (_PEAK / float(np.abs(piece).max()))
-        # Forget the cepstral mean and whatever else the front end kept from the last piece.
+        # Forget the cepstral mean and the noise estimate of the last piece.
         self._decoder.reinit_feat()
         self._decoder.start_utt()
         self._decoder.process_raw(np.rint(levelled).astype("<i2").tobytes(), full_utt=True)
