@@ -2,7 +2,6 @@
 
 import math
 import os
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -49,13 +48,18 @@ def survey(path: str | os.PathLike[str], *, span_s: tuple[float, float] | None =
         frame = 1 << round(math.log2(max(FRAME_S * source.rate, 1)))
         samples, low, high = 0, math.inf, -math.inf
         powers = []
-        stuck: Counter[float] = Counter()
+        stuck: dict[float, int] = {}
         for block, mono in mono_blocks(source, span_s):
             hasher.update(mono.data)
             samples += len(mono)
             powers.append(_frame_powers(mono, frame=frame))
-            low, high = min(low, float(mono.min())), max(high, float(mono.max()))
-            stuck.update(_stuck_samples(block, unscaled=source.unscaled))
+            extremes = _stuck_samples(block, unscaled=source.unscaled)
+            for value, count in extremes.items():
+                stuck[value] = stuck.get(value, 0) + count
+            # For 16-bit mono, the commonest case, the extremes are known already.
+            is_plain = source.channels == 1 and block.dtype == np.int16
+            ends = extremes if is_plain else (float(mono.min()), float(mono.max()))
+            low, high = min(low, *ends), max(high, *ends)
     sound_s = clipped_share = 0.0
     if not _is_silence(low, high):
         power = np.concatenate(powers)
@@ -77,9 +81,9 @@ def _frame_powers(mono: Float32, *, frame: int) -> Float32:
     """The variance of each whole frame, or of a shorter block: (N,) -> (frames,)."""
     frame = min(frame, len(mono))
     frames = mono[: len(mono) // frame * frame].reshape(-1, frame)
-    means = np.vecdot(frames, np.full(frame, 1 / frame, np.float32))
-    powers: Float32 = np.vecdot(frames, frames) / frame - means * means
-    return np.maximum(powers, 0)
+    sums = np.einsum("ij->i", frames)
+    powers: Float32 = (np.vecdot(frames, frames) - sums * sums / frame) / frame
+    return powers
 
 
 def _stuck_samples(block: Block, *, unscaled: bool) -> dict[float, int]:
@@ -91,13 +95,14 @@ def _stuck_samples(block: Block, *, unscaled: bool) -> dict[float, int]:
     for end in (block.min(), block.max()):
         value = float(end) / scale
         at_end = block == end
+        count = int(np.count_nonzero(at_end))
         if abs(value) < NEAR_FULL_SCALE:
-            at_end = at_end[1:] & at_end[:-1]
-        counts[value] = int(np.count_nonzero(at_end))
+            count = int(np.count_nonzero(at_end[1:] & at_end[:-1])) if count > 1 else 0
+        counts[value] = count
     return counts
 
 
-def _clipped_samples(stuck: Counter[float]) -> int:
+def _clipped_samples(stuck: dict[float, int]) -> int:
     lowest, highest = min(stuck), max(stuck)
     # An end near zero is the rest level of a one-sided signal.
     count = sum(stuck[end] for end in (lowest, highest) if 2 * abs(end) >= max(-lowest, highest))

@@ -75,7 +75,7 @@ def _ends(item: Labelled) -> str:
 
 
 def _wrong_rates(labelled: list[Labelled], *, label_rate: int | None) -> Iterator[tuple[Id, Problem]]:
-    """A wrong rate stretches all labels of audio at one rate alike; a file that was cut short stands alone."""
+    """A wrong rate stretches all labels of audio at one rate alike; a cut file stands alone."""
     by_rate = defaultdict(list)
     for item in labelled:
         if item.labels.end_s and item.path.lower().endswith(".phn"):
