@@ -1,0 +1,9 @@
+from typing import TYPE_CHECKING
+
+from voxflow.stages.features import extract_features
+from voxflow.stages.job import run_job
+
+if TYPE_CHECKING:
+    from snakemake.script import snakemake
+
+run_job(extract_features, index=snakemake.output[0], log=snakemake.log[0])

@@ -1,0 +1,9 @@
+from typing import TYPE_CHECKING
+
+from voxflow.stages.job import run_job
+from voxflow.stages.scores import fit_cohorts
+
+if TYPE_CHECKING:
+    from snakemake.script import snakemake
+
+run_job(fit_cohorts, index=snakemake.output[0], log=snakemake.log[0])

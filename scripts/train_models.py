@@ -1,0 +1,9 @@
+from typing import TYPE_CHECKING
+
+from voxflow.stages.job import run_job
+from voxflow.stages.models import train_models
+
+if TYPE_CHECKING:
+    from snakemake.script import snakemake
+
+run_job(train_models, index=snakemake.output[0], log=snakemake.log[0])

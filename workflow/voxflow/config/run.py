@@ -1,0 +1,86 @@
+"""The whole configuration of a run, put together from its layers."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, ValidationError, model_validator
+
+from voxflow.config.base import Settings, suggestion
+from voxflow.config.corpus import CorpusSettings
+from voxflow.config.document import explain, read_document, shipped, shipped_names
+from voxflow.config.report import ReportSettings
+from voxflow.config.study import OneOrMore, Study
+from voxflow.errors import VoxflowError
+from voxflow.locations import DEFAULT_CONFIG
+
+_MERGED_BY_KEY = ("corpus", "studies", "report", "phone_classes")
+Symbols = Annotated[list[str], BeforeValidator(lambda v: v.split() if isinstance(v, str) else v)]
+
+
+class Config(Settings):
+    """The top level of `config.yaml`."""
+
+    corpus: CorpusSettings
+    """The recordings."""
+    results: str = Field("results", min_length=1)
+    """The folder that is written to."""
+    run: OneOrMore[str] = Field(min_length=1)
+    """Presets, or names under `studies`."""
+    seed: int = Field(0, ge=0)
+    """Every random draw derives from this and the speaker's id."""
+    shards: Literal["auto"] | Annotated[int, Field(ge=1)] = "auto"
+    """Jobs per stage. Results do not depend on it."""
+    phone_classes: dict[str, Symbols] = Field(default={})
+    """Class -> its phones. A class named here replaces the built-in one, and takes its phones from others."""
+    report: ReportSettings = ReportSettings()
+    """What the report shows."""
+    studies: dict[str, Study] = Field(default={})
+    """Your studies. One replaces a preset of the same name whole."""
+
+    @model_validator(mode="after")
+    def _known_studies(self) -> Self:
+        for name in self.run:
+            if name not in self.studies:
+                valid = [*self.studies, *shipped_names("preset")]
+                raise ValueError(f"run: there is no study `{name}`. {suggestion(name, valid)}")
+        return self
+
+    @property
+    def selected(self) -> dict[str, Study]:
+        return {name: self.studies[name] for name in self.run}
+
+
+def overlay(base: Mapping[str, Any], layer: Mapping[str, Any]) -> dict[str, Any]:
+    """Lay one config over another. Studies are replaced whole; `corpus` and `report` key by key."""
+    merged = dict(base)
+    for key, value in layer.items():
+        if key == "corpus" and not isinstance(value, Mapping):
+            value = {"path": value}
+        if key in _MERGED_BY_KEY and isinstance(value, Mapping | None):
+            value = {**(merged.get(key) or {}), **(value or {})}
+        merged[key] = value
+    return merged
+
+
+def gather(file: str | Path | None, overrides: Mapping[str, Any]) -> tuple[dict[str, Any], str]:
+    """The defaults, then `file` or else the working folder's config.yaml, then `overrides`; and the source."""
+    file = file or ("config.yaml" if Path("config.yaml").is_file() else None)
+    document = overlay({}, read_document(DEFAULT_CONFIG))
+    if file:
+        document = overlay(document, read_document(file))
+    return overlay(document, overrides), str(file or "")
+
+
+def validate(document: Mapping[str, Any], source: str = "") -> Config:
+    """Check a gathered config, and add the presets that it runs."""
+    run, studies = document.get("run"), document.get("studies", {})
+    if isinstance(studies, Mapping):
+        for name in run if isinstance(run, list) else [run]:
+            if str(name) not in studies and str(name) in shipped_names("preset"):
+                studies = {**studies, name: shipped("preset", name)["studies"][name]}
+    try:
+        return Config.model_validate({**document, "studies": studies})
+    except ValidationError as error:
+        where = f" ({source}, or what was given over it)" if source else ""
+        raise VoxflowError(f"The config{where} needs a correction:\n{explain(error)}") from None

@@ -1,0 +1,128 @@
+"""A study: a split, the trials, and the systems that take them."""
+
+import math
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from voxflow.config.base import Settings
+from voxflow.config.degradation import Degradation
+from voxflow.config.features import FrontEnd
+from voxflow.config.sweep import sweep_systems
+from voxflow.config.system import System
+
+LONGEST_WINDOW_S = 120
+
+T = TypeVar("T")
+OneOrMore = Annotated[list[T], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
+
+
+def _yes_or_no(value: Any) -> Any:
+    return ("yes" if value else "no") if isinstance(value, bool) else value
+
+
+def _segment(text: str) -> str:
+    if text in ("file", "joined"):
+        return text
+    try:
+        seconds = float(text)
+    except ValueError:
+        seconds = math.nan
+    if not 0 < seconds <= LONGEST_WINDOW_S:
+        raise ValueError(
+            f"`{text}` is no segment. Use `file`, `joined`, or seconds up to {LONGEST_WINDOW_S}, as in 0.5."
+        )
+    return text
+
+
+Selector = dict[str, OneOrMore[Annotated[str, BeforeValidator(_yes_or_no)]]]
+"""Field -> accepted values, in which `*` stands for any text. A file must match every field."""
+
+
+class Split(Settings):
+    """Which of each speaker's files train and which test. `split: X` is short for `split: {by: X}`."""
+
+    by: Literal["auto", "roles", "timit", "first", "file", "session", "text", "condition", "time"] = "auto"
+    """What is held out. `first` trains on one file; `timit` holds out the last two SX sentences."""
+    held_out: int | None = Field(None, ge=1)
+    """How many files, sessions, texts or conditions test. By default one session or condition, else
+    `test_share` of them."""
+    test_share: float = Field(0.2, gt=0, lt=1)
+    """The share that tests, at least one."""
+    among: Selector = Field(default={})
+    """Hold out only files that match."""
+    folds: Literal["all"] | Annotated[int, Field(ge=2, le=100)] | None = None
+    """Rotate through k folds, or through `all` ways to pick `held_out`."""
+    train: Selector = Field(default={})
+    """Train on the files that match, in place of `by`. By default, on all that do not test."""
+    test: Selector = Field(default={})
+    """Test on the files that match, in place of `by`. By default, on all that do not train."""
+
+    @classmethod
+    def from_short_form(cls, value: Any) -> Any:
+        return {"by": value}
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        holds_out = self.held_out or self.among or self.folds
+        if (self.train or self.test) and (self.by != "auto" or holds_out):
+            raise ValueError("give either `train` and `test`, or `by` with its options.")
+        if self.by in ("roles", "first") and holds_out:
+            raise ValueError(f"`by: {self.by}` takes no `held_out`, `among` or `folds`.")
+        if self.by == "time" and (self.held_out or self.among or self.folds == "all"):
+            raise ValueError("`by: time` takes only `test_share` or a number of `folds`.")
+        return self
+
+
+class Condition(Settings):
+    """One set of trials within a study."""
+
+    split: Split | None = None
+    """Replaces the study's split."""
+    train: Selector = Field(default={})
+    """Keeps the training files that match."""
+    test: Selector = Field(default={})
+    """Keeps the test files that match. `same_text` and `same_session` (`yes`, `no`) compare a test file
+    with the speaker's training files."""
+    degrade: Degradation = Degradation()
+    """Applied to the test audio."""
+
+
+class ClassProfile(Settings):
+    """Describes the phonetic classes: their durations, variances and spread over VQ clusters."""
+
+    features: FrontEnd = FrontEnd()
+    """The front end."""
+    clusters: OneOrMore[Annotated[int, Field(ge=2, le=64)]] = Field(default=[2, 3, 4, 5, 6])
+    """Codebook sizes."""
+    variance_over: Selector = Field(default={})
+    """The speakers whose variances are averaged. All, where none match."""
+    cluster_speaker: str | None = None
+    """Whose clusters are drawn. By default, the first speaker's."""
+
+
+class Study(Settings):
+    """A comparison of systems on the same trials."""
+
+    description: str = ""
+    """Shown in the report."""
+    speakers: Selector = Field(default={})
+    """Use only the files that match."""
+    split: Split = Split()
+    """Training and test files."""
+    conditions: dict[str, Condition] = Field(default={"all": Condition()}, min_length=1)
+    """Named sets of trials."""
+    segment_s: OneOrMore[Annotated[str, AfterValidator(_segment)]] = Field(
+        default=["0.5", "1", "2", "file", "joined"], min_length=1
+    )
+    """Trials: sliding windows in seconds, each test `file`, or a speaker's files `joined`."""
+    join: bool = False
+    """Let windows run across a speaker's test files."""
+    repeats: int = Field(1, ge=1, le=100)
+    """Repeat each system that draws at random with this many seeds."""
+    systems: Annotated[list[System], BeforeValidator(sweep_systems)] = Field(min_length=1)
+    """The systems, after sweeps."""
+    class_profile: ClassProfile | None = None
+    """Also describe the phonetic classes."""
+    tables: Literal["antal", "nangalia", "reynolds", "sincnet"] | None = None
+    """Also lay the results out as this publication does, beside its printed figures."""

@@ -1,0 +1,40 @@
+"""Triangular filter banks on the mel and the linear scale."""
+
+import functools
+
+import numpy as np
+
+from voxflow.arrays import Float64
+from voxflow.config.features import FrontEnd
+from voxflow.features.framing import fft_size
+
+
+def hz_to_mel(hz: Float64 | float) -> Float64:
+    return 2595 * np.log10(1 + np.asarray(hz) / 700)
+
+
+def mel_to_hz(mel: Float64) -> Float64:
+    return 700 * (10 ** (mel / 2595) - 1)
+
+
+def bin_frequencies(front_end: FrontEnd) -> Float64:
+    """In Hz: (FFT size / 2 + 1,)."""
+    size = fft_size(front_end)
+    return np.arange(size // 2 + 1, dtype=np.float64) * front_end.rate / size
+
+
+def band_hz(front_end: FrontEnd) -> tuple[float, float]:
+    return front_end.low_hz, front_end.high_hz or front_end.rate / 2
+
+
+@functools.cache
+def filter_bank(front_end: FrontEnd) -> Float64:
+    """Triangles with a peak of 1, evaluated at the bins' true frequencies: (filters, bins)."""
+    low, high = band_hz(front_end)
+    if front_end.kind == "mfcc":
+        edges = mel_to_hz(np.linspace(hz_to_mel(low), hz_to_mel(high), front_end.filters + 2))
+    else:
+        edges = np.linspace(low, high, front_end.filters + 2)
+    left, centre, right = edges[:-2, None], edges[1:-1, None], edges[2:, None]
+    hz = bin_frequencies(front_end)
+    return np.maximum(0, np.minimum((hz - left) / (centre - left), (right - hz) / (right - centre)))

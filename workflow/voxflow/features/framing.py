@@ -1,0 +1,91 @@
+"""Where the frames lie, and their pre-emphasised, windowed samples."""
+
+import functools
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from voxflow.arrays import Bools, Float32, Ints
+from voxflow.config.features import FrontEnd
+from voxflow.features.silence import live_stretches, loud_blocks
+from voxflow.jit import kernel
+
+_BATCH_SAMPLES = 1 << 16
+"""A batch and its spectra stay in the processor's cache, and a long file takes no more memory."""
+_WINDOWS = {"hamming": np.hamming, "hann": np.hanning, "rectangular": np.ones}
+
+
+class PlacedFrames(NamedTuple):
+    signal: Float32
+    gain: float
+    starts: Ints
+    """(T,): in `signal`, which has lost its silence if that is cut."""
+    positions: Ints
+    """(T,): centres in the original audio."""
+    kept: Bools
+    """(T,): false for frames that silence removal drops."""
+
+
+def samples_in(milliseconds: float, front_end: FrontEnd) -> int:
+    return round(milliseconds * front_end.rate / 1000)
+
+
+def fft_size(front_end: FrontEnd) -> int:
+    return 1 << (max(samples_in(front_end.frame_ms, front_end), front_end.fft_size) - 1).bit_length()
+
+
+def place_frames(samples: Float32, front_end: FrontEnd) -> PlacedFrames:
+    """Lay whole frames over the audio, starting afresh after digital silence, which no frame touches."""
+    length, hop = samples_in(front_end.frame_ms, front_end), samples_in(front_end.hop_ms, front_end)
+    samples = np.require(samples, np.float32, "CW")
+    peak = float(max(samples.max(initial=0), -samples.min(initial=0)))
+    stretches = live_stretches(samples, rate=front_end.rate, peak=peak)
+    first, last = (stretches[0, 0], stretches[-1, 1]) if len(stretches) else (0, 0)
+    signal, stretches = samples[first:last], stretches - first
+
+    block = samples_in(front_end.silence_block_ms, front_end)
+    if front_end.silence != "keep":
+        loud = loud_blocks(
+            signal, block=block, below_db=front_end.silence_db, percentile=front_end.silence_percentile
+        )
+    if front_end.silence == "cut":
+        signal = signal[: len(loud) * block].reshape(-1, block)[loud].ravel()
+        stretches = live_stretches(signal, rate=front_end.rate, peak=peak)
+
+    runs = [np.arange(start, end - length + 1, hop) for start, end in stretches.tolist()]
+    starts = np.concatenate(runs) if runs else np.empty(0, np.int64)
+    centres, kept = starts + length // 2, np.ones(len(starts), bool)
+    if front_end.silence == "cut":
+        centres = np.flatnonzero(loud)[centres // block] * block + centres % block
+    elif front_end.silence == "remove":
+        kept = np.append(loud, False)[centres // block]
+    gain = 1 / peak if front_end.amplitude == "peak" and peak else 1.0
+    return PlacedFrames(signal, gain, starts, centres + first, kept)
+
+
+@kernel("void(float32[::1], int64[::1], float32[::1], float32, float32[:, ::1])")
+def _window_frames(signal: Float32, starts: Ints, window: Float32, preemphasis: float, out: Float32) -> None:
+    for t in range(len(starts)):
+        start = starts[t]
+        before = signal[start - 1] if start else np.float32(0)
+        out[t, 0] = (signal[start] - preemphasis * before) * window[0]
+        now, previous, taper, row = signal[start + 1 :], signal[start:], window[1:], out[t, 1:]
+        for n in range(len(taper)):
+            row[n] = (now[n] - preemphasis * previous[n]) * taper[n]
+
+
+@functools.cache
+def _window(kind: str, length: int) -> Float32:
+    return _WINDOWS[kind](length).astype(np.float32)  # type: ignore[operator]
+
+
+def windowed_batches(placed: PlacedFrames, front_end: FrontEnd) -> Iterator[Float32]:
+    """Batches of frames, zero-padded to (frames, FFT size). Each overwrites the one before."""
+    window = _window(front_end.window, samples_in(front_end.frame_ms, front_end)) * np.float32(placed.gain)
+    size = fft_size(front_end)
+    batch = np.zeros((max(1, min(_BATCH_SAMPLES // size, len(placed.starts))), size), np.float32)
+    for first in range(0, len(placed.starts), len(batch)):
+        starts = placed.starts[first : first + len(batch)]
+        _window_frames(placed.signal, starts, window, front_end.preemphasis, batch)
+        yield batch[: len(starts)]

@@ -1,0 +1,106 @@
+"""Linear-prediction cepstra by the autocorrelation method."""
+
+import functools
+from collections.abc import Iterable
+
+import numpy as np
+
+from voxflow.arrays import Float32, Float64
+from voxflow.config.features import FrontEnd
+from voxflow.features.filterbanks import band_hz, bin_frequencies
+from voxflow.features.framing import samples_in
+from voxflow.features.spectrum import power_spectra
+from voxflow.jit import kernel
+
+_LEAST_ERROR = 1e-10
+"""A share of the frame's energy. Below it the recursion only amplifies rounding, so it stops."""
+
+
+@kernel("void(float32[:, ::1], int64, float64[::1], float64[:, ::1])")
+def _autocorrelate(frames: Float32, length: int, padded: Float64, out: Float64) -> None:
+    # In float64, as the recursion magnifies errors by the spectrum's dynamic range. Four lags share a pass.
+    for t in range(len(frames)):
+        for n in range(length):
+            padded[n] = frames[t, n]
+        for lag in range(0, len(out), 4):
+            shifted = padded[lag:]
+            r0 = r1 = r2 = r3 = 0.0
+            for n in range(length):
+                r0 += padded[n] * shifted[n]
+                r1 += padded[n] * shifted[n + 1]
+                r2 += padded[n] * shifted[n + 2]
+                r3 += padded[n] * shifted[n + 3]
+            out[lag, t], out[lag + 1, t], out[lag + 2, t], out[lag + 3, t] = r0, r1, r2, r3
+
+
+def autocorrelation(frames: Float32, *, length: int, order: int) -> Float64:
+    """r[k] = sum x[n] x[n + k] over each frame's first `length` samples: (T, N) -> (order + 1, T)."""
+    lags = np.empty((order + 4 - order % 4, len(frames)))
+    _autocorrelate(frames, length, np.zeros(length + len(lags)), lags)
+    return lags[: order + 1]
+
+
+@functools.cache
+def _band_cosines(front_end: FrontEnd, order: int) -> Float64:
+    """Selective linear prediction (Makhoul 1975): the band is stretched over 0..pi. (order + 1, bins)."""
+    low, high = band_hz(front_end)
+    share = (bin_frequencies(front_end) - low) / (high - low)
+    inside = (share >= 0) & (share <= 1)
+    return np.cos(np.pi * np.outer(np.arange(order + 1), share)) * inside / max(1, inside.sum())
+
+
+@kernel("void(float64[:, ::1], float64[:, ::1], float64[::1], float64[::1])")
+def _levinson(r: Float64, a: Float64, error: Float64, reflection: Float64) -> None:
+    frames = r.shape[1]
+    for i in range(1, len(r)):
+        for t in range(frames):
+            reflection[t] = r[i, t]
+        for j in range(1, i):
+            for t in range(frames):
+                reflection[t] -= a[j, t] * r[i - j, t]
+        for t in range(frames):
+            stable = error[t] > _LEAST_ERROR * r[0, t] and abs(reflection[t]) < error[t]
+            reflection[t] = reflection[t] / error[t] if stable else 0.0
+            a[i, t] = reflection[t]
+            error[t] *= 1 - reflection[t] * reflection[t]
+        for j in range(1, i // 2 + 1):
+            for t in range(frames):
+                low, high = a[j, t], a[i - j, t]
+                a[j, t], a[i - j, t] = low - reflection[t] * high, high - reflection[t] * low
+
+
+def levinson_durbin(r: Float64) -> tuple[Float64, Float64]:
+    """All frames at once: r (p + 1, T) -> a (p + 1, T) with x[n] ~ sum a[k] x[n - k], and the error (T,)."""
+    a, error = np.zeros_like(r), r[0].copy()
+    _levinson(r, a, error, np.empty_like(error))
+    return a, error
+
+
+@kernel("void(float64[:, ::1], float64[:, ::1])")
+def _cepstral_recursion(a: Float64, c: Float64) -> None:
+    """c[n] = a[n] + sum (k / n) c[k] a[n - k], where a is 0 past its order."""
+    for n in range(1, len(c)):
+        if n < len(a):
+            for t in range(c.shape[1]):
+                c[n, t] = a[n, t]
+        for k in range(max(1, n - len(a) + 1), n):
+            for t in range(c.shape[1]):
+                c[n, t] += k / n * c[k, t] * a[n - k, t]
+
+
+def prediction_cepstra(batches: Iterable[Float32], front_end: FrontEnd) -> Float32:
+    """Batches of windowed frames -> (T, D)."""
+    order = front_end.lpc_order or front_end.coefficients
+    length = samples_in(front_end.frame_ms, front_end)
+    parts = []
+    for frames in batches:
+        if front_end.low_hz or front_end.high_hz:
+            r = _band_cosines(front_end, order) @ power_spectra(frames).T
+        else:
+            r = autocorrelation(frames, length=length, order=order)
+        a, error = levinson_durbin(r)
+        cepstra = np.zeros((front_end.coefficients + 1, len(frames)))
+        cepstra[0] = np.log(np.maximum(error, 1e-20))
+        _cepstral_recursion(a, cepstra)
+        parts.append(cepstra[0 if front_end.c0 else 1 :].T.astype(np.float32, order="C"))
+    return np.concatenate(parts)

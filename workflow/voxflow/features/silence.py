@@ -1,0 +1,46 @@
+"""Finding silence: digital, and by short-term energy."""
+
+import numpy as np
+
+from voxflow.arrays import Bools, Float32, Ints
+from voxflow.jit import kernel
+
+FLAT_MS = 10
+FLAT_SHARE = 1e-6
+"""Steps under this share of the peak are a resampler's or decoder's residue, far below 16 bits."""
+
+
+@kernel("int64(float32[::1], float32, int64, int64[::1])")
+def _stretch_edges(samples: Float32, step: float, shortest: int, edges: Ints) -> int:
+    # A flat run of `shortest` samples covers one of every `shortest`-th step, so only those are probed.
+    count, probe = 1, 1
+    edges[0] = 0
+    while probe < len(samples):
+        start = end = probe
+        while start > 0 and abs(samples[start] - samples[start - 1]) <= step:
+            start -= 1
+        while end < len(samples) and abs(samples[end] - samples[end - 1]) <= step:
+            end += 1
+        if end - start > shortest:
+            edges[count], edges[count + 1] = start, end
+            count += 2
+        probe = end + shortest
+    edges[count] = len(samples)
+    return count + 1
+
+
+def live_stretches(samples: Float32, *, rate: int, peak: float) -> Ints:
+    """Start and end samples of what lies between runs of digital silence: (stretches, 2)."""
+    shortest = rate * FLAT_MS // 1000
+    edges = np.empty(2 * (len(samples) // shortest) + 4, np.int64)
+    stretches = edges[: _stretch_edges(samples, FLAT_SHARE * peak, shortest, edges)].reshape(-1, 2)
+    return stretches[stretches[:, 1] > stretches[:, 0]]
+
+
+def loud_blocks(samples: Float32, *, block: int, below_db: float, percentile: float) -> Bools:
+    """Which whole blocks reach the threshold, by E = sum (x w)^2 with a Hamming w: (len // block,)."""
+    blocks = samples[: len(samples) // block * block].reshape(-1, block)
+    energy = np.einsum("bn,bn,n->b", blocks, blocks, np.hamming(block).astype(np.float32) ** 2)
+    if not energy.any():
+        return energy > 0
+    return energy >= np.percentile(energy[energy > 0], percentile) * 10 ** (-below_db / 10)

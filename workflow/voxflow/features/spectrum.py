@@ -1,0 +1,24 @@
+"""Power spectra of batches of frames."""
+
+from typing import Any
+
+import numpy as np
+
+from voxflow.arrays import Float32
+from voxflow.jit import kernel
+
+
+@kernel("void(float32[::1], float32[::1])")
+def _squared_magnitudes(pairs: Float32, out: Float32) -> None:
+    for k in range(len(out)):
+        out[k] = pairs[2 * k] * pairs[2 * k] + pairs[2 * k + 1] * pairs[2 * k + 1]
+
+
+def power_spectra(frames: Float32) -> Float32:
+    """|DFT|^2: (T, N) -> (T, N / 2 + 1)."""
+    from scipy.fft import rfft
+
+    spectra: Any = rfft(frames)
+    power = np.empty(spectra.shape, np.float32)
+    _squared_magnitudes(spectra.view(np.float32).ravel(), power.ravel())
+    return power

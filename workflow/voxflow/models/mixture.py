@@ -1,0 +1,102 @@
+"""Evaluating Gaussian mixtures: likelihoods and sufficient statistics.
+
+A mixture is `weights` (M,), `means` (M, D), and `variances` (M, D) or `covariances` (M, D, D).
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from voxflow.arrays import Arrays, Float32, Float64
+from voxflow.models import FrameScorer
+from voxflow.models.quadratic import Terms, expand, exponentiate, largest, tiled_products
+
+LN2 = float(np.log(2))
+BATCH_FRAMES = 1024
+
+
+class Statistics(NamedTuple):
+    """Posterior-weighted sums over shifted frames."""
+
+    counts: Float64
+    """(M,)"""
+    sums: Float64
+    """(M, D)"""
+    squares: Float64
+    """(M, D), or (M, D (D + 1) / 2) for full covariances."""
+    log_likelihood: float
+
+
+def terms_of(mixture: Arrays) -> Terms:
+    return "full" if "covariances" in mixture else "diagonal"
+
+
+def log2_joint_weights(mixture: Arrays, *, shift: Float32) -> Float32:
+    """(M, K) such that its product with expanded frames is log2 w N(x; mean, covariance)."""
+    means = mixture["means"].astype(np.float64) - shift
+    width = means.shape[1]
+    if "covariances" in mixture:
+        covariances = mixture["covariances"].astype(np.float64)
+        precisions, (i, j) = np.linalg.inv(covariances), np.triu_indices(width)
+        second = precisions[:, i, j] * np.where(i == j, -0.5, -1)
+        first = np.einsum("mij,mj->mi", precisions, means)
+        log_determinants = np.linalg.slogdet(covariances)[1]
+    else:
+        variances = mixture["variances"].astype(np.float64, copy=False)
+        second, first = -0.5 / variances, means / variances
+        log_determinants = np.log(variances).sum(axis=1)
+    constant = np.log(mixture["weights"]) - 0.5 * (
+        width * np.log(2 * np.pi) + log_determinants + (first * means).sum(axis=1)
+    )
+    return (np.concatenate([second, first, constant[:, None]], axis=1) / LN2).astype(np.float32)
+
+
+def likelihood_scorer(mixtures: Sequence[Arrays]) -> FrameScorer:
+    """log p(x | mixture) of each frame under each of several mixtures of one size."""
+    shift = np.mean([m["weights"] @ m["means"] for m in mixtures], axis=0, dtype=np.float64).astype(
+        np.float32
+    )
+    weights = np.stack([log2_joint_weights(mixture, shift=shift) for mixture in mixtures])
+    terms = terms_of(mixtures[0])
+
+    def score(frames: Float32) -> Float32:
+        design = expand(frames, shift=shift, terms=terms)
+        if weights.shape[1] == 1:
+            return weights[:, 0] @ design * np.float32(LN2)
+        peak = np.empty((len(weights), len(frames)), np.float32)
+        total = np.zeros_like(peak)
+        for speakers, tile in tiled_products(weights, design):
+            largest(tile, peak[speakers])
+            exponentiate(tile, peak[speakers], total[speakers])
+        peak *= np.float32(LN2)
+        return np.add(peak, np.log(total, out=total), out=peak)
+
+    return score
+
+
+def expanded_batches(frames: Float32, *, shift: Float32, terms: Terms) -> Iterator[Float32]:
+    for first in range(0, len(frames), BATCH_FRAMES):
+        yield expand(frames[first : first + BATCH_FRAMES], shift=shift, terms=terms)
+
+
+def responsibilities(weights: Float32, design: Float32) -> tuple[Float32, Float32, Float32]:
+    """Unnormalised posteriors (M, T), their sums (T,), and the log2 of the scale taken out (T,)."""
+    joint = weights @ design
+    peak = np.empty((1, design.shape[1]), np.float32)
+    total = np.zeros_like(peak)
+    largest(joint[None], peak)
+    exponentiate(joint[None], peak, total)
+    return joint, total[0], peak[0]
+
+
+def accumulate(mixture: Arrays, designs: Iterable[Float32], *, shift: Float32) -> Statistics:
+    """The E step over batches of expanded frames, summed across batches in float64."""
+    weights = log2_joint_weights(mixture, shift=shift)
+    moments, log2_likelihood = np.zeros(weights.shape), 0.0
+    for design in designs:
+        joint, total, peak = responsibilities(weights, design)
+        moments += joint @ (design * (1 / total)).T
+        log2_likelihood += float((peak + np.log2(total)).sum(dtype=np.float64))
+    first = -1 - len(shift)
+    return Statistics(moments[:, -1], moments[:, first:-1], moments[:, :first], log2_likelihood * LN2)

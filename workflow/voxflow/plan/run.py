@@ -1,0 +1,92 @@
+"""Planning a whole run."""
+
+from dataclasses import dataclass
+from importlib.resources import files as package_files
+
+from voxflow.config.run import Config
+from voxflow.errors import VoxflowError
+from voxflow.plan.files import FilePlanner
+from voxflow.plan.inputs import Inputs, gather_inputs
+from voxflow.plan.keys import CodeKeys, digest
+from voxflow.plan.published import RECORD
+from voxflow.plan.studies import StudyPlan, plan_study
+from voxflow.plan.tasks import File, LabelSource, Task
+from voxflow.plan.workspace import Workspace
+from voxflow.splits import matches
+
+
+@dataclass(slots=True)
+class ReportTask(Task):
+    config: Config
+    inputs: Inputs
+    studies: list[StudyPlan]
+    example: LabelSource
+    """The clip that the report draws."""
+    content: str
+    """Of the corpus as it is now. Reports of other studies stay only while it does."""
+
+
+@dataclass(slots=True)
+class Plan:
+    tasks: dict[str, dict[str, Task]]
+    """By stage, then path."""
+    report: ReportTask
+
+    def describe(self) -> str:
+        """What was found and what was left out, for the start of a run."""
+        notes = [f"{study.name}: {note}" for study in self.report.studies for note in study.notes]
+        return "\n".join([self.report.inputs.describe(), *notes])
+
+
+def _example(files: FilePlanner, config: Config, study: StudyPlan) -> LabelSource:
+    division = next(iter(study.divisions.values()))[0]
+    clips = [clip for roles in division.values() for clip in roles.test]
+    if config.report.example:
+        speaker, _, name = config.report.example.partition("/")
+        wanted = {"speaker": [speaker], "utterance": [name or "*"]}
+        clips = [clip for clip in files.inputs.clips if matches(clip.field, wanted)]
+        if not clips:
+            first = files.inputs.clips[0]
+            raise VoxflowError(
+                f"report.example: there is no `{config.report.example}`. Name one as `{first.speaker}/{first.name}`."
+            )
+    return files.labels(clips[0])
+
+
+def _report(files: FilePlanner, config: Config, studies: list[StudyPlan]) -> ReportTask:
+    inputs = files.inputs
+    example = _example(files, config, studies[0])
+    content = digest([(clip.speaker, clip.name, clip.digest, clip.utterance.fields) for clip in inputs.clips])
+    pages = sorted(
+        package_files("voxflow.report").joinpath("templates").iterdir(), key=lambda path: path.name
+    )
+    key = digest(
+        config.model_dump(exclude={"results", "shards", "studies", "corpus"}),
+        [(study.name, study.study.model_dump(), study.notes) for study in studies],
+        [(task.file.path, task.file.key) for tasks in files.tasks.values() for task in tasks.values()],
+        (inputs.settings.model_dump(), inputs.corpus.notes, inputs.audit.problems, inputs.audit.left_out),
+        (content, files.code.of("voxflow.stages.report"), [page.read_bytes() for page in pages]),
+    )
+    scores = files.tasks["score_trials"].values()
+    trials = sum(streams[0].duration_s for task in scores for streams in task.tests) * 100  # type: ignore[attr-defined]
+    cost_s, memory_mb = 10 + len(scores) * 0.01 + trials * 1e-6, 300 + len(inputs.clips) / 200
+    return ReportTask(File(RECORD, key), "", cost_s, memory_mb, config, inputs, studies, example, content)
+
+
+def make_plan(config: Config, workspace: Workspace) -> Plan:
+    """Audit the corpus and name every file that the studies need. No stored file is read or written."""
+    code = CodeKeys(workspace.work / "code.json")
+    files = FilePlanner(gather_inputs(config, workspace, code), code)
+    if config.corpus.labels == "auto":
+        for clip in files.inputs.clips:
+            files.labels(clip)
+    studies = []
+    for name, study in config.selected.items():
+        try:
+            studies.append(plan_study(files, name, study, seed=config.seed))
+        except VoxflowError as error:
+            raise VoxflowError(f"Study `{name}`: {error}") from None
+    report = _report(files, config, studies)
+    files.add("write_report", report)
+    code.save()
+    return Plan(files.tasks, report)

@@ -1,0 +1,1 @@
+"""From frames and models to trial scores and decisions."""

@@ -1,0 +1,33 @@
+"""Automatic phone labels, with a TextGrid beside each stored file."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from voxflow.align import Aligner
+from voxflow.atomic import write_atomically
+from voxflow.labels import textgrid_text
+from voxflow.plan.tasks import LabelTask
+from voxflow.stages.job import Output
+from voxflow.stages.reading import clip_audio
+
+
+def label_phones(tasks: list[LabelTask], results: Path) -> Iterator[Output]:
+    if not tasks:
+        return
+    aligner = Aligner()
+    for task in tasks:
+        clip = task.clip
+        labels, method = aligner.label(clip_audio(clip, rate=16000), task.transcript)
+        grid = textgrid_text(labels, duration_s=clip.duration_s, tier="automatic - phones")
+        write_atomically((results / task.file.path).with_suffix(".TextGrid"), grid.encode())
+        yield Output(
+            task,
+            {"starts_s": labels.starts_s, "ends_s": labels.ends_s},
+            {
+                "speaker": clip.speaker,
+                "utterance": clip.name,
+                "phones": " ".join(labels.phones),
+                "method": method,
+            },
+            {"origin": "automatic"},
+        )

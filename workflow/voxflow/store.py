@@ -1,0 +1,164 @@
+"""Stored files: HDF5 with plain arrays, a format version, and the key of what they were made from.
+
+A run writes tens of thousands of small files, so this uses h5py's low-level calls, builds each file in
+memory, and writes it whole. HDF5's own locking, which fails on NFS, is never needed.
+"""
+
+import functools
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import count
+from typing import Any
+
+import h5py
+import numpy as np
+from h5py import h5a, h5d, h5f, h5p, h5s, h5t
+from numpy.typing import NDArray
+
+from voxflow.arrays import Arrays
+from voxflow.atomic import write_atomically
+from voxflow.errors import VoxflowError
+
+FORMAT_VERSION = 1
+
+Attributes = Mapping[str, str | int | float]
+
+_TEXT = h5py.string_dtype()
+_SCALAR = h5s.create(h5s.SCALAR)
+_UNDATED = h5p.create(h5p.DATASET_CREATE)
+_UNDATED.set_obj_track_times(False)
+_UNLOCKED = h5p.create(h5p.FILE_ACCESS)
+_UNLOCKED.set_file_locking(False, ignore_when_disabled=True)
+_image_numbers = count()
+
+
+class DamagedFileError(VoxflowError):
+    """A stored file is missing, cut short, or not voxflow's."""
+
+
+@functools.cache
+def _types(dtype: np.dtype[Any]) -> tuple[Any, Any]:
+    """The HDF5 types of `dtype` on disk and in memory."""
+    return h5t.py_create(dtype, logical=True), h5t.py_create(dtype)
+
+
+def _set_attributes(file: Any, attributes: Attributes) -> None:
+    for name, value in attributes.items():
+        array = np.array(_valid_text(value), _TEXT) if isinstance(value, str) else np.array(value)
+        on_disk, in_memory = _types(array.dtype)
+        h5a.create(file, name.encode(), on_disk, _SCALAR).write(array, in_memory)
+
+
+def _valid_text(text: str) -> str:
+    """File names that are not UTF-8 reach Python as lone surrogates, which HDF5 refuses."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def _in_memory(image: bytes | None) -> Any:
+    access = h5p.create(h5p.FILE_ACCESS)
+    access.set_fapl_core(block_size=1 << 16, backing_store=False)
+    access.set_fclose_degree(h5f.CLOSE_STRONG)
+    name = b"image %d" % next(_image_numbers)
+    if image is None:
+        return h5f.create(name, fapl=access)
+    access.set_file_image(image)
+    return h5f.open(name, h5f.ACC_RDWR, fapl=access)
+
+
+def _finish(file: Any) -> bytes:
+    h5f.flush(file)
+    image = file.get_file_image()
+    file.close()
+    return image
+
+
+@functools.lru_cache(maxsize=256)
+def _blank(shared: tuple[tuple[str, str | int | float], ...]) -> bytes:
+    file = _in_memory(None)
+    _set_attributes(file, {"format_version": FORMAT_VERSION, **dict(shared)})
+    return _finish(file)
+
+
+def flatten(settings: Mapping[str, Any]) -> dict[str, str | int | float]:
+    """Settings as attributes: numbers and text as they are, anything else as JSON."""
+    return {k: v if isinstance(v, str | int | float) else json.dumps(v) for k, v in settings.items()}
+
+
+def encode(arrays: Arrays, attributes: Attributes, *, shared: Attributes) -> bytes:
+    """The bytes of a file. `shared` attributes are those of many files, and are encoded once."""
+    file = _in_memory(_blank(tuple(shared.items())))
+    _set_attributes(file, attributes)
+    for name, array in arrays.items():
+        on_disk, in_memory = _types(array.dtype)
+        dataset = h5d.create(file, name.encode(), on_disk, h5s.create_simple(array.shape), dcpl=_UNDATED)
+        dataset.write(h5s.ALL, h5s.ALL, np.require(array, requirements="C"), in_memory)
+    return _finish(file)
+
+
+def write(path: str, arrays: Arrays, attributes: Attributes, *, shared: Attributes) -> None:
+    write_atomically(path, encode(arrays, attributes, shared=shared))
+
+
+class Stored:
+    """An open file."""
+
+    def __init__(self, file: Any) -> None:
+        self._file = file
+
+    def text(self, name: str) -> str:
+        value = np.empty((), _TEXT)
+        h5a.open(self._file, name.encode()).read(value, _types(_TEXT)[1])
+        return value.item().decode()
+
+    def number(self, name: str) -> int:
+        value = np.empty((), np.int64)
+        h5a.open(self._file, name.encode()).read(value, _types(value.dtype)[1])
+        return int(value)
+
+    def array(self, name: str) -> NDArray[Any]:
+        dataset = h5d.open(self._file, name.encode())
+        array = np.empty(dataset.shape, dataset.dtype)
+        dataset.read(h5s.ALL, h5s.ALL, array, _types(array.dtype)[1])
+        return array
+
+    def names(self) -> list[str]:
+        return [name.decode() for name in self._file]
+
+    def arrays(self) -> Arrays:
+        return {name: self.array(name) for name in self.names()}
+
+
+@contextmanager
+def opened(path: str | os.PathLike[str]) -> Iterator[Stored]:
+    """Open a stored file for reading, refusing one from a newer release."""
+    file = None
+    try:
+        file = h5f.open(os.fsencode(path), h5f.ACC_RDONLY, fapl=_UNLOCKED)
+        stored = Stored(file)
+        version = stored.number("format_version")
+        if version > FORMAT_VERSION:
+            raise VoxflowError(
+                f"{path} has format version {version}, and this voxflow reads up to {FORMAT_VERSION}. "
+                "Upgrade voxflow to use it."
+            )
+        yield stored
+    except (OSError, KeyError, RuntimeError):
+        raise DamagedFileError(
+            f"{path} is missing, damaged, or not a voxflow file. Run the command that made it again."
+        ) from None
+    finally:
+        if file is not None:
+            file.close()
+
+
+def stored_key(path: str) -> str | None:
+    """The key in a file; None where there is no whole file."""
+    if not os.path.exists(path):
+        return None
+    try:
+        with opened(path) as stored:
+            return stored.text("key")
+    except DamagedFileError:
+        return None
