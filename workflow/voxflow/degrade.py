@@ -36,11 +36,9 @@ def degrade(samples: Float32, *, rate: int, degradation: Degradation, rng: np.ra
         gain = _slope(hz, db_per_octave=tilt, from_hz=TILT_FROM_HZ)
         if d.equalizer_db:
             gain *= _equalizer(hz, deviation_db=d.equalizer_db, rng=rng)
-        coloured = _filter(samples, gain)
-        if rt60_s:
-            room = _room(rate=rate, rt60_s=rt60_s, direct_db=d.direct_db, rng=rng)
-            coloured = _filter(coloured, np.fft.rfft(room, 2 * (len(hz) - 1)))
-        samples = _at_level(coloured, _rms(samples))
+        room = _room(rate=rate, rt60_s=rt60_s, direct_db=d.direct_db, rng=rng) if rt60_s else None
+        response = gain if room is None else gain * np.fft.rfft(room, 2 * (len(hz) - 1))
+        samples = _at_level(_filter(samples, response), _rms(samples))
     if d.noise:
         level = _rms(samples) * 10 ** (-_draw(d.snr_db, d.snr_spread_db, rng) / 20)
         samples = samples + _at_level(_noise(d.noise, len(samples), rate=rate, rng=rng), level)
@@ -71,9 +69,10 @@ def _frequencies(length: int, *, rate: int, tail_s: float) -> Float64:
 
 def _filter(samples: Float32, response: Float64 | np.typing.NDArray[np.complex128]) -> Float32:
     """Apply a response given at `_frequencies`. A real one has no phase, and so no delay."""
-    spectrum = np.fft.rfft(samples, 2 * (len(response) - 1))
+    # With a scale factor numpy stays in single precision, which is quicker.
+    spectrum = np.fft.rfft(samples, 2 * (len(response) - 1), norm="ortho")
     spectrum *= response
-    return np.fft.irfft(spectrum)[: len(samples)].astype(np.float32)
+    return np.fft.irfft(spectrum, norm="ortho")[: len(samples)].astype(np.float32)
 
 
 def _slope(hz: Float64, *, db_per_octave: float, from_hz: float) -> Float64:
@@ -112,13 +111,14 @@ def _noise(kind: Noise, length: int, *, rate: int, rng: np.random.Generator) -> 
         return np.sum(
             [_talker(length, rate=rate, rng=rng) for _ in range(BABBLE_TALKERS)], axis=0, dtype=np.float32
         )
-    white = rng.standard_normal(length, dtype=np.float32)
     if kind == "white":
-        return white
+        return rng.standard_normal(length, dtype=np.float32)
     # Without a lower limit, most of brown noise's power would be an inaudible drift that grows with the file.
     hz = _frequencies(length, rate=rate, tail_s=0)
     gain = _slope(hz, db_per_octave=NOISE_DB_PER_OCTAVE[kind], from_hz=NOISE_FROM_HZ)
-    return _filter(white, gain * (hz >= NOISE_FROM_HZ))
+    spectrum = rng.standard_normal(2 * len(hz), dtype=np.float32).view(np.complex64)
+    spectrum *= gain * (hz >= NOISE_FROM_HZ)
+    return np.fft.irfft(spectrum)[:length].astype(np.float32)
 
 
 def _talker(length: int, *, rate: int, rng: np.random.Generator) -> Float32:
@@ -129,7 +129,7 @@ def _talker(length: int, *, rate: int, rng: np.random.Generator) -> Float32:
     start_hz, end_hz = (rng.uniform(90, 240) * rng.uniform(0.85, 1.15, (2, count, 1))).astype(np.float32)
     cycles = (start_hz + (end_hz - start_hz) * time / 2) * time * (size / rate)
     source = cycles - np.floor(cycles) - 0.5 + 0.02 * rng.standard_normal((count, size), dtype=np.float32)
-    spectra = np.fft.rfft(source * np.sin(np.pi * time))
+    spectra = np.fft.rfft(source * np.sin(np.pi * time), norm="ortho")
     hz = np.fft.rfftfreq(size, 1 / rate).astype(np.float32)
     gain = np.full(spectra.shape, 0.1, dtype=np.float32)
     for low_hz, high_hz in FORMANT_RANGES_HZ:
