@@ -1,0 +1,54 @@
+"""Accepting or rejecting a score: the trade between misses and false accepts."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from voxflow.arrays import Float32, Float64
+
+
+class ErrorCurve(NamedTuple):
+    """Shares at each corner of the trade-off, from the lowest threshold to the highest."""
+
+    false_accepts: Float64
+    misses: Float64
+
+
+def error_curve(targets: Float32, impostors: Float32) -> ErrorCurve:
+    """A target without a finite score is missed at every threshold. Impostor scores must not be NaN."""
+    scored, impostors = np.sort(targets[np.isfinite(targets)]), np.sort(impostors)
+    thresholds = np.unique(scored)
+
+    def rejected(scores: Float32) -> Float64:
+        """Below every threshold, then at and just above each, then above all."""
+        sides = [np.searchsorted(scores, thresholds, side) for side in ("left", "right")]  # type: ignore[call-overload]
+        return np.concatenate([[0], np.column_stack(sides).ravel(), [len(scores)]])
+
+    unscored = len(targets) - len(scored)
+    return ErrorCurve(1 - rejected(impostors) / len(impostors), (unscored + rejected(scored)) / len(targets))
+
+
+def equal_error_rate(curve: ErrorCurve) -> float:
+    """Where the curve, with straight lines between its corners, has as many misses as false accepts."""
+    return float(np.interp(0, curve.misses - curve.false_accepts, curve.misses))
+
+
+def min_detection_cost(curve: ErrorCurve, *, target_prior: float) -> float:
+    """The least expected cost with unit costs, over that of the better of always and never accepting."""
+    costs = target_prior * curve.misses + (1 - target_prior) * curve.false_accepts
+    return float(costs.min() / min(target_prior, 1 - target_prior))
+
+
+def hit_rate_at(curve: ErrorCurve, *, false_accepts: float) -> float:
+    """The largest share of targets accepted with at most this share of false accepts."""
+    return float(1 - curve.misses[curve.false_accepts <= false_accepts + 1e-12].min())
+
+
+def thinned(curve: ErrorCurve, *, points: int) -> ErrorCurve:
+    """About `points` corners for drawing, dense at both ends, where the axes of a DET plot stretch."""
+    count = len(curve.misses)
+    if count <= points:
+        return curve
+    steps = np.geomspace(1, count / 2, points // 2).astype(int) - 1
+    kept = np.union1d(steps, count - 1 - steps)
+    return ErrorCurve(curve.false_accepts[kept], curve.misses[kept])

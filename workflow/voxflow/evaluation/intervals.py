@@ -1,0 +1,76 @@
+"""Intervals that resample speakers, since one speaker's trials are not independent.
+
+This is Rubin's Bayesian bootstrap with two imagined half speakers, one always right and one always
+wrong. They keep an interval open at 0% and 100%, and with one trial a speaker they make it Jeffreys'.
+"""
+
+import functools
+
+import numpy as np
+
+from voxflow.arrays import Float32, Float64, Ints
+from voxflow.seeds import generator
+
+DRAWS = 4000
+_LEAST_ROWS = 64
+
+
+@functools.lru_cache(maxsize=2)
+def _exponentials(rows: int) -> Float32:
+    return generator("bootstrap").standard_exponential((rows, DRAWS), dtype=np.float32)
+
+
+@functools.cache
+def _imagined() -> Float64:
+    """The weights of the two half speakers: (2, DRAWS)."""
+    return generator("imagined speakers").standard_gamma(0.5, (2, DRAWS))
+
+
+def _resampled_sums(counts: Float64 | Ints) -> Float64:
+    """(K, speakers) -> (K, DRAWS). The k-th speaker has the same weights however many follow."""
+    speakers = counts.shape[1]
+    weights = _exponentials(max(_LEAST_ROWS, 1 << (speakers - 1).bit_length()))[:speakers]
+    return (counts.astype(np.float32) @ weights).astype(np.float64)
+
+
+def _limits(draws: Float64, estimates: Float64, confidence: float) -> Float64:
+    """(K, DRAWS) -> (K, 2), widened where needed to hold the estimate."""
+    tail = int(DRAWS * (1 - confidence) / 2)
+    ordered = np.sort(draws, axis=1)
+    return np.column_stack(
+        [np.minimum(ordered[:, tail], estimates), np.maximum(ordered[:, ~tail], estimates)]
+    )
+
+
+def accuracy_intervals(correct: Ints, total: Ints, *, confidence: float) -> Float64:
+    """Limits of each pooled rate: (K, speakers) counts -> (K, 2) shares, NaN where there is no trial."""
+    limits = np.full((len(total), 2), np.nan)
+    # Rows are grouped by who was tested, so that no interval depends on the rows beside it.
+    groups: dict[bytes, list[int]] = {}
+    for row in np.flatnonzero(total.any(axis=1)):
+        groups.setdefault(np.packbits(total[row] > 0).tobytes(), []).append(int(row))
+    for rows in groups.values():
+        tested = total[rows[0]] > 0
+        hits, trials = correct[rows][:, tested], total[rows][:, tested]
+        right, wrong = _imagined()[:, None, :] * trials.mean(axis=1, keepdims=True)
+        right, wrong = right + _resampled_sums(hits), wrong + _resampled_sums(trials - hits)
+        limits[rows] = _limits(right / (right + wrong), hits.sum(axis=1) / trials.sum(axis=1), confidence)
+    return limits
+
+
+def difference_intervals(correct: Float64, total: Float64, pairs: Ints, *, confidence: float) -> Float64:
+    """Limits of the first system's rate less the second's: (pairs, 2).
+
+    `correct` is (systems, speakers), on the same `total` trials (speakers,). Each imagined speaker is
+    right under one system of a pair and wrong under the other.
+    """
+    correct, total = correct[:, total > 0], total[total > 0]
+    sums, rates = _resampled_sums(correct), correct.sum(axis=1) / total.sum()
+    gain, loss = _imagined() * total.mean()
+    trials = _resampled_sums(total[None]) + gain + loss
+    limits = np.empty((len(pairs), 2))
+    for start in range(0, len(pairs), 256):
+        first, second = pairs[start : start + 256].T
+        draws = (sums[first] - sums[second] + (gain - loss)) / trials
+        limits[start : start + 256] = _limits(draws, rates[first] - rates[second], confidence)
+    return limits

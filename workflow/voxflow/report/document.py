@@ -1,0 +1,72 @@
+"""What a report is made of, before it is written in any format."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Cell = str | int | float | None
+Row = Mapping[str, Cell]
+
+
+@dataclass(slots=True)
+class Table:
+    """Shown on the page, and saved as `name.csv` and `name.tex`. A row's keys are the CSV's columns."""
+
+    name: str
+    title: str
+    caption: str
+    rows: Sequence[Row]
+    headings: Mapping[str, str] = field(default_factory=dict)
+    """For columns whose key does not read well."""
+    shown: Sequence[str] = ()
+    """The columns of the page and the LaTeX; all, if none is named."""
+    folded: bool = False
+    """Closed until the reader opens it."""
+    shaded: Sequence[str] = ()
+    """Columns of percentages that the page colours by value."""
+
+
+@dataclass(slots=True)
+class Chart:
+    """Shown on the page, and saved as `name.pdf`."""
+
+    name: str
+    title: str
+    caption: str
+    draw: Callable[["Figure"], None]
+
+
+@dataclass(slots=True)
+class Note:
+    text: str
+    items: Sequence[str] = ()
+    warning: bool = False
+
+
+Block = Table | Chart | Note
+
+
+@dataclass(slots=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(slots=True)
+class Part:
+    """A study, or what all studies share."""
+
+    title: str
+    folder: str
+    """Where its files go under reports/: empty, or ending in a slash."""
+    sections: Sequence[Section]
+    stamp: str = ""
+    """What must go with each of its tables and figures, such as that the speech is synthetic."""
+    description: str = ""
+
+    @property
+    def blocks(self) -> list[Block]:
+        return [block for section in self.sections for block in section.blocks]

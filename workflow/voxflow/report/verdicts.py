@@ -1,0 +1,112 @@
+"""Which system is best, and how sure that is."""
+
+from typing import NamedTuple
+
+from voxflow.report.document import Row, Table
+from voxflow.report.findings import Contest, Findings, Result
+from voxflow.report.wording import counted, level, named, p_phrase
+
+
+class Verdict(NamedTuple):
+    claim: str
+    support: str
+    leaders: list[Result]
+
+
+def _rivals(contest: Contest, confidence: float) -> int:
+    """How many systems the trials cannot tell from the best."""
+    return sum(pair.adjusted > 1 - confidence for pair in contest.against_best)
+
+
+def _support(contest: Contest, confidence: float) -> str:
+    pairs = contest.against_best
+    if not pairs:
+        return "No other system took the same trials."
+    rivals, near = _rivals(contest, confidence), pairs[0]
+    lead = (
+        f"It leads {near.second.entry.name} by {near.difference:.1f} points ({near.low:z.1f} to {near.high:z.1f}; "
+        f"{'adjusted ' * (len(pairs) > 1)}{p_phrase(near.adjusted)}). "
+    )
+    if not rivals:
+        sure = "The lead is significant" + " over every other system" * (len(pairs) > 1)
+    elif len(pairs) == 1:
+        sure = "These trials cannot tell the two apart"
+    else:
+        sure = f"These trials cannot tell {rivals} of the {len(pairs)} other systems from the top one"
+    picked = "The best is picked on the test set, so its figure is optimistic."
+    return f"{lead * (near.difference > 0)}{sure}. {picked}"
+
+
+def verdict(findings: Findings) -> Verdict:
+    contest = findings.headline
+    if contest is None:
+        return Verdict("There is no trial.", "Every test is shorter than the windows. Lower `segment_s`.", [])
+    best, confidence = contest.ranked[0], findings.settings.confidence
+    tied = [best.entry.name] + [
+        pair.second.entry.name for pair in contest.against_best if not pair.difference
+    ]
+    if len(tied) > 1:
+        who = f"{len(tied)} systems tie for best ({named(tied, most=3)}) with"
+    else:
+        who = f"{tied[0]} {'is best with' if contest.pairs else 'gets'}"
+    tally = best.tally
+    claim = (
+        f"{who} {100 * tally.rate:.1f}% of {findings.trials_phrase(best)} right: {tally.correct.sum():,} of "
+        f"{tally.total.sum():,} among {counted(len(findings.roster.speakers), 'speaker')}, "
+        f"{level(confidence)} interval {tally.interval[0]:.1f} to {tally.interval[1]:.1f}."
+    )
+    return Verdict(claim, _support(contest, confidence), contest.ranked[:5])
+
+
+def best_table(findings: Findings) -> Table:
+    rows: list[Row] = []
+    for contest in findings.contests:
+        if contest.pairs:
+            best, near = contest.ranked[0], contest.against_best[0]
+            rows.append(
+                best.key()
+                | best.figures()
+                | {"runner_up": near.second.entry.name, "lead": near.difference, "p_adjusted": near.adjusted}
+                | {"rivals": _rivals(contest, findings.settings.confidence), "systems": len(contest.ranked)}
+            )
+    return Table(
+        "best",
+        "The best system on each set of trials",
+        "Systems are compared only on the same trials; windows over other frames are other trials. The lead is in "
+        "points. Rivals are the systems that a paired test cannot tell from the best. Picking the best on the test "
+        "set makes its accuracy optimistic.",
+        rows,
+        shown=[*findings.key_columns(), "accuracy", "runner_up", "lead", "p_adjusted", "rivals", "systems"],
+        headings={"system": "Best", "runner_up": "Runner-up"},
+    )
+
+
+def pair_rows(findings: Findings, *, best_only: bool) -> list[Row]:
+    return [
+        pair.first.key()
+        | {"other": pair.second.entry.name, "difference": pair.difference}
+        | {"difference_low": pair.low, "difference_high": pair.high, "p": pair.p, "p_adjusted": pair.adjusted}
+        for contest in findings.contests
+        for pair in (contest.against_best if best_only else contest.pairs)
+    ]
+
+
+def pair_table(findings: Findings) -> Table:
+    return Table(
+        "against-best",
+        "Paired tests against the best",
+        f"The difference in points with its {level(findings.settings.confidence)} interval. The test swaps two "
+        "systems speaker by speaker; the adjusted p allows for every pair that was tested. pairs.csv has them all.",
+        pair_rows(findings, best_only=True),
+        shown=[
+            *findings.key_columns(),
+            "other",
+            "difference",
+            "difference_low",
+            "difference_high",
+            "p",
+            "p_adjusted",
+        ],
+        headings={"system": "Best", "difference_low": "Low", "difference_high": "High"},
+        folded=True,
+    )

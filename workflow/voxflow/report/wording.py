@@ -1,0 +1,39 @@
+"""Phrases that the page, the tables and the printed summary share."""
+
+from collections.abc import Sequence
+
+
+def printable(text: str) -> str:
+    """With escapes for control characters and undecodable bytes, which file names can hold."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() or c in "\n\u00a0\u200c\u200d" else ascii(c)[1:-1] for c in text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def named(names: Sequence[str], *, most: int = 12) -> str:
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def segment_heading(segment: str) -> str:
+    return segment if segment in ("file", "joined") else f"{segment} s"
+
+
+def segment_phrase(segment: str) -> str:
+    return {"file": "single test files", "joined": "joined test files"}.get(segment, f"{segment} s windows")
+
+
+def level(confidence: float) -> str:
+    return f"{100 * confidence:g}%"
+
+
+def percent(correct: float, total: float) -> float | None:
+    return float(100 * correct / total) if total else None
+
+
+def p_phrase(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
