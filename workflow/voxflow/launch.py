@@ -3,23 +3,23 @@
 import json
 import os
 import pickle
-import shutil
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from snakemake_interface_executor_plugins.settings import SharedFSUsage
+
 from voxflow.atomic import write_atomically
-from voxflow.config.run import gather, validate
 from voxflow.errors import VoxflowError
 from voxflow.plan.jobs import Job, index_holds, index_path, make_jobs, usable_cpus, with_followers
 from voxflow.plan.keys import digest, read_json
-from voxflow.plan.published import HEADLINE, OUTDATED, Reports
+from voxflow.plan.published import OUTDATED, Reports
+from voxflow.plan.request import Request
 from voxflow.plan.run import make_plan
 from voxflow.plan.tasks import Task
-from voxflow.plan.workspace import Workspace
 from voxflow.progress import Progress
 
 
@@ -49,57 +49,56 @@ def _plain_path(results: Path) -> str:
 
 
 class Run:
-    """Planned while the Snakefile is read. Cluster workers load the plan that the main process saved."""
+    """Planned while the Snakefile is read. Cluster workers load the jobs that the main process saved."""
 
-    def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
+    def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
         self._workflow = workflow
         self._orders: dict[str, list[Task]] = {}
         self._progress: Progress | None = None
         self._current = False
+        self._executes = workflow.is_main_process and not workflow.output_settings.dryrun
+        # Snakemake drops a module's hooks, so there the run starts when the first job is looked at.
+        self._starts_itself = self._executes and not workflow.modifier.is_main_snakefile()
         with _plain_errors():
-            document, source = gather(None, config)
-            self._workspace = Workspace(str(document.get("results") or "results"))
+            self._request = Request.from_config(config)
+            self._workspace = self._request.workspace()
             if workflow.is_main_process:
-                self._plan(document, source)
+                self._plan()
             else:
-                saved = read_json(self._workspace.work / "jobs.json")
-                self._jobs = {name: Job(**job) for name, job in saved.items()}
+                self._jobs = {name: Job(**job) for name, job in read_json(self._workspace.jobs).items()}
             self._prefix = _plain_path(self._workspace.results)
 
-    def _plan(self, document: Mapping[str, Any], source: str) -> None:
-        workspace, workflow = self._workspace, self._workflow
-        executes = workflow.execution_settings is not None and not workflow.dryrun
-        workspace.create(corpus=str(document["corpus"].get("path")))
-        if executes:
+    def _plan(self) -> None:
+        workspace = self._workspace
+        self._require_shared_files()
+        self._request.open(workspace)
+        if self._executes:
             workspace.lock()
         try:
-            config = validate(document, source)
+            config = self._request.config()
             plan = make_plan(config, workspace)
         except VoxflowError:
-            if executes:
+            if self._executes:
                 Reports(workspace).set_aside()
             raise
+        say(plan.describe())
         shards = None if config.shards == "auto" else config.shards
-        jobs = make_jobs(plan.tasks, shards=shards, cluster=self._on_cluster())
+        # Only executors that submit jobs take a number of nodes (--jobs).
+        jobs = make_jobs(plan.tasks, shards=shards, cluster=bool(self._workflow.resource_settings.nodes))
         self._jobs = {job.name: job for job, _ in jobs}
         self._orders = {job.name: tasks for job, tasks in jobs}
-        self._report_key = plan.report.file.key
+        self._report = plan.report
         stale = [name for name in self._jobs if not index_holds(workspace.results, name)]
         for name in stale:
             (workspace.results / index_path(name)).unlink(missing_ok=True)
         self._current = not stale
-        say(plan.describe())
 
-    def _on_cluster(self) -> bool:
-        from snakemake_interface_executor_plugins.settings import SharedFSUsage
-
-        storage = self._workflow.storage_settings
-        if storage is not None and SharedFSUsage.INPUT_OUTPUT not in storage.shared_fs_usage:
+    def _require_shared_files(self) -> None:
+        if SharedFSUsage.INPUT_OUTPUT not in self._workflow.storage_settings.shared_fs_usage:
             raise VoxflowError(
-                "voxflow needs a file system that all jobs share: a job declares only an index of its files, so "
-                "Snakemake would not transfer the files themselves. Use an executor with a shared file system."
+                "voxflow needs a file system that all jobs share: a job declares only an index of its files, "
+                "so Snakemake would not transfer the files. Use an executor with a shared file system."
             )
-        return False
 
     def _forced(self) -> set[str]:
         settings = self._workflow.dag_settings
@@ -111,6 +110,12 @@ class Run:
             if settings.forceall or any(target.endswith((job.stage, index_path(name))) for target in asked)
         ]
         return with_followers(self._jobs.values(), named)
+
+    def _job(self, stage: str, wildcards: Any) -> Job:
+        if self._starts_itself:
+            self._starts_itself = False
+            self._save()
+        return self._jobs[f"{stage}/{wildcards.job}"]
 
     # What rules declare.
 
@@ -134,56 +139,57 @@ class Run:
 
     def needs(self, stage: str) -> Callable[[Any], list[str]]:
         return lambda wildcards: [
-            self._prefix + index_path(n) for n in self._jobs[f"{stage}/{wildcards.job}"].needs
+            self._prefix + index_path(name) for name in self._job(stage, wildcards).needs
         ]
 
     def memory_mb(self, stage: str) -> Callable[[Any, int], int]:
-        return lambda wildcards, attempt: (
-            self._jobs[f"{stage}/{wildcards.job}"].memory_mb * 2 ** (attempt - 1)
-        )
+        return lambda wildcards, attempt: self._job(stage, wildcards).memory_mb * 2 ** (attempt - 1)
 
     def minutes(self, stage: str) -> Callable[[Any, int], int]:
-        return lambda wildcards, attempt: self._jobs[f"{stage}/{wildcards.job}"].minutes * 2 ** (attempt - 1)
+        return lambda wildcards, attempt: self._job(stage, wildcards).minutes * 2 ** (attempt - 1)
 
     def report_threads(self) -> int:
         return min(4, usable_cpus())
 
     # Snakemake's hooks.
 
-    def start(self) -> None:
+    def _save(self) -> None:
+        """Give each job its order, and move a report that this run outdates out of the way."""
         workspace, forced = self._workspace, self._forced()
         with _plain_errors():
+            self._require_shared_files()  # Some executors declare that only after the Snakefile is read.
             reports = Reports(workspace)
-            if not reports.made_from(self._report_key):
+            if not reports.made_from(self._report.file.key):
                 reports.set_aside()
-            for folder in (
-                workspace.work / "orders",
-                workspace.work / "progress",
-                workspace.results / "logs",
-            ):
-                shutil.rmtree(folder, ignore_errors=True)
+            workspace.begin()
             for name, tasks in self._orders.items():
                 write_atomically(workspace.order(name), pickle.dumps((name in forced, tasks)))
-            saved = {name: asdict(job) for name, job in self._jobs.items()}
-            write_atomically(workspace.work / "jobs.json", json.dumps(saved).encode())
-        self._orders.clear()
+            write_atomically(
+                workspace.jobs, json.dumps({n: asdict(j) for n, j in self._jobs.items()}).encode()
+            )
+            write_atomically(
+                workspace.last_settings, json.dumps(self._report.config.model_dump(mode="json")).encode()
+            )
+            self._request.save(workspace.last_request)
+
+    def start(self) -> None:
+        self._save()
         if self._workflow.output_settings.quiet:
-            self._progress = Progress(workspace, list(self._jobs.values()))
+            self._progress = Progress(self._workspace, list(self._jobs.values()))
 
     def succeed(self) -> None:
         if self._progress:
             self._progress.stop()
-        if (self._workspace.reports / HEADLINE).is_file():
-            print((self._workspace.reports / HEADLINE).read_text(encoding="utf-8"))
-            print(f"Report: {self._workspace.reports / 'index.html'}", flush=True)
+        self._workspace.end()
+        reports = Reports(self._workspace)
+        if reports.made_from(self._report.file.key) and reports.whole():
+            print(reports.headline(), flush=True)
 
     def fail(self) -> None:
         if self._progress:
             self._progress.stop()
-        logs = sorted((self._workspace.results / "logs").glob("*/*.log"))
-        for message in dict.fromkeys(log.read_text(encoding="utf-8").strip() for log in logs):
-            if message:
-                say(f"Error: {message}")
+        for message in self._workspace.failures():
+            say(f"Error: {message}")
         Reports(self._workspace).set_aside()
         if (self._workspace.results / OUTDATED).is_dir():
             say(f"The last report is now in {self._workspace.results / OUTDATED}.")

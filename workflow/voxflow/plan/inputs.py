@@ -1,7 +1,6 @@
 """The corpus as a run sees it: found, audited, and recognised again after a move."""
 
 import json
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,10 +15,10 @@ from voxflow.corpus.utterance import Corpus
 from voxflow.errors import VoxflowError
 from voxflow.labels.phones import default_classes
 from voxflow.plan.keys import CodeKeys, digest, read_json
+from voxflow.plan.request import DEMO_NAMES
 from voxflow.plan.tasks import ClassMap
 from voxflow.plan.workspace import Workspace
 
-DEMO_NAMES = ("demo", "demo-isi")
 _SAMPLE = 32
 
 
@@ -33,16 +32,16 @@ class Inputs:
     identity: str = ""
     """Which corpus this is, whatever its path and however it has been edited."""
 
-    def describe(self) -> str:
+    def describe(self, *, shown: int | None = 3) -> str:
         speakers, minutes = len({c.speaker for c in self.clips}), sum(c.duration_s for c in self.clips) / 60
         lines = [
-            f"{self.settings.path}: {len(self.clips):,} recordings of {speakers:,} speakers, {minutes:,.1f} min. "
-            f"Layout: {self.corpus.layout}.",
+            f"{self.settings.path}: {len(self.clips):,} recordings of {speakers:,} speakers, "
+            f"{minutes:,.1f} min. Layout: {self.corpus.layout}.",
             *self.corpus.notes,
         ]
         warnings = [problem for problem in self.audit.problems if problem.severity == "warning"]
         for title, problems in (("Left out", self.audit.left_out), ("Warnings", warnings)):
-            lines += [f"{title}:", *summarize(problems)] if problems else []
+            lines += [f"{title}:", *summarize(problems, shown=shown)] if problems else []
         return "\n".join(lines)
 
 
@@ -92,7 +91,7 @@ def _identity(corpus_path: str, clips: Sequence[Clip], workspace: Workspace) -> 
     ]
     identity = [*same_path, *same_audio, digest(sample)][0]
     entry = {"path": corpus_path, "sample": sample}
-    if known.get(identity) != entry:
+    if sample and known.get(identity) != entry:
         write_atomically(record, json.dumps(known | {identity: entry}).encode())
     return identity
 
@@ -123,18 +122,14 @@ def audited(
     return Inputs(settings, corpus, found, clips, classes)
 
 
-def located(settings: CorpusSettings, workspace: Workspace, code: CodeKeys) -> CorpusSettings:
-    """With absolute paths, and a demo's folder in place of its name."""
-    path = _demo_folder(settings.path, workspace, code) if settings.path in DEMO_NAMES else settings.path
-    paths = {"path": path, "label_root": settings.label_root}
-    return settings.model_copy(
-        update={name: os.path.abspath(os.path.expanduser(path)) for name, path in paths.items() if path}
-    )
-
-
-def gather_inputs(config: Config, workspace: Workspace, code: CodeKeys) -> Inputs:
-    settings = located(config.corpus, workspace, code)
-    labels = any(
+def gather_inputs(
+    config: Config, workspace: Workspace, code: CodeKeys, *, all_labels: bool = False
+) -> Inputs:
+    """The audited corpus of a config. Its labels are read if a study needs them, or with `all_labels`."""
+    settings = config.corpus
+    if settings.path in DEMO_NAMES:
+        settings = settings.model_copy(update={"path": str(_demo_folder(settings.path, workspace, code))})
+    labels = all_labels or any(
         study.class_profile or any(system.needs_labels for system in study.systems)
         for study in config.selected.values()
     )
@@ -145,6 +140,5 @@ def gather_inputs(config: Config, workspace: Workspace, code: CodeKeys) -> Input
         cache=workspace.work / "audit.json",
         code=code.of("voxflow.audio", "voxflow.labels", "voxflow.audit"),
     )
-    inputs.audit.raise_errors()
     inputs.identity = _identity(settings.path, inputs.clips, workspace)
     return inputs

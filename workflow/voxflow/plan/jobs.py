@@ -68,7 +68,7 @@ def _deal(tasks: list[Task], *, shards: int | None, cluster: bool) -> dict[str, 
         )
     dealt, done = {}, 0.0
     for part in sorted(costs):
-        dealt[part] = int((done + costs[part] / 2) / total * shards)
+        dealt[part] = int((done + costs[part] / 2) / total * min(shards, len(costs)))
         done += costs[part]
     return dealt
 

@@ -43,6 +43,14 @@ class Reports:
     def whole(self) -> bool:
         return all(_holds(self._folder / name, checksum) for name, checksum in self.files.items())
 
+    def headline(self) -> str:
+        """The table that a run ends with, and where the report is."""
+        table = (self._folder / HEADLINE).read_text(encoding="utf-8").rstrip()
+        return f"{table}\n\nReport: {self._folder / 'index.html'}"
+
+    def has_study(self, name: str) -> bool:
+        return file_name(name) in self._record.get("studies", ())
+
     def _move(self, name: str, source: Path, target: Path) -> None:
         if (source / name).is_file():
             (target / name).parent.mkdir(parents=True, exist_ok=True)

@@ -32,10 +32,12 @@ class Plan:
     """By stage, then path."""
     report: ReportTask
 
+    def notes(self) -> list[str]:
+        return [f"{study.name}: {note}" for study in self.report.studies for note in study.notes]
+
     def describe(self) -> str:
         """What was found and what was left out, for the start of a run."""
-        notes = [f"{study.name}: {note}" for study in self.report.studies for note in study.notes]
-        return "\n".join([self.report.inputs.describe(), *notes])
+        return "\n".join([self.report.inputs.describe(), *self.notes()])
 
 
 def _example(files: FilePlanner, config: Config, study: StudyPlan) -> LabelSource:
@@ -48,7 +50,8 @@ def _example(files: FilePlanner, config: Config, study: StudyPlan) -> LabelSourc
         if not clips:
             first = files.inputs.clips[0]
             raise VoxflowError(
-                f"report.example: there is no `{config.report.example}`. Name one as `{first.speaker}/{first.name}`."
+                f"report.example: there is no `{config.report.example}`. "
+                f"Name one as in `{first.speaker}/{first.name}`."
             )
     return files.labels(clips[0])
 
@@ -67,16 +70,21 @@ def _report(files: FilePlanner, config: Config, studies: list[StudyPlan]) -> Rep
         (inputs.settings.model_dump(), inputs.corpus.notes, inputs.audit.problems, inputs.audit.left_out),
         (content, files.code.of("voxflow.stages.report"), [page.read_bytes() for page in pages]),
     )
-    scores = files.tasks["score_trials"].values()
-    trials = sum(streams[0].duration_s for task in scores for streams in task.tests) * 100  # type: ignore[attr-defined]
-    cost_s, memory_mb = 10 + len(scores) * 0.01 + trials * 1e-6, 300 + len(inputs.clips) / 200
+    cost_s = 10 + sum(0.01 + task.cost_s / 20 for task in files.tasks["score_trials"].values())
+    memory_mb = 300 + len(inputs.clips) / 200
     return ReportTask(File(RECORD, key), "", cost_s, memory_mb, config, inputs, studies, example, content)
 
 
 def make_plan(config: Config, workspace: Workspace) -> Plan:
     """Audit the corpus and name every file that the studies need. No stored file is read or written."""
     code = CodeKeys(workspace.work / "code.json")
-    files = FilePlanner(gather_inputs(config, workspace, code), code)
+    inputs = gather_inputs(config, workspace, code)
+    inputs.audit.raise_errors()
+    return plan_inputs(config, inputs, code)
+
+
+def plan_inputs(config: Config, inputs: Inputs, code: CodeKeys) -> Plan:
+    files = FilePlanner(inputs, code)
     if config.corpus.labels == "auto":
         for clip in files.inputs.clips:
             files.labels(clip)

@@ -66,8 +66,8 @@ def _population(clips: list[Clip], study: Study) -> dict[str, list[Clip]]:
     least = 3 if any(system.norm != "none" for system in study.systems) else 2
     if len(by_speaker) < least:
         raise VoxflowError(
-            f"it needs {least} speakers and has {len(by_speaker)}. Add speakers, or check with `voxflow check` "
-            "that the corpus's layout is read as you mean it."
+            f"it needs {least} speakers and has {len(by_speaker)}. Add speakers, or check with "
+            "`voxflow check` that the corpus's layout is read as you mean it."
         )
     return by_speaker
 
@@ -113,7 +113,8 @@ def _usable_systems(files: FilePlanner, plan: StudyPlan, *, labelled: bool) -> l
     if len(usable) < len(plan.study.systems):
         left_out = len(plan.study.systems) - len(usable)
         plan.notes.append(
-            f"The corpus has no phone labels, so the phonetic-class systems ({left_out}) are left out. {remedy}"
+            f"The corpus has no phone labels, so the phonetic-class systems ({left_out}) are left out. "
+            + remedy
         )
     return usable
 

@@ -1,11 +1,12 @@
 """A results folder: where a run keeps its own records, and who may write to it."""
 
 import os
+import shutil
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from voxflow.atomic import write_atomically
+from voxflow.atomic import PARTIAL_SUFFIX, write_atomically
 from voxflow.errors import VoxflowError
 
 MARKER = ".voxflow"
@@ -17,13 +18,13 @@ class Workspace:
         self.results = Path(os.path.abspath(os.path.expanduser(results)))
         self.work = self.results / ".work"
         self.reports = self.results / "reports"
+        self.last_request = self.work / "request.json"
+        self.last_settings = self.work / "settings.json"
+        self.jobs = self.work / "jobs.json"
+        self.logs = self.results / "logs"
         self._lock = FileLock(self.work / "lock", timeout=0, thread_local=False)
 
-    def create(self, *, corpus: str) -> None:
-        if self.results.resolve() == Path(corpus).expanduser().resolve():
-            raise VoxflowError(
-                f"{self.results} is the corpus, which is never written to. Choose another `results`."
-            )
+    def create(self) -> None:
         if not (self.results / MARKER).exists():
             write_atomically(self.results / MARKER, b"voxflow writes its results here.\n")
 
@@ -41,3 +42,21 @@ class Workspace:
 
     def progress(self, job: str) -> Path:
         return self.work / "progress" / job
+
+    def failures(self) -> list[str]:
+        """The distinct messages of the last run's failed jobs."""
+        messages = (log.read_text(encoding="utf-8").strip() for log in sorted(self.logs.glob("*/*.log")))
+        return [message for message in dict.fromkeys(messages) if message]
+
+    def begin(self) -> None:
+        """Clear what earlier runs left behind, half-written files too if the last one did not end well."""
+        unfinished = self.work / "unfinished"
+        if unfinished.exists():
+            for partial in self.results.rglob(f"*{PARTIAL_SUFFIX}"):
+                partial.unlink(missing_ok=True)
+        for folder in (self.work / "orders", self.work / "progress", self.logs):
+            shutil.rmtree(folder, ignore_errors=True)
+        write_atomically(unfinished, b"")
+
+    def end(self) -> None:
+        (self.work / "unfinished").unlink(missing_ok=True)

@@ -80,7 +80,10 @@ def run_job(stage: Stage, *, index: str, log: str) -> None:
         for done, output in enumerate(stage(pending, results), len(job.tasks) - len(pending) + 1):
             path, key = output.task.file
             store.write(
-                f"{results}/{path}", output.arrays, {"key": key, **output.attributes}, shared=output.settings
+                f"{results}/{path}",
+                output.arrays,
+                {"key": key, "path": path, **output.attributes},
+                shared=output.settings,
             )
             job.tell(done)
         job.finish(dict(task.file for task in job.tasks))

@@ -1,0 +1,53 @@
+"""Options that several commands share."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from voxflow.plan.request import Request
+
+Corpus = Annotated[
+    str | None,
+    Argument(metavar="[CORPUS]", help="A folder, a manifest, demo or demo-isi.", show_default=False),
+]
+Studies = Annotated[
+    list[str] | None, Option("--study", metavar="NAME", help="A preset or a study of the config; repeatable.")
+]
+ConfigFile = Annotated[
+    str | None, Option("--config", metavar="FILE", help="[default: ./config.yaml if there is one]")
+]
+Out = Annotated[str | None, Option("--out", metavar="DIR", help="The results folder. [default: results]")]
+Pattern = Annotated[
+    str | None, Option("--pattern", help="Reads fields from file names, as in '{text}_{speaker}_{take}'.")
+]
+SkipBad = Annotated[bool, Option("--skip-bad", help="Leave out unreadable, truncated and silent files.")]
+
+
+def given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value}
+
+
+def request_for(
+    file: str | None, *, studies: list[str] | None, out: str | None = None, **corpus: Any
+) -> "Request":
+    from voxflow.plan.request import Request
+
+    return Request(file=file, overrides=given(corpus=given(**corpus), run=studies, results=out))
+
+
+def current_request(
+    corpus: str | None, studies: list[str] | None, file: str | None, out: str | None
+) -> "Request":
+    """The request of the folder's last run, with its config as it is now, unless the options name another."""
+    from voxflow.plan.request import Request
+
+    request = request_for(file, studies=studies, out=out, path=corpus)
+    last = Request.last(request.workspace())
+    if last is None or corpus:
+        return request
+    return (
+        Request(request.folder, file, last.overrides).over(request.overrides)
+        if file
+        else last.over(request.overrides)
+    )
