@@ -34,6 +34,11 @@ class Clip:
         start = self.offset_s + (self.utterance.span_s or (0.0,))[0]
         return start, start + self.duration_s
 
+    @property
+    def uncut_digest(self) -> str:
+        """Of the utterance that this is, or was cut from."""
+        return self.digest if self.offset_s is None else self.digest.rpartition(":")[0]
+
     def field(self, name: str) -> str:
         if name in ("speaker", "utterance"):
             return self.speaker if name == "speaker" else self.name

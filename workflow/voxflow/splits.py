@@ -1,9 +1,10 @@
 """Dividing each speaker's clips into training and test."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
-from itertools import combinations, pairwise
+from itertools import chain, combinations, pairwise
 from typing import NamedTuple
 
 from voxflow.clips import Clip
@@ -13,6 +14,7 @@ from voxflow.errors import VoxflowError
 from voxflow.naming import natural_key
 
 MOST_FOLDS = 100
+TEST_SHARE = 0.2
 _COMPARED = {"same_text": "text", "same_session": "session"}
 
 
@@ -30,7 +32,10 @@ Division = dict[str, Roles]
 def matches(field: Callable[[str], str], selector: Selector) -> bool:
     """Whether every named field has one of its values, whatever the letter case."""
     return all(
-        any(fnmatchcase(field(name).casefold(), value.casefold().replace("[", "[[]")) for value in values)
+        any(
+            fnmatchcase(field(name).casefold(), re.sub(r"[\[?]", r"[\g<0>]", value.casefold()))
+            for value in values
+        )
         for name, values in selector.items()
     )
 
@@ -50,7 +55,7 @@ def resolve(split: Split, clips: Sequence[Clip], *, convention: str | None) -> S
     """Spell out `auto`, `roles` and `timit`. What stays `auto` is decided for each speaker."""
     by: str = split.by
     if by == "auto" and not (split.train or split.test):
-        rotates = bool(split.held_out or split.among or split.folds)
+        rotates = split.holds_out
         if not rotates and any(clip.field("role") for clip in clips):
             by = "roles"
         elif convention == "timit" or (convention and not rotates):
@@ -64,7 +69,8 @@ def resolve(split: Split, clips: Sequence[Clip], *, convention: str | None) -> S
             )
         return Split(train={"role": ["train"]}, test={"role": ["test"]})
     if by == "timit":
-        changes = {"by": "text", "among": split.among or {"text": ["sx*"]}, "held_out": split.held_out or 2}
+        held_out = split.held_out or (None if split.test_share else 2)
+        changes = {"by": "text", "among": split.among or {"text": ["sx*"]}, "held_out": held_out}
         return split.model_copy(update=changes)
     return split.model_copy(update={"by": by})
 
@@ -81,7 +87,7 @@ def _by_selectors(clips: Sequence[Clip], split: Split) -> Roles:
 
 def _by_time(clips: Sequence[Clip], split: Split) -> list[Roles]:
     folds = split.folds if isinstance(split.folds, int) else 0
-    edges = [k / folds for k in range(folds + 1)] if folds else [0, 1 - split.test_share, 1]
+    edges = [k / folds for k in range(folds + 1)] if folds else [0, 1 - (split.test_share or TEST_SHARE), 1]
     parts = [[clip.cut(start, end) for start, end in pairwise(edges)] for clip in clips]
     return [
         Roles([p for cuts in parts for p in cuts if p is not cuts[k]], [cuts[k] for cuts in parts])
@@ -93,8 +99,8 @@ def _held_out_sets(units: list[str], split: Split, *, one_by_default: bool, most
     if isinstance(split.folds, int):
         edges = [k * len(units) // split.folds for k in range(split.folds + 1)]
         return [units[start:end][:most] for start, end in pairwise(edges)]
-    share = 1 if one_by_default else max(1, math.floor(split.test_share * len(units) + 1e-9))
-    size = min(split.held_out or share, most, len(units))
+    share = split.test_share or (0 if one_by_default else TEST_SHARE)
+    size = min(split.held_out or max(1, math.floor(share * len(units) + 1e-9)), most, len(units))
     if split.folds is None:
         return [units[len(units) - size :]]
     if math.comb(len(units), size) > MOST_FOLDS:
@@ -136,7 +142,7 @@ def divide(by_speaker: Mapping[str, Sequence[Clip]], split: Split) -> list[Divis
     require_fields([*needed, *split.among, *split.train, *split.test], everyone)
     folds = {speaker: _speaker_folds(clips, split) for speaker, clips in by_speaker.items()}
     return [
-        {speaker: own[k] if k < len(own) else Roles(own[0].train, []) for speaker, own in folds.items()}
+        {s: own[k] if k < len(own) else Roles(own[0].train + own[0].test, []) for s, own in folds.items()}
         for k in range(max(map(len, folds.values())))
     ]
 
@@ -175,18 +181,29 @@ def _overlap(a: Clip, b: Clip) -> bool:
     return min(end_a, end_b) - max(start_a, start_b) > 0.05
 
 
+def _same_audio(a: Clip, b: Clip) -> bool:
+    """Of two clips with one uncut digest: cuts that differ come from one split, and so lie apart."""
+    return a.digest == b.digest or a.offset_s is None or b.offset_s is None
+
+
 def refuse_leaks(division: Division) -> None:
     """Stop when the same audio, by content or by overlapping stretches of a file, is on both sides."""
-    by_content: dict[str, Clip] = {}
+    by_content: dict[str, list[Clip]] = {}
     by_file: dict[tuple[str, str], list[Clip]] = {}
     for roles in division.values():
         for clip in roles.train:
-            by_content[clip.digest] = clip
+            by_content.setdefault(clip.uncut_digest, []).append(clip)
             by_file.setdefault((clip.speaker, clip.utterance.path), []).append(clip)
     leaks = []
     for clip in (clip for roles in division.values() for clip in roles.test):
         overlapping = (c for c in by_file.get((clip.speaker, clip.utterance.path), ()) if _overlap(c, clip))
-        twin = by_content.get(clip.digest) or next(overlapping, None)
+        copies = [c for c in by_content.get(clip.uncut_digest, ()) if _same_audio(c, clip)]
+        if clip in copies:
+            raise VoxflowError(
+                f"{clip.utterance.path} fits both `train` and `test` of the split. Narrow one of them, or "
+                "give only one: the other then takes the remaining files."
+            )
+        twin = next(chain(copies, overlapping), None)
         if twin:
             leaks.append(f"  {twin.utterance.path} (training) and {clip.utterance.path} (test)")
     if leaks:

@@ -107,15 +107,21 @@ class Stored:
     def __init__(self, file: Any) -> None:
         self._file = file
 
+    def _scalar(self, name: str, dtype: np.dtype[Any]) -> Any:
+        attribute, value = h5a.open(self._file, name.encode()), np.empty((), dtype)
+        if attribute.shape != ():  # The low-level read would write past `value`.
+            raise KeyError(name)
+        try:
+            attribute.read(value, _types(dtype)[1])
+        except TypeError:
+            raise KeyError(name) from None
+        return value.item()
+
     def text(self, name: str) -> str:
-        value = np.empty((), _TEXT)
-        h5a.open(self._file, name.encode()).read(value, _types(_TEXT)[1])
-        return value.item().decode()
+        return self._scalar(name, _TEXT).decode()
 
     def number(self, name: str) -> int:
-        value = np.empty((), np.int64)
-        h5a.open(self._file, name.encode()).read(value, _types(value.dtype)[1])
-        return int(value)
+        return self._scalar(name, np.dtype(np.int64))
 
     def array(self, name: str) -> NDArray[Any]:
         dataset = h5d.open(self._file, name.encode())

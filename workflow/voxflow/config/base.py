@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic.fields import FieldInfo
 
 
 def suggestion(name: str, valid: Iterable[str]) -> str:
@@ -12,6 +13,20 @@ def suggestion(name: str, valid: Iterable[str]) -> str:
     names = list(valid)
     nearest = get_close_matches(name.casefold(), names, n=1, cutoff=0.5)
     return f"Did you mean `{nearest[0]}`?" if nearest else f"Choose from: {', '.join(names)}."
+
+
+def _keywords(annotation: Any) -> list[str]:
+    """The words that a `Literal`, or a union with one, allows."""
+    return [
+        w for part in get_args(annotation) for w in ([part] if isinstance(part, str) else _keywords(part))
+    ]
+
+
+def _as_meant(value: Any, field: FieldInfo) -> Any:
+    """`MFCC` is `mfcc`, and optional text may be left blank."""
+    if isinstance(value, str) and value.casefold() in _keywords(field.annotation):
+        return value.casefold()
+    return "" if value is None and field.default == "" else value
 
 
 class Settings(BaseModel):
@@ -37,6 +52,7 @@ class Settings(BaseModel):
             for key in value:
                 if key not in cls.model_fields:
                     raise ValueError(f"unknown setting `{key}`. {suggestion(str(key), cls.model_fields)}")
+            return {key: _as_meant(own, cls.model_fields[key]) for key, own in value.items()}
         return value
 
     def without(self, names: Collection[str]) -> Self:

@@ -1,15 +1,31 @@
 """Settings as YAML: reading a file, and saying what is wrong with it."""
 
+import re
+from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal
 
 import yaml
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 from voxflow.config.base import suggestion
 from voxflow.errors import VoxflowError
 from voxflow.locations import PRESETS
 from voxflow.text import read_text
+
+_EXPECTED = {
+    "int": "a whole number without a unit",
+    "float": "a number such as 0.5, without a unit",
+    "finite": "a finite number",
+    "bool": "`true` or `false`",
+    "string": "text",
+    "list": "a list such as [a, b]",
+    "dict": "`key: value` pairs",
+    "model": "`key: value` pairs",
+}
+_SPACING = re.compile(r"(?:^|(?<=[:,-]))[ \xa0]+", re.MULTILINE)
+"""Where YAML needs plain spaces, and text copied from a web page has no-break ones."""
 
 
 class _TextLoader(yaml.SafeLoader):
@@ -32,8 +48,9 @@ class _TextLoader(yaml.SafeLoader):
 
 def read_document(path: str | Path) -> dict[str, Any]:
     """The mapping in a YAML or JSON file."""
+    text = _SPACING.sub(lambda spaces: " " * len(spaces[0]), read_text(path))
     try:
-        document = yaml.load(read_text(path), _TextLoader) or {}
+        document = yaml.load(text, _TextLoader) or {}
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise VoxflowError(
@@ -60,16 +77,39 @@ def shipped(what: Literal["preset", "recipe"], name: str) -> dict[str, Any]:
     return read_document(paths[name])
 
 
-def explain(error: ValidationError) -> str:
-    """One line for each wrong setting."""
-    lines = []
+def _expectation(detail: ErrorDetails) -> str:
+    """What a setting should be, as in "a whole number"."""
+    plain = _EXPECTED.get(detail["type"].partition("_")[0])
+    wording = detail["msg"].removeprefix("Input should be ").replace("'", "`")
+    return plain or wording.replace("greater than or equal to", "at least").replace(
+        "less than or equal to", "at most"
+    )
+
+
+def _complaint(details: list[ErrorDetails]) -> str:
+    """About one setting, which has several details if it may take several forms."""
+    kind, given = details[0]["type"], details[0]["input"]
+    if kind == "value_error":
+        return " ".join(detail["msg"].removeprefix("Value error, ") for detail in details)
+    if kind == "missing":
+        return "this setting is required."
+    if given is None or kind.endswith("too_short"):
+        return "has no value. Give it one, or delete the line."
+    shown = "a list" if isinstance(given, list) else f"`{given}`"
+    if isinstance(given, dict):
+        shown = "`key: value` pairs (text in braces needs quotes round it)"
+    return f"should be {', or '.join(map(_expectation, details))}, not {shown}."
+
+
+def explain(error: ValidationError, *, within: str = "") -> str:
+    """One line for each wrong setting, each starting with `within`."""
+    found: dict[str, list[ErrorDetails]] = {}
     for detail in error.errors():
-        # Parts in brackets name the members of a union, which mean nothing to a user.
-        where = ".".join(str(p) for p in detail["loc"] if "[" not in str(p) and p != "constrained-int")
-        message = detail["msg"].removeprefix("Value error, ")
-        if detail["type"] == "missing":
-            message = "this setting is required."
-        elif detail["type"] != "value_error":
-            message = f"{message.replace('Input should', 'should')}, not {detail['input']!r}."
-        lines.append(f"{where}: {message}" if where else message)
+        # Numbers count list items from 0 and brackets name the members of a union: neither helps a user.
+        names = [p for p in detail["loc"] if isinstance(p, str) and "[" not in p and p != "constrained-int"]
+        found.setdefault(".".join(names), []).append(detail)
+    lines = []
+    for where, details in found.items():
+        for _, same in groupby(details, key=lambda detail: detail["input"]):
+            lines.append(within + (f"{where}: " if where else "") + _complaint(list(same)))
     return "\n".join(lines)

@@ -68,7 +68,7 @@ class FrontEnd(Settings):
     @model_validator(mode="before")
     @classmethod
     def _base_as_text(cls, value: Any) -> Any:
-        if isinstance(value, dict) and "log_base" in value:
+        if isinstance(value, dict) and isinstance(value.get("log_base"), int):
             return value | {"log_base": str(value["log_base"])}
         return value
 

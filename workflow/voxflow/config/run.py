@@ -1,10 +1,11 @@
 """The whole configuration of a run, put together from its layers."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, ValidationError, model_validator
+from pydantic import BeforeValidator, Field, ValidationError, field_validator, model_validator
 
 from voxflow.config.base import Settings, suggestion
 from voxflow.config.corpus import CorpusSettings
@@ -38,6 +39,18 @@ class Config(Settings):
     studies: dict[str, Study] = Field(default={})
     """Your studies. One replaces a preset of the same name whole."""
 
+    @field_validator("phone_classes")
+    @classmethod
+    def _class_names(cls, classes: dict[str, Symbols]) -> dict[str, Symbols]:
+        for name in classes:
+            # A class names a dataset in the subset files, and is one word of `equal_among`.
+            if name in ("all", "speech") or not re.fullmatch(r"[^\s/.][^\s/]*", name):
+                raise ValueError(
+                    f"`{name}` cannot name a class. Use one word without `/`, such as `front_vowels`, "
+                    "other than `all` and `speech`."
+                )
+        return classes
+
     @model_validator(mode="after")
     def _known_studies(self) -> Self:
         for name in self.run:
@@ -57,14 +70,14 @@ def overlay(base: Mapping[str, Any], layer: Mapping[str, Any]) -> dict[str, Any]
     for key, value in layer.items():
         if key == "corpus" and not isinstance(value, Mapping):
             value = {"path": value}
-        if key in _MERGED_BY_KEY and isinstance(value, Mapping | None):
+        if key in _MERGED_BY_KEY and all(isinstance(v, Mapping | None) for v in (value, merged.get(key))):
             value = {**(merged.get(key) or {}), **(value or {})}
         merged[key] = value
     return merged
 
 
 def gather(file: str | Path | None, overrides: Mapping[str, Any]) -> tuple[dict[str, Any], str]:
-    """The defaults, then `file` or else the working folder's config.yaml, then `overrides`; and the source."""
+    """The defaults, then `file` or the working folder's config.yaml, then `overrides`; and its source."""
     file = file or ("config.yaml" if Path("config.yaml").is_file() else None)
     document = overlay({}, read_document(DEFAULT_CONFIG))
     if file:
@@ -78,7 +91,7 @@ def validate(document: Mapping[str, Any], source: str = "") -> Config:
     if isinstance(studies, Mapping):
         for name in run if isinstance(run, list) else [run]:
             if str(name) not in studies and str(name) in shipped_names("preset"):
-                studies = {**studies, name: shipped("preset", name)["studies"][name]}
+                studies = {**studies, name: shipped("preset", str(name))["studies"][name]}
     try:
         return Config.model_validate({**document, "studies": studies})
     except ValidationError as error:

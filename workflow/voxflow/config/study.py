@@ -3,7 +3,7 @@
 import math
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from voxflow.config.base import Settings
 from voxflow.config.degradation import Degradation
@@ -45,10 +45,10 @@ class Split(Settings):
     by: Literal["auto", "roles", "timit", "first", "file", "session", "text", "condition", "time"] = "auto"
     """What is held out. `first` trains on one file; `timit` holds out the last two SX sentences."""
     held_out: int | None = Field(None, ge=1)
-    """How many files, sessions, texts or conditions test. By default one session or condition, else
-    `test_share` of them."""
-    test_share: float = Field(0.2, gt=0, lt=1)
-    """The share that tests, at least one."""
+    """How many files, sessions, texts or conditions test. By default one session or condition, and
+    a fifth of anything else."""
+    test_share: float | None = Field(None, gt=0, lt=1)
+    """The share that tests, in place of `held_out`. It is rounded down, to at least one."""
     among: Selector = Field(default={})
     """Hold out only files that match."""
     folds: Literal["all"] | Annotated[int, Field(ge=2, le=100)] | None = None
@@ -62,13 +62,21 @@ class Split(Settings):
     def from_short_form(cls, value: Any) -> Any:
         return {"by": value}
 
+    @property
+    def holds_out(self) -> bool:
+        """Whether the user has said how much to hold out, or from what."""
+        return bool(self.held_out or self.test_share or self.among or self.folds)
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        holds_out = self.held_out or self.among or self.folds
-        if (self.train or self.test) and (self.by != "auto" or holds_out):
+        if sum(map(bool, (self.held_out, self.test_share, isinstance(self.folds, int)))) > 1:
+            raise ValueError(
+                "`held_out`, `test_share` and a number of `folds` each say how much tests. Keep one."
+            )
+        if (self.train or self.test) and (self.by != "auto" or self.holds_out):
             raise ValueError("give either `train` and `test`, or `by` with its options.")
-        if self.by in ("roles", "first") and holds_out:
-            raise ValueError(f"`by: {self.by}` takes no `held_out`, `among` or `folds`.")
+        if self.by in ("roles", "first") and self.holds_out:
+            raise ValueError(f"`by: {self.by}` takes no `held_out`, `test_share`, `among` or `folds`.")
         if self.by == "time" and (self.held_out or self.among or self.folds == "all"):
             raise ValueError("`by: time` takes only `test_share` or a number of `folds`.")
         return self
@@ -86,6 +94,16 @@ class Condition(Settings):
     with the speaker's training files."""
     degrade: Degradation = Degradation()
     """Applied to the test audio."""
+
+    @field_validator("test")
+    @classmethod
+    def _comparisons(cls, test: Selector) -> Selector:
+        answers = {"yes": "yes", "true": "yes", "no": "no", "false": "no"}
+        for name in test.keys() & {"same_text", "same_session"}:
+            if not all(value.casefold() in answers for value in test[name]):
+                raise ValueError(f"`{name}` takes `yes` or `no`, not `{', '.join(test[name])}`.")
+            test[name] = [answers[value.casefold()] for value in test[name]]
+        return test
 
 
 class ClassProfile(Settings):

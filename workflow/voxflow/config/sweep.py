@@ -53,5 +53,5 @@ def sweep_systems(entries: Any) -> list[System]:
         try:
             systems |= {s.model_dump_json(): s for s in map(make_system, _combinations(entry))}
         except ValidationError as error:
-            raise ValueError(f"entry {number}: {explain(error)}") from None
+            raise ValueError(explain(error, within=f"entry {number}: ")) from None
     return list(systems.values())

@@ -6,6 +6,7 @@ import numpy as np
 
 from voxflow.arrays import Float64
 from voxflow.config.features import FrontEnd
+from voxflow.errors import VoxflowError
 from voxflow.features.framing import fft_size
 
 
@@ -37,4 +38,11 @@ def filter_bank(front_end: FrontEnd) -> Float64:
         edges = np.linspace(low, high, front_end.filters + 2)
     left, centre, right = edges[:-2, None], edges[1:-1, None], edges[2:, None]
     hz = bin_frequencies(front_end)
-    return np.maximum(0, np.minimum((hz - left) / (centre - left), (right - hz) / (right - centre)))
+    bank = np.maximum(0, np.minimum((hz - left) / (centre - left), (right - hz) / (right - centre)))
+    if not bank.any(axis=1).all():
+        enough = 1 << int(front_end.rate / (right - left).min()).bit_length()
+        raise VoxflowError(
+            f"Some of the {front_end.filters} filters are so narrow that they fall between the spectrum's "
+            f"points, which lie {hz[1]:.0f} Hz apart. Use fewer `filters`, or set `fft_size: {enough}`."
+        )
+    return bank

@@ -16,8 +16,8 @@ _MOST_KEPT_FLOATS = 1 << 24
 
 
 def data_variances(frames: Float32) -> Float64:
-    centred = frames - np.einsum("td->d", frames) / np.float32(len(frames))
-    variances = np.einsum("td,td->d", centred, centred).astype(np.float64) / len(frames)
+    centred = frames - frames.mean(axis=0, dtype=np.float64).astype(np.float32)
+    variances = np.einsum("td,td->d", centred, centred, dtype=np.float64) / len(frames)
     return np.maximum(variances, _LEAST_VARIANCE)
 
 

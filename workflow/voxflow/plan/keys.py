@@ -65,11 +65,12 @@ class CodeKeys:
 
     def _closure_key(self, *modules: str) -> str:
         keys, waiting = {}, list(modules)
+        ignored = set(_NO_EFFECT) - {module.split(".")[1] for module in modules}
         while waiting:
             module = waiting.pop()
             if module not in keys:
                 keys[module], imports = self._module(module)
-                waiting += [name for name in imports if name.split(".")[1] not in _NO_EFFECT]
+                waiting += [name for name in imports if name.split(".")[1] not in ignored]
         return digest(sorted(keys.items()))
 
     def save(self) -> None:

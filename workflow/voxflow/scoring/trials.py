@@ -13,7 +13,8 @@ from voxflow.scoring.system import Streams, SystemScorer
 from voxflow.scoring.windows import SlidingWindows
 
 TRIAL = np.dtype([("file", "<i4"), ("decision", "<i4"), ("rank", "<i4")])
-"""The file that a trial ends in, the winner (-1 for none), and the true speaker's rank (0 for none)."""
+"""The file that a trial ends in (the first, for `joined`), the winner (-1 for none), and the true speaker's
+rank (0 for none)."""
 MOST_IMPOSTORS = 1000
 
 
@@ -48,7 +49,7 @@ def _whole_trials(
 def run_trials(
     scorer: SystemScorer, files: Sequence[Streams], *, truth: int | None, segments: Sequence[str], join: bool
 ) -> Trials:
-    """`truth` is the speaker's row in the scorer; a speaker without a model has none and misses every trial."""
+    """`truth` is the speaker's row in the scorer; one without a model has none and misses every trial."""
     seconds = [segment for segment in segments if segment not in ("file", "joined")]
     lengths = [scorer.system.frames_in(float(segment)) for segment in seconds]
     found = [[np.empty(0, TRIAL)] for _ in seconds]
