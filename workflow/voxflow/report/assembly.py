@@ -1,33 +1,148 @@
-from html import escape
+"""Putting the report together: which parts it has, and the files that they become."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
 from voxflow.naming import file_name
-from voxflow.report.findings import study_findings
-from voxflow.report.caveats import study_caveats
+from voxflow.plan.inputs import Inputs
+from voxflow.plan.run import ReportTask
+from voxflow.report import accuracy, caveats, listings, methods, profiles, signals, verdicts
+from voxflow.report.classes import class_blocks
+from voxflow.report.corpus import corpus_blocks, corpus_line
+from voxflow.report.document import Block, Chart, Note, Part, Section, Table
+from voxflow.report.findings import Findings, study_findings
+from voxflow.report.forks import call_all
+from voxflow.report.formats import csv_file, latex_file
+from voxflow.report.page import Headline, page_html
+from voxflow.report.papers import LAYOUTS
+from voxflow.report.papers.printed import Context, obstacle
+from voxflow.report.plotting import render
+from voxflow.report.ranking import ranking_blocks
+from voxflow.report.speakers import speaker_blocks
 from voxflow.report.summary import summary_text
-from voxflow.report.formats import csv_file
-from voxflow.report.listings import HEADERS, split_file, manifest_file
+from voxflow.report.verification import verification_blocks
+from voxflow.report.wording import printable
 
 
-def report_files(task, results, *, workers):
-    studies = [study_findings(p, results, task.config.report, workers=workers) for p in task.studies]
-    files = {"summary.txt": summary_text([(f, study_caveats(f)) for f in studies], task.inputs)}
-    files["manifest.csv"] = manifest_file(task.inputs)
-    for f in studies:
-        folder = file_name(f.plan.name)
-        rows = [
-            r.entry.main
-            | {"condition": r.entry.condition, "segment_s": r.segment}
-            | r.figures()
-            | r.entry.others
-            | {"system": r.entry.name}
-            for r in f.results
+def _sections(contents: dict[str, Sequence[Block]]) -> list[Section]:
+    """Without empty tables, and the sections that this leaves empty."""
+    kept = {
+        title: [block for block in blocks if not isinstance(block, Table) or block.rows]
+        for title, blocks in contents.items()
+    }
+    return [Section(title, blocks) for title, blocks in kept.items() if blocks]
+
+
+def _stamp(inputs: Inputs, *, automatic: bool) -> str:
+    return " ".join(["Synthetic speech."] * inputs.corpus.synthetic + [caveats.AUTOMATIC] * automatic)
+
+
+def _marked(block: Block) -> Block:
+    """A CSV has no caption, so a column says that its classes rest on automatic labels."""
+    if not isinstance(block, Table) or not block.rows or "phone_class" not in block.rows[0]:
+        return block
+    rows = [{**row, "labels": "" if row["phone_class"] == "all" else "automatic"} for row in block.rows]
+    return replace(block, rows=rows, shown=block.shown or list(block.rows[0]))
+
+
+def _study_part(findings: Findings, inputs: Inputs, results: Path, *, method_text: Sequence[str]) -> Part:
+    plan, layout = findings.plan, findings.plan.study.tables
+    profile = profiles.read_profile(plan, results)
+    published = (
+        LAYOUTS[layout](Context(findings, inputs, profile, obstacle(plan.study, inputs))) if layout else []
+    )
+    described: list[Block] = []
+    if profile and layout != "antal":
+        described = [
+            profiles.duration_table(profile),
+            profiles.variance_table(profile),
+            *profiles.cluster_blocks(profile),
         ]
-        files[f"{folder}/accuracy.csv"] = csv_file(rows)
-        files[f"{folder}/split.csv"] = split_file(f.plan)
-        for name, header in HEADERS.items():
-            files[f"{folder}/{name}"] = header + b"".join(
-                r.outcome.listings[name] for r in f.where(segment=f.main_segment)
-            )
-    files["index.html"] = (
-        f"<!doctype html><meta charset=utf-8><pre>{escape(files['summary.txt'].decode())}</pre>".encode()
+    contents: dict[str, Sequence[Block]] = {
+        "Beside the publication": published,
+        "Accuracy": [
+            *accuracy.condition_blocks(findings),
+            *accuracy.segment_blocks(findings),
+            accuracy.accuracy_table(findings),
+            *accuracy.repeat_tables(findings),
+            accuracy.choice_table(findings),
+        ],
+        "Paired tests": [verdicts.best_table(findings), verdicts.pair_table(findings)],
+        "Classes and durations": [*profiles.profile_notes(plan), *class_blocks(findings), *described],
+        "Speakers": speaker_blocks(findings),
+        "Ranks": ranking_blocks(findings),
+        "Verification": verification_blocks(findings),
+        "Methods": [
+            *map(Note, method_text),
+            *(signals.method_charts(plan, results) if layout == "nangalia" else []),
+        ],
+    }
+    automatic = caveats.automatic_labels(findings, inputs)
+    if automatic:
+        contents = {title: [*map(_marked, blocks)] for title, blocks in contents.items()}
+    folder, stamp = f"{file_name(plan.name)}/", _stamp(inputs, automatic=automatic)
+    return Part(plan.name, folder, _sections(contents), stamp, plan.study.description)
+
+
+def _listings(findings: Findings, folder: str) -> Iterator[tuple[str, bytes]]:
+    yield f"{folder}split.csv", listings.split_file(findings.plan)
+    outcomes = [result.outcome for result in findings.where(segment=findings.main_segment)]
+    for name, header in listings.HEADERS.items():
+        yield folder + name, b"".join([header, *(outcome.listings.pop(name) for outcome in outcomes)])
+
+
+def _table_files(part: Part) -> Iterator[tuple[str, bytes]]:
+    for table in (block for block in part.blocks if isinstance(block, Table)):
+        yield f"{part.folder}{table.name}.csv", csv_file(table.rows)
+        yield f"{part.folder}{table.name}.tex", latex_file(table, stamp=part.stamp)
+
+
+def _figures(parts: Sequence[Part], *, workers: int) -> dict[str, tuple[bytes, bytes]]:
+    # Imported before the fork, so that it is paid for once.
+    import matplotlib.backends.backend_pdf
+    import matplotlib.backends.backend_svg  # noqa: F401
+
+    calls = {
+        part.folder + block.name: partial(render, block, part.stamp)
+        for part in parts
+        for block in part.blocks
+        if isinstance(block, Chart)
+    }
+    return dict(zip(calls, call_all([*calls.values()], workers=workers), strict=True))
+
+
+def report_files(task: ReportTask, results: Path, *, workers: int) -> dict[str, bytes]:
+    inputs, config = task.inputs, task.config
+    software, config_text = methods.versions(inputs), methods.resolved_config(config)
+    files = {"manifest.csv": listings.manifest_file(inputs), "config.yaml": config_text.encode()}
+    studies, headlines = [], []
+    for plan in task.studies:
+        findings = study_findings(plan, results, config.report, workers=workers)
+        text = methods.methods_paragraphs(findings, inputs, seed=config.seed, software=software)
+        part = _study_part(findings, inputs, results, method_text=text)
+        notes = [*filter(None, [obstacle(plan.study, inputs)]), *caveats.study_caveats(findings)]
+        files |= dict(_listings(findings, part.folder))
+        files[f"{part.folder}methods.txt"] = printable("\n\n".join(text) + "\n").encode()
+        studies.append((findings, notes))
+        headlines.append(Headline(part, verdicts.verdict(findings), notes))
+    corpus = Part("Corpus", "", _sections({"": corpus_blocks(inputs)}))
+    stamp = _stamp(inputs, automatic=inputs.settings.labels == "auto")
+    example = Part("Example", "", _sections({"": [signals.example_chart(task, results)]}), stamp)
+    parts = [corpus, *(headline.part for headline in headlines), example]
+    figures = _figures(parts, workers=workers)
+    files |= {f"{path}.pdf": pdf for path, (_, pdf) in figures.items()}
+    files |= dict(file for part in parts for file in _table_files(part))
+    files["summary.txt"] = summary_text(studies, inputs)
+    files["index.html"] = page_html(
+        parts,
+        {path: svg for path, (svg, _) in figures.items()},
+        title=config.report.title,
+        subtitle=f"{Path(config.corpus.path).name}: {corpus_line(inputs)}",
+        warnings=caveats.corpus_caveats(inputs),
+        headlines=headlines,
+        software=software,
+        config=config_text,
     )
     return files

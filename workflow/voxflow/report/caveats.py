@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from voxflow.plan.inputs import Inputs
+from voxflow.report.corpus import relative
 from voxflow.report.findings import Findings, Result
 from voxflow.report.scores import WHOLE
 from voxflow.report.wording import counted, named, segment_phrase
@@ -17,7 +18,12 @@ _LEAST_VICTIMS = 3
 
 
 def corpus_caveats(inputs: Inputs) -> list[str]:
-    return [SYNTHETIC] * inputs.corpus.synthetic + [AUTOMATIC] * (inputs.settings.labels == "auto")
+    notes = [SYNTHETIC] * inputs.corpus.synthetic + [AUTOMATIC] * (inputs.settings.labels == "auto")
+    if paths := list(dict.fromkeys(relative(problem.path, inputs) for problem in inputs.audit.left_out)):
+        notes.append(f"Left out {counted(len(paths), 'file')}: {named(paths, most=5)}.")
+    if inputs.audit.problems:
+        notes.append(f"The corpus has {counted(len(inputs.audit.problems), 'warning')}; see warnings.csv.")
+    return notes
 
 
 def automatic_labels(findings: Findings, inputs: Inputs) -> bool:
@@ -64,7 +70,11 @@ def _gaps(findings: Findings) -> Iterator[str]:
         found["No model (too little training speech), so their trials are misses"] = result.outcome.unmodelled
         if result.segment in WHOLE:
             empty = (tally.undecided > 0) & ~result.outcome.unmodelled
-            found["Trials without a frame to score count as misses"] = empty
+            shared = result.segment == "file" and result.entry.system.limit.test_s
+            cause = (
+                "Test files that the limit leaves no frame" if shared else "Trials without a frame to score"
+            )
+            found[f"{cause} count as misses"] = empty
         else:
             cause = f"Too little test speech for {segment_phrase(result.segment)}, so no trial"
             found[cause] = (tally.total == 0) & tested[result.entry.condition]

@@ -23,10 +23,16 @@ class Table:
     """For columns whose key does not read well."""
     shown: Sequence[str] = ()
     """The columns of the page and the LaTeX; all, if none is named."""
+    excerpt: Sequence[Row] | None = None
+    """The rows of the page and the LaTeX, where the CSV has too many to read."""
     folded: bool = False
     """Closed until the reader opens it."""
     shaded: Sequence[str] = ()
     """Columns of percentages that the page colours by value."""
+
+    @property
+    def shown_rows(self) -> Sequence[Row]:
+        return self.rows if self.excerpt is None else self.excerpt
 
 
 @dataclass(slots=True)

@@ -98,6 +98,20 @@ class Findings:
     def main_segment(self) -> str:
         return self.headline.ranked[0].segment if self.headline else self.roster.segments[0]
 
+    @property
+    def featured(self) -> list[Result]:
+        """Best first, the systems on the shortest trials that the headline's best took.
+
+        Short trials have the errors that tell speakers apart.
+        """
+        headline = self.headline
+        if headline is None:
+            return []
+        taken = [
+            c.ranked for c in self.contests if any(r.entry is headline.ranked[0].entry for r in c.ranked)
+        ]
+        return max(taken, key=lambda own: int(own[0].tally.total.sum()) // own[0].entry.repeats)
+
     def where(self, *, segment: str | None = None, condition: str | None = None) -> list[Result]:
         return [
             r for r in self.results if segment in (None, r.segment) and condition in (None, r.entry.condition)

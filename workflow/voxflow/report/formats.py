@@ -69,7 +69,7 @@ def heading(table: Table, column: str) -> str:
 
 
 def is_numeric(table: Table, column: str) -> bool:
-    return not any(isinstance(row[column], str) for row in table.rows)
+    return not any(isinstance(row[column], str) for row in table.shown_rows)
 
 
 def latex_text(text: str) -> str:
@@ -87,10 +87,10 @@ def latex_file(table: Table, *, stamp: str) -> bytes:
     caption = rf"\caption{{{latex_text(f'{table.title}. {table.caption} {stamp}'.strip())}}}"
     head = [r"\toprule", line(heading(table, column) for column in columns), r"\midrule"]
     body = [
-        *(line(cell_text(row[column], column) for column in columns) for row in table.rows),
+        *(line(cell_text(row[column], column) for column in columns) for row in table.shown_rows),
         r"\bottomrule",
     ]
-    if len(table.rows) > _LONG_TABLE_ROWS:
+    if len(table.shown_rows) > _LONG_TABLE_ROWS:
         lines = [r"% Needs \usepackage{booktabs,longtable}", rf"\begin{{longtable}}{{{alignment}}}"]
         lines += [caption + r" \\", *head, r"\endfirsthead", *head, r"\endhead", *body, r"\end{longtable}"]
     else:

@@ -11,13 +11,14 @@ from voxflow.config.system import Limit, System
 
 CHOSEN = "chosen"
 """In place of a size that was picked on held-out training files."""
+_UNSET = "unset"
 _IN_MAIN_COLUMNS = {"features.kind", "features.coefficients", "model.kind", "model.components"}
 
 
 def setting_text(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return "none" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)
+    return _UNSET if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)
 
 
 @functools.cache
@@ -80,7 +81,9 @@ def other_columns(systems: Sequence[System]) -> list[dict[str, str]]:
     settings = [_settings(system) for system in systems]
     names = [name for name in _differing(settings) if name != "group"]
     names += ["group"] if any(system.group for system in systems) else []
-    return [{name: own.get(name, "") for name in names} for own in settings]
+    return [
+        {name: "" if own.get(name, _UNSET) == _UNSET else own[name] for name in names} for own in settings
+    ]
 
 
 def _limit_words(limit: Limit) -> list[str]:

@@ -7,7 +7,7 @@ from voxflow.plan.inputs import Inputs
 from voxflow.report.caveats import corpus_caveats
 from voxflow.report.findings import Findings, Result
 from voxflow.report.verdicts import verdict
-from voxflow.report.wording import counted, named, printable, segment_heading, segment_phrase
+from voxflow.report.wording import counted, printable, segment_heading, segment_phrase
 
 WIDTH = 100
 MOST_SYSTEMS = 24
@@ -75,12 +75,4 @@ def _study_lines(findings: Findings, caveats: Sequence[str]) -> Iterator[str]:
 def summary_text(studies: Sequence[tuple[Findings, Sequence[str]]], inputs: Inputs) -> bytes:
     """`studies` come with their caveats."""
     lines = [line for findings, caveats in studies for line in _study_lines(findings, caveats)]
-    notes = corpus_caveats(inputs)
-    paths = [problem.path.removeprefix(inputs.corpus.root + "/") for problem in inputs.audit.left_out]
-    if paths := list(dict.fromkeys(paths)):
-        notes.append(f"Left out {counted(len(paths), 'file')}: {named(paths, most=5)}.")
-    if inputs.audit.problems:
-        notes.append(
-            f"The corpus has {counted(len(inputs.audit.problems), 'warning')}, listed in the report."
-        )
-    return ("\n".join([*lines, *map(_wrapped, notes)]).rstrip() + "\n").encode()
+    return ("\n".join([*lines, *map(_wrapped, corpus_caveats(inputs))]).rstrip() + "\n").encode()

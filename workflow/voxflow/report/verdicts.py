@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from voxflow.report.document import Row, Table
-from voxflow.report.findings import Contest, Findings, Result
+from voxflow.report.findings import Contest, Findings, Pair, Result
 from voxflow.report.wording import counted, level, named, p_phrase
 
 
@@ -24,13 +24,15 @@ def _support(contest: Contest, confidence: float) -> str:
         return "No other system took the same trials."
     rivals, near = _rivals(contest, confidence), pairs[0]
     lead = (
-        f"It leads {near.second.entry.name} by {near.difference:.1f} points ({near.low:z.1f} to {near.high:z.1f}; "
+        f"It leads {near.second.entry.name} by {near.difference:.1f} points ("
         f"{'adjusted ' * (len(pairs) > 1)}{p_phrase(near.adjusted)}). "
     )
     if not rivals:
         sure = "The lead is significant" + " over every other system" * (len(pairs) > 1)
     elif len(pairs) == 1:
         sure = "These trials cannot tell the two apart"
+    elif rivals == len(pairs):
+        sure = f"These trials cannot tell any other system from the top one"
     else:
         sure = f"These trials cannot tell {rivals} of the {len(pairs)} other systems from the top one"
     picked = "The best is picked on the test set, so its figure is optimistic."
@@ -81,32 +83,26 @@ def best_table(findings: Findings) -> Table:
     )
 
 
-def pair_rows(findings: Findings, *, best_only: bool) -> list[Row]:
-    return [
+def _pair_row(pair: Pair) -> Row:
+    return (
         pair.first.key()
         | {"other": pair.second.entry.name, "difference": pair.difference}
         | {"difference_low": pair.low, "difference_high": pair.high, "p": pair.p, "p_adjusted": pair.adjusted}
-        for contest in findings.contests
-        for pair in (contest.against_best if best_only else contest.pairs)
-    ]
+    )
 
 
 def pair_table(findings: Findings) -> Table:
+    figures = ["other", "difference", "difference_low", "difference_high", "p", "p_adjusted"]
     return Table(
-        "against-best",
+        "pairs",
         "Paired tests against the best",
-        f"The difference in points with its {level(findings.settings.confidence)} interval. The test swaps two "
-        "systems speaker by speaker; the adjusted p allows for every pair that was tested. pairs.csv has them all.",
-        pair_rows(findings, best_only=True),
-        shown=[
-            *findings.key_columns(),
-            "other",
-            "difference",
-            "difference_low",
-            "difference_high",
-            "p",
-            "p_adjusted",
-        ],
+        "The test swaps two systems speaker by speaker, and the adjusted p allows for every pair tested. "
+        f"The difference is in points. Its {level(findings.settings.confidence)} interval also allows for "
+        "speakers unlike any seen, so with few speakers it is more cautious than the test. "
+        "The CSV has every pair.",
+        [_pair_row(pair) for contest in findings.contests for pair in contest.pairs],
+        shown=[*findings.key_columns(), *figures],
         headings={"system": "Best", "difference_low": "Low", "difference_high": "High"},
+        excerpt=[_pair_row(pair) for contest in findings.contests for pair in contest.against_best],
         folded=True,
     )
