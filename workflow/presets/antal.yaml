@@ -6,7 +6,7 @@ studies:
     description: Antal and Toderean's comparison of VQ with GMM, and of the broad phonetic classes.
     tables: antal
     split: auto  # On TIMIT: 2 SA + 3 SI + 3 SX train, and the last two SX test.
-    segment_s: [joined, file]
+    segment_s: [joined]  # One trial a speaker. Add `file` to score each sentence too.
     class_profile:
       features: {kind: mfcc, coefficients: 12}
       clusters: [2, 3, 4, 5, 6]

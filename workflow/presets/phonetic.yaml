@@ -7,21 +7,29 @@ studies:
     repeats: 5
     systems:
       # Each speaker has exactly as many frames of one class as of another.
-      - group: equal frames
+      - group: classes, equal frames
         phone_class: &classes [vowels, semivowels, nasals, fricatives, stops]
         limit: {train_s: 1.5, test_s: 0.5, pick: random, equal_among: vowels semivowels nasals fricatives stops}
         model: {components: 2}
-      - group: training duration
+      # The size is picked on held-out training files, never on the test files.
+      - group: classes, all frames, chosen size
+        phone_class: *classes
+        model: {components: [1, 2, 4, 8, 16]}
+        choose: components
+      - group: classes, training duration
         phone_class: *classes
         limit: {train_s: [0.25, 0.5, 1, 2], test_s: 0.3, pick: random}
         model: {components: 1}
-      - group: test duration
+      - group: classes, test duration
         phone_class: *classes
         limit: {train_s: 1, test_s: [0.05, 0.1, 0.2, 0.4], pick: random}
         model: {components: 1}
       - group: single phones, equal frames
-        phone_class: [iy, ih, n, r, s]
+        phone_class: &common [iy, ih, n, r, s]
         limit: {train_s: 0.5, test_s: 0.1, pick: random, equal_among: iy ih n r s}
+        model: {components: 1}
+      - group: single phones, all frames
+        phone_class: *common
         model: {components: 1}
       - group: single phones, training duration
         phone_class: &phones [iy, ih, ae, aa, n, m, r, l, s, z, t, k]
@@ -31,8 +39,3 @@ studies:
         phone_class: *phones
         limit: {train_s: 0.3, test_s: [0.03, 0.06, 0.12], pick: random}
         model: {components: 1}
-      # The size is picked on held-out training files, never on the test files.
-      - group: chosen size
-        phone_class: *classes
-        model: {components: [1, 2, 4, 8, 16]}
-        choose: components

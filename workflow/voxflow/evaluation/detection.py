@@ -21,7 +21,7 @@ def error_curve(targets: Float32, impostors: Float32) -> ErrorCurve:
 
     def rejected(scores: Float32) -> Float64:
         """Below every threshold, then at and just above each, then above all."""
-        sides = [np.searchsorted(scores, thresholds, side) for side in ("left", "right")]  # type: ignore[call-overload]
+        sides = [np.searchsorted(scores, thresholds, side) for side in ("left", "right")]
         return np.concatenate([[0], np.column_stack(sides).ravel(), [len(scores)]])
 
     unscored = len(targets) - len(scored)

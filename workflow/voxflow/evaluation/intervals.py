@@ -1,7 +1,8 @@
 """Intervals that resample speakers, since one speaker's trials are not independent.
 
-This is Rubin's Bayesian bootstrap with two imagined half speakers, one always right and one always
-wrong. They keep an interval open at 0% and 100%, and with one trial a speaker they make it Jeffreys'.
+This is Rubin's Bayesian bootstrap with one imagined speaker more, who is always right in half of the draws
+and always wrong in the rest. That keeps an interval open at 0% and 100%, and with one trial a speaker it
+gives the mid-P binomial interval.
 """
 
 import functools
@@ -12,25 +13,30 @@ from voxflow.arrays import Float32, Float64, Ints
 from voxflow.seeds import generator
 
 DRAWS = 4000
-_LEAST_ROWS = 64
+_BLOCK = 256
+"""Speakers whose weights are drawn together, and rows that are resampled together."""
 
 
-@functools.lru_cache(maxsize=2)
-def _exponentials(rows: int) -> Float32:
-    return generator("bootstrap").standard_exponential((rows, DRAWS), dtype=np.float32)
+@functools.cache
+def _weights(block: int) -> Float32:
+    """(_BLOCK, DRAWS). The k-th speaker has the same weights however many follow."""
+    return generator("bootstrap", block).standard_exponential((_BLOCK, DRAWS), dtype=np.float32)
 
 
 @functools.cache
 def _imagined() -> Float64:
-    """The weights of the two half speakers: (2, DRAWS)."""
-    return generator("imagined speakers").standard_gamma(0.5, (2, DRAWS))
+    """The imagined speaker's weight as one who is right, and as one who is wrong: (2, DRAWS)."""
+    side = np.arange(DRAWS) % 2 == np.arange(2)[:, None]
+    return side * generator("imagined speaker").standard_exponential(DRAWS)
 
 
 def _resampled_sums(counts: Float64 | Ints) -> Float64:
-    """(K, speakers) -> (K, DRAWS). The k-th speaker has the same weights however many follow."""
-    speakers = counts.shape[1]
-    weights = _exponentials(max(_LEAST_ROWS, 1 << (speakers - 1).bit_length()))[:speakers]
-    return (counts.astype(np.float32) @ weights).astype(np.float64)
+    """(K, speakers) -> (K, DRAWS)"""
+    sums = np.zeros((len(counts), DRAWS))
+    for block, start in enumerate(range(0, counts.shape[1], _BLOCK)):
+        own = counts[:, start : start + _BLOCK].astype(np.float32)
+        sums += own @ _weights(block)[: own.shape[1]]
+    return sums
 
 
 def _limits(draws: Float64, estimates: Float64, confidence: float) -> Float64:
@@ -49,7 +55,7 @@ def accuracy_intervals(correct: Ints, total: Ints, *, confidence: float) -> Floa
     groups: dict[bytes, list[int]] = {}
     for row in np.flatnonzero(total.any(axis=1)):
         groups.setdefault(np.packbits(total[row] > 0).tobytes(), []).append(int(row))
-    for rows in groups.values():
+    for rows in (own[k : k + _BLOCK] for own in groups.values() for k in range(0, len(own), _BLOCK)):
         tested = total[rows[0]] > 0
         hits, trials = correct[rows][:, tested], total[rows][:, tested]
         right, wrong = _imagined()[:, None, :] * trials.mean(axis=1, keepdims=True)
@@ -61,7 +67,7 @@ def accuracy_intervals(correct: Ints, total: Ints, *, confidence: float) -> Floa
 def difference_intervals(correct: Float64, total: Float64, pairs: Ints, *, confidence: float) -> Float64:
     """Limits of the first system's rate less the second's: (pairs, 2).
 
-    `correct` is (systems, speakers), on the same `total` trials (speakers,). Each imagined speaker is
+    `correct` is (systems, speakers), on the same `total` trials (speakers,). The imagined speaker is
     right under one system of a pair and wrong under the other.
     """
     correct, total = correct[:, total > 0], total[total > 0]
@@ -69,8 +75,8 @@ def difference_intervals(correct: Float64, total: Float64, pairs: Ints, *, confi
     gain, loss = _imagined() * total.mean()
     trials = _resampled_sums(total[None]) + gain + loss
     limits = np.empty((len(pairs), 2))
-    for start in range(0, len(pairs), 256):
-        first, second = pairs[start : start + 256].T
+    for start in range(0, len(pairs), _BLOCK):
+        first, second = pairs[start : start + _BLOCK].T
         draws = (sums[first] - sums[second] + (gain - loss)) / trials
-        limits[start : start + 256] = _limits(draws, rates[first] - rates[second], confidence)
+        limits[start : start + _BLOCK] = _limits(draws, rates[first] - rates[second], confidence)
     return limits

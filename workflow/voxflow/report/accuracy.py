@@ -108,7 +108,7 @@ def condition_blocks(findings: Findings) -> list[Block]:
     named, conditions = list(systems)[: len(plotting.COLOURS)], findings.conditions[:_MOST_CONDITIONS]
 
     def draw(figure: "Figure") -> None:
-        legend = [(name, plotting.series_style(k) | {"linestyle": ""}) for k, name in enumerate(named)]
+        legend = [(name, plotting.series_style(k, line=False)) for k, name in enumerate(named)]
         labels = [plotting.short(condition, 32) for condition in conditions]
         height = len(conditions) * (0.16 + 0.06 * len(named))
         (axes,) = plotting.panels(figure, [height], left_in=plotting.label_room_in(labels), legend=legend)
@@ -152,8 +152,8 @@ def repeat_tables(findings: Findings) -> list[Table]:
             own = {"correct": correct, "total": total, "accuracy": percent(correct, total)}
             runs.append(result.key() | {"fold": run.fold + 1, "repeat": run.repeat + 1} | own | spread)
     caption = (
-        "Accuracy in percent over folds and seeds. Runs share their speakers and much of their speech, so the "
-        "spread is no standard error. The CSV lists each run."
+        "Accuracy in percent over folds and seeds. Runs share their speakers and much of their speech, "
+        "so the spread is no standard error. The CSV lists each run."
     )
     shown = [*findings.key_columns(), "runs", "mean", "sd", "min", "max"]
     table = Table("repeats", "Folds and repeats", caption, runs, {"sd": "SD"}, shown, spreads, folded=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 from voxflow.naming import file_name
 from voxflow.plan.inputs import Inputs
 from voxflow.plan.run import ReportTask
-from voxflow.report import accuracy, caveats, listings, methods, profiles, signals, verdicts
+from voxflow.report import accuracy, caveats, listings, methods, profiles, signals, typeface, verdicts
 from voxflow.report.classes import class_blocks
 from voxflow.report.corpus import corpus_blocks, corpus_line
 from voxflow.report.document import Block, Chart, Note, Part, Section, Table
@@ -104,9 +104,10 @@ def _figures(parts: Sequence[Part], *, workers: int) -> dict[str, tuple[bytes, b
     import matplotlib.backends.backend_pdf
     import matplotlib.backends.backend_svg  # noqa: F401
 
+    typeface.register()
     calls = {
         part.folder + block.name: partial(render, block, part.stamp)
-        for part in parts
+        for part in reversed(parts)  # The example takes longest, so it starts first.
         for block in part.blocks
         if isinstance(block, Chart)
     }

@@ -46,12 +46,15 @@ def _families(results: Sequence[Result], *, free: Sequence[str] = ()) -> list[Fa
     return list(found.values())
 
 
-def _title(family: Family) -> str:
-    """The group, and the words that all the names share."""
+def _title(family: Family, families: Sequence[Family]) -> str:
+    """The group, and the words that all the names share, if the group alone would not tell it from others."""
+    group = family[0].entry.system.group
+    if group and sum(own[0].entry.system.group == group for own in families) == 1:
+        return group
     names = [result.entry.name.split() for result in family]
     classes = {result.entry.system.phone_class for result in family}
     common = " ".join(word for word in names[0] if word not in classes and all(word in own for own in names))
-    return ": ".join(filter(None, [family[0].entry.system.group, common]))
+    return ": ".join(filter(None, [group, common]))
 
 
 def _cut_short(count: int) -> str:
@@ -78,7 +81,7 @@ def _class_chart(families: list[Family], caption: str) -> Chart:
             axes.set_yticks(range(len(names)), [labels[name] for name in names])
             axes.set_ylim(len(names) - 0.5, -0.5)
             plotting.percent_axis(axes, lowest=lowest, horizontal=True)
-            plotting.titled(axes, _title(family), most=42 if columns == 2 else 90)
+            plotting.titled(axes, _title(family, shown))
 
     return Chart("classes", "Accuracy by phonetic class", caption + _cut_short(len(families)), draw)
 
@@ -101,7 +104,7 @@ def _duration_chart(side: str, families: list[Family], caption: str) -> Chart:
             axes.locator_params("x", nbins=5)
             axes.set_xlabel(f"{_SIDES[side]} speech used, mean per speaker (s)")
             plotting.percent_axis(axes)
-            plotting.titled(axes, _title(family), most=48 if columns == 2 else 90)
+            plotting.titled(axes, _title(family, shown))
 
     title = f"Accuracy against {_SIDES[side].lower()} duration"
     return Chart(f"duration-{side.removesuffix('_s')}", title, caption + _cut_short(len(families)), draw)
@@ -133,8 +136,8 @@ def _duration_table(findings: Findings, results: Sequence[Result]) -> Table:
     return Table(
         "durations",
         "Speech that each system really had",
-        "Mean seconds of frames per speaker. A speaker with less than a limit keeps what there is. Accuracy is on "
-        f"{segment_phrase(findings.main_segment)}.",
+        "Mean seconds of frames per speaker. A speaker with less than a limit keeps what there is. "
+        f"Accuracy is on {segment_phrase(findings.main_segment)}.",
         rows,
         headings={"speakers_under_limit": "Under limit", "speakers_without_model": "No model"},
         shown=[
@@ -149,7 +152,8 @@ def _duration_table(findings: Findings, results: Sequence[Result]) -> Table:
 
 def class_blocks(findings: Findings) -> list[Block]:
     everything = findings.where(segment=findings.main_segment)
-    if not any(r.entry.system.needs_labels or r.entry.system.limit.changed() for r in everything):
+    restricted = [r for r in everything if r.entry.system.needs_labels or r.entry.system.limit.changed()]
+    if not restricted:
         return []
     results = [result for result in everything if result.entry.condition == findings.conditions[0]]
     trials = f"On {findings.trials_phrase(results[0])}."
@@ -168,11 +172,11 @@ def class_blocks(findings: Findings) -> list[Block]:
         own for own in _families([r for r in results if r.entry.name not in in_curves]) if len(own) > 1
     ]
     caption = (
-        f"{trials} Bars are {interval_words(findings)}. Classes differ in how much speech they have, unless "
-        "a limit (training/test seconds) evens that out."
+        f"{trials} Bars are {interval_words(findings)}. Classes differ in how much speech they have, "
+        "unless a limit evens that out."
     )
     return [
         *([_class_chart(families, caption)] if families else []),
         *curves,
-        _duration_table(findings, everything),
+        _duration_table(findings, restricted),
     ]

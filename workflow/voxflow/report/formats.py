@@ -18,8 +18,8 @@ _HEADINGS = {
     "accuracy": "Accuracy %",
     "ci_low": "Low",
     "ci_high": "High",
-    "train_s": "Training s",
-    "test_s": "Test s",
+    "train_s": "Train (s)",
+    "test_s": "Test (s)",
     "p": "p",
     "p_adjusted": "Adjusted p",
 }

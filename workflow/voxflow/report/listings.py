@@ -6,7 +6,7 @@ from itertools import repeat
 
 import numpy as np
 
-from voxflow.arrays import Bools, Float32, Ints
+from voxflow.arrays import Bools, Float32, Float64, Ints
 from voxflow.plan.inputs import Inputs
 from voxflow.plan.studies import Run, StudyPlan
 from voxflow.report.entries import Entry
@@ -21,7 +21,7 @@ HEADERS = {
 }
 
 
-def _decimals(values: Float32, places: int) -> list[str]:
+def _decimals(values: Float32 | Float64, places: int) -> list[str]:
     return [f"{value:.{places}f}" if value - value == 0 else "" for value in values.tolist()]
 
 

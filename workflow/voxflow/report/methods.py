@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import yaml
 
+from voxflow.clips import Clip
 from voxflow.config.features import FrontEnd
 from voxflow.config.model import Model
 from voxflow.config.run import Config
@@ -21,6 +22,18 @@ from voxflow.report.wording import counted, level
 Part = TypeVar("Part", FrontEnd, Model)
 _MOST_DESCRIBED = 6
 _LIBRARIES = ("voxflow", "snakemake", "numpy", "scipy", "numba", "soundfile", "soxr", "h5py", "matplotlib")
+_ADAPTED = {
+    "map": "Mixtures adapted by MAP from a background model of all training audio",
+    "hardmap": "Full-covariance mixtures adapted from a background model, with one component a frame,",
+    "supervector": "Supervectors over a background model, projected by LDA,",
+}
+_SILENCE = {"cut": "cut out before framing", "remove": "dropped", "trim": "dropped away from speech"}
+_SPELT_OUT = {
+    *("kind", "coefficients", "c0", "sample_rate", "amplitude", "silence", "silence_db", "silence_block_ms"),
+    *("preemphasis", "frame_ms", "hop_ms", "window", "filters", "low_hz", "high_hz", "log_base", "floor_db"),
+    *("lpc_order", "deltas", "normalize"),
+}
+"""The front end's settings that have a phrase. Any other that was changed is given by its name."""
 _CEPSTRA = {"mfcc": "mel-frequency", "lfcc": "linear-frequency", "lpcc": "linear-prediction"}
 
 
@@ -42,11 +55,11 @@ def _sizes(parts: Iterable[Part], size: str) -> list[tuple[Part, str]]:
 
 
 def _front_end(own: FrontEnd, sizes: str) -> str:
-    steps = [f"audio at {own.rate} Hz" + ", scaled to its peak" * (own.amplitude == "peak")]
+    steps = [f"audio at {own.rate} Hz" + f", scaled by its {own.amplitude}" * (own.amplitude != "none")]
     if own.silence != "keep":
-        how = "cut out before framing" if own.silence == "cut" else "dropped frame by frame"
+        how = _SILENCE[own.silence]
         steps.append(
-            f"{own.silence_block_ms:g} ms blocks over {own.silence_db:g} dB under the reference level {how}"
+            f"{own.silence_block_ms:g} ms blocks {own.silence_db:g} dB or more under the reference {how}"
         )
     steps += [f"pre-emphasis {own.preemphasis:g}"]
     steps += [f"{own.frame_ms:g} ms {own.window.capitalize()} frames every {own.hop_ms:g} ms"]
@@ -59,6 +72,8 @@ def _front_end(own: FrontEnd, sizes: str) -> str:
         steps += [f"a spectral floor {own.floor_db} dB under the mean"] * (own.floor_db is not None)
     steps += [["first differences", "first and second differences"][own.deltas - 1]] * bool(own.deltas)
     steps += [f"each file's {own.normalize.replace('_', ' and ')} normalised"] * (own.normalize != "none")
+    if rest := {name: value for name, value in own.changed().items() if name not in _SPELT_OUT}:
+        steps.append(_settings_text(rest))
     kind = _CEPSTRA.get(own.kind, own.kind)
     return (
         f"{own.kind.upper()} features were {sizes} {kind} cepstra{' and c0' * own.c0} ({'; '.join(steps)})."
@@ -72,6 +87,7 @@ def _model(own: Model, sizes: str) -> str:
         )
     if own.kind == "gmm":
         start = "an LBG codebook" if own.start == "lbg" else "random frames"
+        start += " with unit variances" * (own.start_variance == "unit")
         passes = f"up to {own.iterations}" if own.tolerance else str(own.iterations)
         return (
             f"Mixtures of {sizes} Gaussians with {own.covariance} covariances were started from {start} and "
@@ -79,7 +95,7 @@ def _model(own: Model, sizes: str) -> str:
         )
     rest = {name: value for name, value in used_settings(own).items() if name not in ("kind", "components")}
     size = f"{sizes} components, " * ("components" in used_settings(own))
-    return f"Models of the kind `{own.kind}` had {size}{_settings_text(rest)}."
+    return f"{_ADAPTED.get(own.kind, own.kind)} had {size}{_settings_text(rest)}."
 
 
 def _capped(sentences: list[str]) -> list[str]:
@@ -97,45 +113,54 @@ def _options(systems: list[System], inputs: Inputs) -> Iterator[str]:
             if inputs.settings.labels == "auto"
             else "the corpus's labels"
         )
-        yield f"A frame belonged to the phone at its centre, by {source}; class systems used only their class."
+        yield f"A frame belonged to the phone at its centre, by {source}."
     if picks := [system.limit.pick for system in systems if system.limit.train_s or system.limit.test_s]:
         how = _either(
             {"first": "the first frames", "random": "a random draw of frames"}[pick] for pick in picks
         )
         yield f"Where speech was limited, {how} stayed; a speaker with less kept all."
     if any(system.limit.equal_among for system in systems):
-        yield "In equal comparisons, each speaker kept no more frames of a class than of that speaker's scarcest."
+        yield "In equal comparisons, a speaker kept no more frames of any class than of the scarcest."
     if any(system.fuse for system in systems):
         yield "Fused systems summed their streams' weighted frame scores."
     if any(
-        how.changed() for system in systems for copies in system.enroll_on.values() for how in copies.values()
+        how.changed()
+        for system in systems
+        for own in system.enroll_on.values()
+        for how in own.copies.values()
     ):
         yield "Systems with `enroll_on` also trained on degraded copies of the training audio."
+    if any(len(system.enroll_on) > 1 for system in systems):
+        yield "With several environments, a test file was scored in the one whose mixture fitted it best."
     if norms := [f"{system.norm.upper()}-norm" for system in systems if system.norm != "none"]:
         yield f"Where scores were normalised ({_either(norms)}), the enrolled speakers were the cohort."
     if any(system.choose for system in systems):
         yield "Chosen model sizes were picked on the last quarter of the training files, never on test files."
 
 
+def _amount(by_speaker: list[list[Clip]]) -> str:
+    seconds = sum(clip.duration_s for clips in by_speaker for clip in clips) / len(by_speaker)
+    files = round(sum(map(len, by_speaker)) / len(by_speaker), 1)
+    return f"{seconds:.1f} s in {files:g} file{'s' * (files != 1)}"
+
+
 def _data(findings: Findings, inputs: Inputs) -> Iterator[str]:
     plan, speakers = findings.plan, len(findings.roster.speakers)
-    yield f"Closed-set identification was tested among {speakers:,} {'synthetic ' * inputs.corpus.synthetic}speakers."
+    kind = "synthetic speakers" if inputs.corpus.synthetic else "speakers"
+    yield f"Closed-set identification was tested among {speakers:,} {kind}."
     told: dict[str, list[str]] = {}
     for condition, folds in plan.divisions.items():
-        sides = []
-        for side in (0, 1):
-            clips = [clip for division in folds for roles in division.values() for clip in roles[side]]
-            share = speakers * len(folds)
-            sides.append(
-                f"{sum(c.duration_s for c in clips) / share:.1f} s in {len(clips) / share:.3g} file(s)"
-            )
+        train, test = (_amount([roles[side] for own in folds for roles in own.values()]) for side in (0, 1))
         rotated = f", in each of {len(folds)} folds" * (len(folds) > 1)
-        told.setdefault(
-            f"a speaker trained on a mean of {sides[0]} and was tested on {sides[1]}{rotated}", []
-        ).append(condition)
+        told.setdefault(f"trained on a mean of {train} and was tested on {test}{rotated}", []).append(
+            condition
+        )
     for text, conditions in told.items():
-        text = text.replace(" 1 file(s)", " 1 file").replace("file(s)", "files")
-        yield f"Under {_either(conditions, 'and')}, {text}." if len(told) > 1 else f"A{text[1:]}."
+        yield (
+            f"Under {_either(conditions, 'and')}, a speaker {text}."
+            if len(told) > 1
+            else f"A speaker {text}."
+        )
     for condition in plan.divisions:
         if how := plan.study.conditions[condition].degrade.changed():
             yield f"Under {condition}, the test audio was degraded ({_settings_text(how)})."
@@ -149,14 +174,14 @@ def _trials(findings: Findings) -> Iterator[str]:
     if windows := [segment for segment in segments if segment not in WHOLE]:
         where = "across a speaker's test files" if study.join else "within a file"
         kinds.insert(0, f"each window of {_either(windows)} s, advanced by one frame {where}")
-    yield f"A trial was {'; '.join(kinds)}. The speaker with the best summed frame score won."
+    yield f"A trial was {'; or '.join(kinds)}. The speaker with the best summed frame score won."
     yield "A trial without a frame, or of a speaker without a model, counted as a miss."
     if any(result.entry.repeats > 1 for result in findings.results):
         yield f"What draws at random was repeated with {study.repeats} seeds, and the trials were pooled."
     yield (
-        f"{level(findings.settings.confidence)} intervals come from a Bayesian bootstrap over speakers ({DRAWS:,} "
-        "draws) with a Jeffreys prior. Systems were compared by a permutation test over speakers, adjusted for "
-        "all pairs by the maximum statistic."
+        f"{level(findings.settings.confidence)} intervals come from a Bayesian bootstrap over speakers "
+        f"({DRAWS:,} draws), in mid-P form. Systems were compared by a permutation test over "
+        "speakers, adjusted for all pairs by the maximum statistic."
     )
 
 

@@ -34,7 +34,7 @@ def used_settings(part: FrontEnd | Model) -> dict[str, Any]:
 def _settings(system: System) -> dict[str, str]:
     """By dotted name, apart from those in `main_columns`."""
     flat = system.model_dump(
-        exclude={"recipe", "features", "model", "fuse", "phone_class", "limit", "enroll_on"}
+        exclude={"recipe", "features", "model", "fuse", "phone_class", "limit", "enroll_on", "picker"}
     )
     parts: dict[str, Mapping[str, Any]] = {"limit": system.limit.model_dump()}
     prefixes = [f"fuse.{name}." for name in system.fuse] or [""]
@@ -43,11 +43,15 @@ def _settings(system: System) -> dict[str, str]:
         parts[f"{prefix}model"] = used_settings(stream.model)
         flat |= {f"{prefix}weight": stream.weight} if prefix else {}
     flat["enroll_on"] = " ".join(
-        name if list(copies) == [name] else f"{name}({'+'.join(copies)})"
-        for name, copies in system.enroll_on.items()
+        name if list(own.copies) == [name] else f"{name}({'+'.join(own.copies)})"
+        for name, own in system.enroll_on.items()
     )
-    for name, copies in system.enroll_on.items():
-        parts |= {f"enroll_on.{name}.{copy}": how.model_dump() for copy, how in copies.items()}
+    for name, own in system.enroll_on.items():
+        parts[f"enroll_on.{name}"] = own.model_dump(exclude={"copies"})
+        parts |= {f"enroll_on.{name}.{copy}": how.model_dump() for copy, how in own.copies.items()}
+    if len(system.enroll_on) > 1:
+        parts["picker"] = system.picker.model_dump(exclude={"features"})
+        parts["picker.features"] = used_settings(system.picker.features)
     flat |= {f"{prefix}.{name}": value for prefix, own in parts.items() for name, value in own.items()}
     return {name: setting_text(value) for name, value in flat.items() if name not in _IN_MAIN_COLUMNS}
 
@@ -112,14 +116,13 @@ def _telling_words(alike: Sequence[System]) -> list[list[str]]:
     """For systems with one stem: how each departs from its recipe or the defaults, where they differ."""
     usual = make_system({"recipe": alike[0].recipe})
     settings = [_settings(system) for system in [*alike, usual]]
-    if usual.recipe:
+    for own, system in zip(settings, [*alike, usual], strict=True):
+        if usual.recipe:
+            own["features"] = main_columns(system)["features"]
+            own["model"] = "" if alike[0].choose else _joined(stream.model.name for stream in system.streams)
+    if len({own["enroll_on"] for own in settings}) == len({tuple(s.enroll_on) for s in [*alike, usual]}):
         for own, system in zip(settings, [*alike, usual], strict=True):
-            own |= {"features": main_columns(system)["features"]}
-            own |= (
-                {"model": _joined(stream.model.name for stream in system.streams)}
-                if not alike[0].choose
-                else {}
-            )
+            own["enroll_on"] = _joined(system.enroll_on)  # Naming the copies would add nothing.
     shown = _differing(settings if usual.recipe else settings[:-1])
     shown = [n for n in shown if n not in ("group", "choose", "limit.train_s", "limit.test_s")]
     endings = [name.rpartition(".")[2] for name in shown]

@@ -11,12 +11,14 @@ from voxflow.clips import Clip
 from voxflow.config.report import ReportSettings
 from voxflow.evaluation import detection
 from voxflow.plan.studies import Run, StudyPlan
+from voxflow.plan.tasks import File
 from voxflow.report.entries import Entry
 from voxflow.report.listings import decision_lines, speaker_lines
 from voxflow.report.scores import WHOLE, Scored, read_scores
 
 MOST_IMPOSTOR_SCORES = 4_000_000
 CONFUSED_PAIRS = 20
+_TRIALS_AT_ONCE = 1_000_000
 FALSE_ACCEPTS = (0.01, 0.05, 0.1)
 
 
@@ -31,6 +33,7 @@ class Roster:
         self.clips: list[Clip] = list(clips.values())
         self.clip_places = {key: k for k, key in enumerate(clips)}
         self.clip_speakers = np.array([self.places[clip.speaker] for clip in self.clips])
+        self.test_s = sum(clip.duration_s for clip in self.clips)
         self.segments = list(dict.fromkeys(plan.study.segment_s))
 
     def by_speaker(self, counts: Ints) -> Ints:
@@ -105,12 +108,12 @@ class Outcome:
 class _Counter:
     roster: Roster
     segment: str
+    by_run: Ints
     sums: dict[str, Ints] = field(default_factory=dict)
     errors: list[tuple[Ints, Ints]] = field(default_factory=list)
-    by_run: list[tuple[int, int]] = field(default_factory=list)
     whole: list[tuple[Float32, Bools, Float32]] = field(default_factory=list)
 
-    def add(self, scored: Scored, clips: Ints) -> None:
+    def add(self, scored: Scored, clips: Ints, *, run: int) -> None:
         speakers, trials, hits = (
             len(self.roster.speakers),
             scored.trials[self.segment],
@@ -127,7 +130,7 @@ class _Counter:
         ):
             self.sums[name] = np.bincount(values, minlength=length) + self.sums.get(name, 0)
         self.errors.append(np.unique(truths[wrong] * speakers + decisions[wrong], return_counts=True))
-        self.by_run.append((int(hits.sum()), len(hits)))
+        self.by_run[run] += hits.sum(), len(hits)
         if self.segment in WHOLE:
             self.whole.append((scored.scores[self.segment], hits, scored.impostors[self.segment]))
 
@@ -163,7 +166,7 @@ class _Counter:
             sums["ranks"],
             sums["wrongly_won"],
             [(*divmod(int(codes[k]), len(roster.speakers)), int(counts[k])) for k in commonest],
-            self.by_run,
+            [(correct, total) for correct, total in self.by_run.tolist()],
             self._verification(settings.target_prior),
         )
 
@@ -182,28 +185,37 @@ def _choose(entry: Entry, number: int, results: Path) -> tuple[Run, list[Choice]
     ]
 
 
+def _batches(run: Run, roster: Roster) -> list[list[File]]:
+    """Score files in groups of a bounded size, so that hours of windows take little memory."""
+    windows = sum(segment not in WHOLE for segment in roster.segments)
+    trials = windows * run.enrolment.system.frames_in(roster.test_s)
+    size = max(1, len(run.scores) // (1 + trials // _TRIALS_AT_ONCE))
+    return [run.scores[start : start + size] for start in range(0, len(run.scores), size)]
+
+
 def read_outcome(entry: Entry, roster: Roster, results: Path, settings: ReportSettings) -> Outcome:
     speakers, runs = len(roster.speakers), len(entry.candidates[0].runs)
     most_scores = len(roster.clips) * min(speakers, 1000) * entry.repeats
     step = -(-most_scores // MOST_IMPOSTOR_SCORES)
-    counters = [_Counter(roster, segment) for segment in roster.segments]
+    counters = [_Counter(roster, segment, np.zeros((runs, 2), np.int64)) for segment in roster.segments]
     models, train_frames, test_frames, tested = np.zeros((4, speakers))
     choices, decisions = [], []
     for number in range(runs):
         run, choice = _choose(entry, number, results)
         enrolled = np.array([roster.places[speaker] for speaker in run.enrolment.speakers])
-        scored = read_scores(run.scores, roster.segments, results, speakers=enrolled, impostor_step=step)
-        owners = scored.file_speakers
-        keys = zip(owners.tolist(), scored.utterances, strict=True)
-        clips = np.array([roster.clip_places[roster.speakers[owner], name] for owner, name in keys])
-        for counter in counters:
-            counter.add(scored, clips)
+        for files in _batches(run, roster):
+            scored = read_scores(files, roster.segments, results, speakers=enrolled, impostor_step=step)
+            owners = scored.file_speakers
+            keys = zip(owners.tolist(), scored.utterances, strict=True)
+            clips = np.array([roster.clip_places[roster.speakers[owner], name] for owner, name in keys])
+            for counter in counters:
+                counter.add(scored, clips, run=number)
+            test_frames += np.bincount(owners, scored.file_frames, speakers)
+            tested[np.unique(owners)] += 1
+            decisions.append(decision_lines(entry, run, scored, roster.speakers))
         models[scored.modelled] += 1
         train_frames[enrolled] += scored.train_frames
-        test_frames += np.bincount(owners, scored.file_frames, speakers)
-        tested[np.unique(owners)] += 1
         choices += [choice] if choice else []
-        decisions.append(decision_lines(entry, run, scored, roster.speakers))
     tallies = {counter.segment: counter.tally(settings) for counter in counters}
     frame_s = entry.system.streams[0].features.hop_ms / 1000
     train_s = (frame_s * train_frames / runs).astype(np.float32)

@@ -15,6 +15,7 @@ from voxflow.report.verdicts import Verdict
 from voxflow.report.wording import printable
 
 MOST_ROWS = 1000
+_LONGEST_LINE = 48
 
 
 class Headline(NamedTuple):
@@ -35,7 +36,12 @@ def interval_bar(row: Row) -> Markup:
 def _cell(row: Row, column: str, *, numeric: bool, shaded: bool) -> str:
     value = row[column]
     if not numeric:
-        return f"<td>{escape(formats.cell_text(value, column))}</td>"
+        text = formats.cell_text(value, column)
+        return (
+            f'<td class="long">{escape(text)}</td>'
+            if len(text) > _LONGEST_LINE
+            else f"<td>{escape(text)}</td>"
+        )
     text = f"{value:,}" if isinstance(value, int) else formats.cell_text(value, column)
     shade = f' style="--shade:{(value / 100) ** 3:.2f}"' if shaded and isinstance(value, float) else ""
     return f'<td class="n"{shade}>{text}</td>'
@@ -46,10 +52,8 @@ def _table_html(table: Table) -> Markup:
     numeric = {column: formats.is_numeric(table, column) for column in formats.shown_columns(table)}
     lines = ["<thead><tr>"]
     for column, number in numeric.items():
-        style = ' class="n"' * number
-        lines.append(
-            f'<th scope="col"{style}><button>{escape(printable(formats.heading(table, column)))}</button></th>'
-        )
+        style, label = ' class="n"' * number, escape(printable(formats.heading(table, column)))
+        lines.append(f'<th scope="col"{style}><button>{label}</button></th>')
         lines += ['<td class="scale">0 to 100%</td>'] * (column == "ci_high")
     lines.append("</tr></thead><tbody>")
     for row in table.shown_rows[:MOST_ROWS]:

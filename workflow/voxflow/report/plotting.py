@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from voxflow.report import typeface
 from voxflow.report.document import Chart
 from voxflow.report.findings import Result
 from voxflow.report.wording import printable
@@ -26,9 +27,9 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#2
 _MARKERS = "osD^v<>PXph*"
 _CLASS_ORDER = ("vowels", "nasals", "semivowels", "fricatives", "stops", "affricates", "all")
 _STAMP_IN, _LEGEND_ROW_IN, _CHARACTER_IN = 0.16, 0.165, 0.066
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "font.size": 8,
-    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+    "font.sans-serif": [typeface.FAMILY, "DejaVu Sans", "Verdana", "Arial"],
     "text.parse_math": False,
     "text.hinting": "none",
     "axes.titlesize": 8.5,
@@ -46,6 +47,8 @@ _STYLE = {
     "xtick.major.size": 0,
     "ytick.major.size": 0,
     "legend.frameon": False,
+    "legend.columnspacing": 1.2,
+    "legend.handletextpad": 0.4,
     "svg.fonttype": "none",
     "svg.hashsalt": "voxflow",
     "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
@@ -62,12 +65,12 @@ def label_room_in(labels: Sequence[str]) -> float:
     return 0.2 + _CHARACTER_IN * max(map(len, labels))
 
 
-def series_style(number: int) -> dict[str, Any]:
-    dashed = number // len(COLOURS) % 2
+def series_style(number: int, *, line: bool = True, marker: bool = True) -> dict[str, Any]:
+    dashes = ("-", "--", ":")[number // len(COLOURS) % 3]
     return {
         "color": COLOURS[number % len(COLOURS)],
-        "marker": _MARKERS[number % len(_MARKERS)],
-        "linestyle": "--" if dashed else "-",
+        "marker": _MARKERS[number % len(_MARKERS)] if marker else "",
+        "linestyle": dashes if line else "",
     }
 
 
@@ -98,12 +101,13 @@ def panels(
     from matplotlib.lines import Line2D
 
     labels = [short(label) for label, _ in legend]
-    across = max(1, min(len(labels), int(WIDTH_IN / (label_room_in(labels) + 0.4)))) if labels else 1
+    across = max(1, min(len(labels), int(WIDTH_IN / (label_room_in(labels) + 0.28)))) if labels else 1
     title_in = 0.27
     height = sum(title_in + own + below_in for own in heights_in)
     height += _STAMP_IN + -(-len(labels) // across) * _LEGEND_ROW_IN + 0.08 * bool(labels)
     figure.set_size_inches(WIDTH_IN, height)
-    found, top, column_in = [], height, WIDTH_IN / columns
+    found: list[Axes] = []
+    top, column_in = height, WIDTH_IN / columns
     for own in heights_in:
         top -= title_in + own
         for column in range(columns):
@@ -126,8 +130,9 @@ def panels(
     return found
 
 
-def titled(axes: "Axes", title: str, *, most: int = 50) -> None:
-    axes.set_title(short(title, most))
+def titled(axes: "Axes", title: str) -> None:
+    """A title made of users' words, shortened to the panel's width."""
+    axes.set_title(short(title, int(axes.get_position().width * WIDTH_IN / 0.058)), fontsize=8)
 
 
 def percent_axis(
@@ -176,7 +181,10 @@ def render(chart: Chart, stamp: str) -> tuple[bytes, bytes]:
     import matplotlib
     from matplotlib.figure import Figure
 
-    defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
+    typeface.register()
+    defaults: dict[Any, Any] = {
+        key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"
+    }
     with matplotlib.rc_context(defaults | _STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", message="Glyph .* missing from")
         figure = Figure()

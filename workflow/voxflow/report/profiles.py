@@ -87,8 +87,8 @@ def variance_table(profile: Profile) -> Table:
                 }
             )
     caption = (
-        f"The mean squared distance of a speaker's {profile.settings.features.name} frames to their class mean, "
-        f"over all the speaker's files, averaged over {counted(len(profile.variances), 'speaker')}."
+        f"The mean squared distance of a speaker's {profile.settings.features.name} frames to their class "
+        f"mean, over all the speaker's files, averaged over {counted(len(profile.variances), 'speaker')}."
     )
     return Table("class-variances", "Variance of each class", caption, rows)
 
@@ -117,8 +117,14 @@ def cluster_blocks(
             axes.yaxis.grid(True)
 
     rows: list[Row] = [
-        {"speaker": profile.speaker, "clusters": size, "cluster": cluster + 1, "phone_class": own}
-        | {"frames": int(counts[cluster, k]), "share": percent(counts[cluster, k], counts[:, k].sum())}
+        {
+            "speaker": profile.speaker,
+            "clusters": size,
+            "cluster": cluster + 1,
+            "phone_class": own,
+            "frames": int(counts[cluster, k]),
+            "share": percent(counts[cluster, k], counts[:, k].sum()),
+        }
         for size, counts in profile.clusters.items()
         for cluster in range(size)
         for k, own in enumerate(profile.cluster_classes)

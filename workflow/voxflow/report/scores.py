@@ -41,7 +41,7 @@ class Scored:
 def read_scores(
     files: Sequence[File], segments: Sequence[str], results: Path, *, speakers: Ints, impostor_step: int = 1
 ) -> Scored:
-    """`speakers` gives the study's number of each enrolled speaker. Every `impostor_step`-th score is kept."""
+    """`speakers` has each enrolled speaker's number in the study. Every `impostor_step`-th score is kept."""
     utterances: list[str] = []
     owners, frames = [], []
     trials: dict[str, list[NDArray[Any]]] = {segment: [] for segment in segments}

@@ -75,10 +75,10 @@ def example_chart(task: ReportTask, results: Path) -> Chart:
         scaled = samples[:count] / (np.abs(samples[:count]).max() or 1)
         low, high = np.minimum.reduceat(scaled, starts), np.maximum.reduceat(scaled, starts)
         loud = np.isin(starts // hop, placed.positions[placed.kept] // hop)
-        wave.fill_between(starts / rate, low, high, color=plotting.GREY, linewidth=0.3)
-        wave.fill_between(starts / rate, low, high, where=loud, color="#1f3550", linewidth=0.3)
+        wave.fill_between(starts / rate, -1, 1, where=~loud, color="#e6e8eb", linewidth=0)
+        wave.fill_between(starts / rate, low, high, color="#1f3550", linewidth=0.3)
         wave.set(xlim=(0, count / rate), ylim=(-1.9 if speech else -1.05, 1.05), yticks=[-1, 0, 1])
-        wave.set_title("Waveform: dark is speech, grey is silence")
+        wave.set_title("Waveform, on grey where it counts as silence")
         if speech:
             _draw_labels(wave, labels, task.inputs.classes, colours, count / rate)
 
@@ -104,8 +104,8 @@ def example_chart(task: ReportTask, results: Path) -> Chart:
         cepstra.set(xlim=(0, count / rate), xlabel="Time (s)", ylabel="Coefficient", yticks=[1, len(image)])
         cepstra.set_title(f"Features ({front_end.name}): red is above a coefficient's mean, blue below")
 
-    silence = f"Grey lies over {removing.silence_db:g} dB under the reference level"
-    silence += "; this front end keeps it." if front_end.silence == "keep" else ", and is dropped."
+    silence = f"Silence lies at least {removing.silence_db:g} dB under the reference level"
+    silence += "; this front end keeps it." if front_end.silence == "keep" else ", and the grey is dropped."
     part = f", its first {LONGEST_EXAMPLE_S} s" * (clip.duration_s > LONGEST_EXAMPLE_S)
     source = "automatic" if task.example.automatic else "the corpus's own"
     caption = f"{clip.speaker}/{clip.name}{part}, through the first system's front end. {silence}"
@@ -118,7 +118,9 @@ def _filter_chart(front_end: FrontEnd) -> Chart:
     def draw(figure: "Figure") -> None:
         scale, bank = plotting.panels(figure, [1.7], columns=2, left_in=0.65)
         hz = filterbanks.bin_frequencies(front_end)
-        scale.plot(hz / 1000, filterbanks.hz_to_mel(hz), color=plotting.COLOURS[0])
+        scale.plot(
+            hz / 1000, filterbanks.hz_to_mel(hz, break_hz=front_end.mel_break_hz), color=plotting.COLOURS[0]
+        )
         scale.set(title="The mel scale", xlabel="Frequency (kHz)", ylabel="Mel")
         for k, weights in enumerate(filterbanks.filter_bank(front_end)):
             inside = np.convolve(weights > 0, [1, 1, 1], "same") > 0
@@ -127,7 +129,6 @@ def _filter_chart(front_end: FrontEnd) -> Chart:
             title=f"{front_end.filters} filters",
             xlabel="Frequency (kHz)",
             ylabel="Weight",
-            yticks=[0, 0.5, 1],
         )
 
     return Chart(
@@ -166,7 +167,8 @@ def _mixture_charts(plan: StudyPlan, results: Path) -> list[Chart]:
             axes.plot(x, parts.sum(axis=1), color=plotting.COLOURS[1])
             axes.set(xlabel=f"Coefficient {k + 1}", ylabel="Density")
 
-    caption = f"The training frames of {speaker} (grey), the {len(mixture['weights'])} Gaussians (blue) and their sum (orange)."
+    size = len(mixture["weights"])
+    caption = f"The training frames of {speaker} (grey), the {size} Gaussians (blue) and their sum (orange)."
     return [Chart("mixture", "A fitted mixture", caption, draw)]
 
 

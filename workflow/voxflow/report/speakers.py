@@ -34,8 +34,7 @@ def speaker_plot(series: Mapping[str, Result], roster: Roster) -> Callable[["Fig
         tested = np.flatnonzero(np.isfinite(rates).any(axis=0))
         order = tested[np.argsort(np.nanmean(rates[:, tested], axis=0), kind="stable")]
         few = len(order) <= MOST_NAMED_SPEAKERS
-        look = {"linestyle": ""} if few else {"marker": ""}
-        legend = [(name, plotting.series_style(k) | look) for k, name in enumerate(series)]
+        legend = [(name, plotting.series_style(k, line=not few, marker=few)) for k, name in enumerate(series)]
         labels = [plotting.short(roster.speakers[k], 18) for k in order]
         below_in = plotting.label_room_in(labels) if few else 0.45
         (axes,) = plotting.panels(figure, [2.0], below_in=below_in, legend=legend)
@@ -59,16 +58,22 @@ def _speaker_table(findings: Findings, result: Result) -> Table:
     tested = np.flatnonzero(tally.total)
     hardest = tested[np.argsort(tally.correct[tested] / tally.total[tested], kind="stable")][:HARDEST]
     rows: list[Row] = [
-        {"speaker": speakers[k], "correct": int(tally.correct[k]), "total": int(tally.total[k])}
-        | {"accuracy": percent(tally.correct[k], tally.total[k]), "wrongly_won": int(tally.wrongly_won[k])}
-        | {"train_s": float(result.outcome.train_s[k]), "test_s": float(result.outcome.test_s[k])}
+        {
+            "speaker": speakers[k],
+            "correct": int(tally.correct[k]),
+            "total": int(tally.total[k]),
+            "accuracy": percent(tally.correct[k], tally.total[k]),
+            "wrongly_won": int(tally.wrongly_won[k]),
+            "train_s": float(result.outcome.train_s[k]),
+            "test_s": float(result.outcome.test_s[k]),
+        }
         for k in hardest
     ]
     return Table(
         "hardest-speakers",
         "Speakers, hardest first" if len(tested) <= HARDEST else f"The {HARDEST} hardest speakers",
-        f"Under {result.entry.name} on {findings.trials_phrase(result)}. Wrongly won counts other speakers' "
-        "trials that this model took. speakers.csv has every speaker and system.",
+        f"Under {result.entry.name} on {findings.trials_phrase(result)}. Wrongly won counts other "
+        "speakers' trials that this model took. speakers.csv has every speaker and system.",
         rows,
         folded=True,
     )
@@ -79,9 +84,13 @@ def _confusion_table(findings: Findings) -> Block:
 
     def rows(result: Result) -> list[Row]:
         return [
-            result.key()
-            | {"speaker": speakers[truth], "decision": speakers[decision], "trials": trials}
-            | {"share": percent(trials, result.tally.total[truth])}
+            {
+                **result.key(),
+                "speaker": speakers[truth],
+                "decision": speakers[decision],
+                "trials": trials,
+                "share": percent(trials, result.tally.total[truth]),
+            }
             for truth, decision, trials in result.tally.confused
         ]
 
@@ -92,7 +101,7 @@ def _confusion_table(findings: Findings) -> Block:
     return Table(
         "confusions",
         "The most confused pairs",
-        f"Under {erring.entry.name}, {which}, on {findings.trials_phrase(erring)}. The CSV has every system's.",
+        f"Under {erring.entry.name}, {which}, on {findings.trials_phrase(erring)}. The CSV has all.",
         [row for result in findings.results for row in rows(result)],
         headings={"decision": "Taken for", "share": "% of the speaker's trials"},
         shown=["speaker", "decision", "trials", "share"],
@@ -125,10 +134,17 @@ def _field_rows(findings: Findings, field: str, values: list[str]) -> Iterator[R
         for result, hits, trials, (low, high) in zip(results, correct, total, limits.tolist(), strict=True):
             if trials.any():
                 yield (
-                    result.key()
-                    | {"field": field, "value": value, "speakers": int(np.count_nonzero(trials))}
-                    | {"correct": int(hits.sum()), "total": int(trials.sum())}
-                    | {"accuracy": percent(hits.sum(), trials.sum()), "ci_low": low, "ci_high": high}
+                    {
+                        **result.key(),
+                        "field": field,
+                        "value": value,
+                        "speakers": int(np.count_nonzero(trials)),
+                        "correct": int(hits.sum()),
+                        "total": int(trials.sum()),
+                        "accuracy": percent(hits.sum(), trials.sum()),
+                        "ci_low": low,
+                        "ci_high": high,
+                    }
                 )
 
 
@@ -152,9 +168,7 @@ def _breakdown_blocks(findings: Findings, best: Result) -> list[Block]:
             crowded.append(field)
     if crowded:
         notes.append(
-            Note(
-                f"Fields with over {MOST_VALUES} values are broken down only if `report.breakdown` names them: {named(crowded)}."
-            )
+            Note(f"Too many values to break down, unless `report.breakdown` asks: {named(crowded)}.")
         )
     key = best.key().items()
     table = Table(

@@ -18,10 +18,11 @@ _DET_TICKS = np.array([0.1, 1, 5, 20, 50])
 _DET_LIMITS = np.array([0.0005, 0.7])
 LIMITS = (
     "Each test is a true claim against its own model and a false claim against the others. As a stranger, a "
-    "test scores what its best other speaker does. Real strangers may be harder: these speakers are enrolled, so "
-    "any background model or cohort has heard them. Thresholds are swept over the test scores, which shows what "
-    "the best threshold could do and not what a calibrated one will."
+    "test scores what its best other speaker does. Real strangers may behave differently: these speakers are "
+    "enrolled, so any background model or cohort has heard them. Thresholds are swept over the test scores, "
+    "which shows what the best threshold could do and not what a calibrated one will."
 )
+_RAW = " Without a background model or a norm, scores shift from test to test, and one threshold does badly."
 
 
 def _deviates(shares: Float64) -> list[float]:
@@ -40,7 +41,7 @@ def _chart(findings: Findings, scored: list[tuple[Result, Verification]]) -> Cha
     shown = plotting.spanning(sorted(alike, key=lambda own: own[1].equal_error), 6)
 
     def draw(figure: "Figure") -> None:
-        legend = [(r.entry.name, plotting.series_style(k) | {"marker": ""}) for k, (r, _) in enumerate(shown)]
+        legend = [(r.entry.name, plotting.series_style(k, marker=False)) for k, (r, _) in enumerate(shown)]
         det, open_set = plotting.panels(figure, [2.4], columns=2, legend=legend)
         low, high = _deviates(_DET_LIMITS)
         det.plot([low, high], [low, high], color=plotting.GREY, linewidth=0.6)
@@ -76,8 +77,9 @@ def verification_blocks(findings: Findings) -> list[Block]:
     table = Table(
         "verification",
         "Verification and open-set identification",
-        f"Equal error rate; least detection cost for a target prior of {findings.settings.target_prior:g} and unit "
-        "costs; and the percentage of tests accepted and named rightly when that share of strangers is accepted.",
+        "Equal error rate; least detection cost for unit costs and a target prior of "
+        f"{findings.settings.target_prior:g}; and the percentage of tests accepted and named rightly when "
+        "that share of strangers is accepted.",
         rows,
         headings={"eer": "EER %", "min_dcf": "minDCF"} | identified,
         shown=[*findings.key_columns(), "targets", "impostors", "eer", "min_dcf", *identified],
@@ -87,5 +89,4 @@ def verification_blocks(findings: Findings) -> list[Block]:
         and not any(s.model.has_background for s in result.entry.system.streams)
         for result, _ in scored
     )
-    hint = " Without a background model or a `norm`, scores shift from test to test, and one threshold does badly."
-    return [Note(LIMITS + hint * raw), _chart(findings, scored), table]
+    return [Note(LIMITS + _RAW * raw), _chart(findings, scored), table]

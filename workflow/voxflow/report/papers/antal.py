@@ -61,8 +61,10 @@ RATES = {
 """Percent of 630 joined trials, by group and then by features, class, model and components."""
 _HEADINGS = {
     "printed": "Printed %",
-    "printed_train_s": "Printed training s",
-    "printed_test_s": "Printed test s",
+    "printed_train_s": "Printed train (s)",
+    "printed_test_s": "Printed test (s)",
+    "duration_s": "Duration (s)",
+    "printed_duration_s": "Printed duration (s)",
 }
 
 
@@ -79,12 +81,13 @@ def _division(context: Context) -> Table:
                 "role": role,
                 "utterances": files,
                 "duration_s": sum(c.duration_s for c in clips) / len(division),
+                "printed_utterances": printed_files,
+                "printed_duration_s": printed_s,
+                **context.comparable,
             }
-            | {"printed_utterances": printed_files, "printed_duration_s": printed_s}
-            | context.comparable
         )
     caption = context.caption(f"Means per speaker, over {counted(len(division), 'speaker')}.")
-    return Table("table1", "Table 1: corpus division", caption, rows, shown=list(rows[0])[:-1])
+    return Table("table1", "Table 1: corpus division", caption, rows, _HEADINGS, list(rows[0])[:-1])
 
 
 def _rates(context: Context, group: str, title: str, columns: Sequence[str]) -> Table:

@@ -31,8 +31,8 @@ PRINTED = {
 _STATISTICS = ("min", "max", "mean")
 _REMARKS = {
     5.0: " The printed figures are for 7 speakers.",
-    10.0: " The printed figures are for 21 speakers. Text 1 and Text 2 are never defined, and stand beside this "
-    "study's first and second condition only by position.",
+    10.0: " The printed figures are for 21 speakers. Text 1 and Text 2 are never defined, and stand "
+    "beside this study's first and second condition only by position.",
 }
 
 
@@ -126,13 +126,24 @@ def _segment_blocks(context: Context, number: int, segment: str) -> list[Block]:
         for result in results
     ]
     printed = {f"printed_{key}": f"Printed {key}" for key in ("condition", *_STATISTICS)}
+    by_size = len({(row["components"], row["condition"]) for row in rows}) == len(rows)
     table = Table(
         f"table5.{number + 2}",
         f"Table 5.{number + 2}: accuracy over speakers on {trials}",
-        context.caption(f"In percent; pooled counts every trial alike.{_REMARKS.get(window_s, '')}"),
+        context.caption(
+            f"In percent, with M Gaussians; pooled counts every trial alike.{_REMARKS.get(window_s, '')}"
+        ),
         rows,
-        printed | {"accuracy": "Pooled"},
-        ["system", "condition", *_STATISTICS, "accuracy", "ci_low", "ci_high", *printed],
+        printed | {"accuracy": "Pooled", "components": "M"},
+        [
+            "components" if by_size else "system",
+            "condition",
+            *_STATISTICS,
+            "accuracy",
+            "ci_low",
+            "ci_high",
+            *printed,
+        ],
     )
     series = {f"{r.entry.name}, {r.entry.condition}": r for r in results if r.tally.total.any()}
     if not series:

@@ -34,7 +34,7 @@ def obstacle(study: Study, inputs: Inputs) -> str:
     if study.tables == "nangalia":
         reason = "the dissertation's recordings are not published"
     elif inputs.corpus.synthetic:
-        reason = "they come from TIMIT, and this speech is synthetic"
+        reason = "they come from TIMIT, which this synthetic corpus only imitates"
     elif not is_full_timit(inputs):
         reason = f"they come from the full, clean {timit.SPEAKERS}-speaker TIMIT, and this corpus is not that"
     elif inputs.settings.labels == "auto" and any(system.needs_labels for system in study.systems):

@@ -1,0 +1,195 @@
+"""Every published preset, in one run on synthetic speech."""
+
+import os
+import re
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from finished_runs import Finished
+from projects import Project, read_rows
+from voxflow.report.papers.printed import obstacle
+
+PRESETS = ["antal", "nangalia", "reynolds", "sincnet", "phonetic"]
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    return Finished(Project(tmp_path_factory.mktemp("presets"), speakers=3, run=PRESETS))
+
+
+def test_accuracy_has_the_fixed_columns_first(run):
+    fixed = "features phone_class model components condition segment_s correct total accuracy ci_low ci_high"
+    for preset in PRESETS:
+        rows = run.rows(f"{preset}/accuracy.csv")
+        assert list(rows[0])[:11] == fixed.split()
+        assert len({(row["system"], row["condition"], row["segment_s"]) for row in rows}) == len(rows)
+
+
+def test_antals_tables_stand_beside_the_printed_figures(run):
+    for number, count in enumerate([2, 7, 8, 6, 6, 6], 1):
+        rows = run.rows(f"antal/table{number}.csv")
+        assert len(rows) == count
+        assert all(value for row in rows for name, value in row.items() if name.startswith("printed"))
+        assert {row["comparison"] for row in rows} == {"not comparable"}
+        assert "not comparable" in run.text(f"antal/table{number}.tex")
+    assert [row["utterances"] for row in run.rows("antal/table1.csv")] == ["2 SA, 3 SI, 3 SX", "2 SX"]
+    assert run.rows("antal/table3.csv", features="lpcc-12", model="vq")[0]["printed"] == "97.40"
+    (vowels,) = run.rows("antal/table5.csv", phone_class="vowels")
+    assert [vowels[name] for name in ("train_s", "test_s", "total", "printed")] == [
+        "1.50",
+        "0.50",
+        "3",
+        "20.31",
+    ]
+    shares = run.rows("antal/figure1.csv", clusters="4", phone_class="vowels")
+    assert sum(float(row["share"]) for row in shares) == pytest.approx(100, abs=0.05)
+
+
+def test_nangalias_summary_is_over_speakers(run):
+    for row in run.rows("nangalia/table5.2.csv"):
+        own = run.rows("nangalia/speakers.csv", system=row["system"], segment_s="5")
+        rates = [float(speaker["accuracy"]) for speaker in own]
+        expected = [min(rates), max(rates), sum(rates) / len(rates)]
+        assert [float(row[name]) for name in ("min", "max", "mean")] == pytest.approx(expected, abs=0.011)
+        assert row["printed_condition"] == "Text Indep."
+    assert "No test file fits the condition `text-dependent`" in run.text("summary.txt")
+    for name in ("figure5.1", "figure5.2", "figure5.3", "figure5.4", "filter-bank", "mixture"):
+        assert (run.reports / "nangalia" / f"{name}.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_published_protocols_have_their_splits(run):
+    for preset, printed, trains, tests in (("reynolds", "99.50", 8, 2), ("sincnet", "99.15", 5, 3)):
+        split = run.rows(f"{preset}/split.csv")
+        roles = [row["role"] for row in split if row["speaker"] == split[0]["speaker"]]
+        assert roles == ["train"] * trains + ["test"] * tests
+        assert {row["printed"] for row in run.rows(f"{preset}/published.csv")} == {printed}
+
+
+def test_equal_frames_are_equal(run):
+    systems = {row["system"] for row in run.rows("phonetic/accuracy.csv", group="classes, equal frames")}
+    rows = [row for row in run.rows("phonetic/speakers.csv") if row["system"] in systems]
+    assert len(systems) == 5
+    assert len({(row["speaker"], row["train_s"], row["test_s"]) for row in rows}) == 3
+
+
+def test_the_size_is_the_smallest_that_does_best_on_held_out_training_files(run):
+    rows = run.rows("phonetic/accuracy.csv", components="chosen")
+    assert len(rows) == 5
+    for row in rows:
+        sizes = run.rows("phonetic/choices.csv", system=row["system"])
+        best = max(sizes, key=lambda own: (int(own["validation_correct"]), -int(own["components"])))
+        assert [own["components"] for own in sizes] == ["1", "2", "4", "8", "16"]
+        assert [own for own in sizes if own["chosen"] == "yes"] == [best]
+
+
+def test_synthetic_speech_is_named_everywhere(run):
+    for name in ("summary.txt", "index.html", "antal/table3.tex", "antal/methods.txt"):
+        assert "synthetic" in run.text(name).lower()
+    assert max(map(len, (run.reports / "summary.txt").read_text().splitlines())) <= 100
+
+
+def test_the_page_is_whole_and_all_its_links_lead_to_files(run):
+    page = run.text("index.html")
+    assert all(source.startswith("data:image/svg+xml") for source in re.findall(r'src="([^"]*)"', page))
+    links = [link for link in re.findall(r'href="([^"]*)"', page) if not link.startswith(("#", "data:"))]
+    assert [link for link in links if not (run.reports / link).is_file()] == []
+    assert sum(link.endswith(".pdf") for link in links) == page.count("<figure>") > 20
+    assert sum(link.endswith(".tex") for link in links) == page.count("<table") > 40
+
+
+def test_only_the_whole_real_timit_is_comparable(run):
+    task = run.task()
+    inputs, study = task.inputs, task.studies[0].study
+    clip = inputs.clips[0]
+
+    def timit(speakers=630, *, synthetic=False, path="/data/TIMIT/sa1.wav", labels="files"):
+        own = [
+            replace(clip, utterance=replace(clip.utterance, speaker=f"s{k}", path=path))
+            for k in range(speakers)
+        ]
+        settings = inputs.settings.model_copy(update={"labels": labels})
+        return replace(
+            inputs, clips=own * 10, corpus=replace(inputs.corpus, synthetic=synthetic), settings=settings
+        )
+
+    assert obstacle(study, timit()) == ""
+    for other in (
+        timit(629),
+        timit(synthetic=True),
+        timit(path="/data/NTIMIT/sa1.wav"),
+        timit(labels="auto"),
+    ):
+        assert "not comparable" in obstacle(study, other)
+    assert "not comparable" in obstacle(study.model_copy(update={"speakers": {"sex": ["f"]}}), timit())
+
+
+def test_automatic_labels_are_marked_wherever_they_show(run):
+    task = run.task()
+    task.studies = task.studies[:1]
+    task.inputs.settings = task.inputs.settings.model_copy(update={"labels": "auto"})
+    files = run.rebuilt(task)
+    for name in ("accuracy.csv", "table2.csv", "table5.csv", "table5.tex", "figure1.csv", "methods.txt"):
+        assert b"automatic" in files[f"antal/{name}"]
+        assert "automatic" not in run.text(f"antal/{name}")
+    assert b"Phone labels are automatic" in files["summary.txt"]
+
+
+@pytest.mark.browser
+def test_a_table_sorts_in_chromium_without_a_console_error(run):
+    playwright = pytest.importorskip("playwright.sync_api")
+    chromium = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("Chromium is not on PATH, and CHROMIUM is not set")
+    flags = [
+        "--disable-gpu",
+        "--disable-quic",
+        "--disable-background-networking",
+        "--disable-component-update",
+    ]
+    with playwright.sync_playwright() as driver:
+        page, errors, requests = (
+            driver.chromium.launch(executable_path=chromium, args=flags).new_page(),
+            [],
+            [],
+        )
+        page.on("console", lambda message: errors.append(message.text) if message.type == "error" else None)
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto((run.reports / "index.html").as_uri())
+        table = page.locator('table[data-name="table2"]')
+        durations = [float(row["train_s"]) for row in run.rows("antal/table2.csv")]
+        for descending in (True, False):
+            table.get_by_role("button", name="Train (s)", exact=True).click()
+            cells = table.locator("tbody td:nth-child(2)").all_inner_texts()
+            assert [float(cell) for cell in cells] == sorted(durations, reverse=descending)
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    assert errors == []
+    assert [url for url in requests if not url.startswith("data:")] == [(run.reports / "index.html").as_uri()]
+
+
+def test_antal_on_the_timit_sample_matches_the_reference(corpora, tmp_path):
+    project = Project(tmp_path, speakers=0)
+    project.voxflow("run", corpora / "timit-sample", "--study", "antal", "--cores", 2)
+    tables = {
+        n: {row["phone_class"]: row for row in read_rows(project.results / f"reports/antal/table{n}.csv")}
+        for n in (2, 5, 6)
+    }
+    reference = {
+        "vowels": (9.52, 2.33),
+        "semivowels": (2.50, 0.53),
+        "nasals": (1.44, 0.39),
+        "fricatives": (3.20, 0.98),
+        "stops": (1.95, 0.43),
+        "affricates": (0.17, 0.14),
+        "silence": (5.58, 1.42),
+    }
+    for name, seconds in reference.items():
+        assert [float(tables[2][name][side]) for side in ("train_s", "test_s")] == pytest.approx(
+            seconds, abs=0.0101
+        )
+    assert (tables[5]["nasals"]["correct"], tables[5]["nasals"]["total"]) in [("15", "16"), ("16", "16")]
+    assert min(list(reference)[:5], key=lambda name: float(tables[6][name]["variance"])) == "nasals"
+    assert tables[5]["nasals"]["comparison"] == "not comparable"

@@ -1,0 +1,242 @@
+"""A user's own study on an untidy corpus: odd names, folds, conditions, and speakers with little speech."""
+
+import base64
+import csv
+import re
+import shutil
+from collections import Counter
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import h5py
+import numpy as np
+import pytest
+import soundfile
+import yaml
+from sklearn.metrics import roc_curve
+
+from finished_runs import Finished
+from projects import Project
+from voxflow.config.run import validate
+from voxflow.demo import write_timit
+from voxflow.report import outcomes
+from voxflow.report.caveats import session_caveat, study_caveats
+from voxflow.report.findings import study_findings
+
+ODD = ["=1+1", "<b>Ann</b> & co", r"$\frac{a$_b", "_山田"]
+SPEAKERS = [*ODD, "brief", "alone"]
+STUDIES = {
+    "own": {
+        "split": {"by": "file", "folds": 2},
+        "conditions": {"clean": {}, "_noisy $x": {"degrade": {"noise": "white", "snr_db": 0}}},
+        "segment_s": [0.5, 30, "file", "joined"],
+        "repeats": 2,
+        "systems": [{"model": {"components": [2, 48]}}, {"model": {"components": 2, "start": "random"}}],
+    },
+    "No trials!": {"split": "file", "segment_s": [60], "systems": [{"model": {"components": 2}}]},
+}
+SMALL, LARGE = "mfcc-12 gmm-2", "mfcc-12 gmm-48"
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    corpus = {"path": "corpus", "skip_bad": True}
+    report = {"title": "<i>Mine</i>", "breakdown": ["room", "Take", "rom"]}
+    project = Project(
+        tmp_path_factory.mktemp("own"),
+        speakers=0,
+        corpus=corpus,
+        run=[*STUDIES],
+        studies=STUDIES,
+        report=report,
+    )
+    write_timit(project.folder / "voices", speakers=len(SPEAKERS))
+    project.corpus.mkdir()
+    rows = [["path", "speaker", "session", "room", "take"], ["broken.wav", ODD[0], "one", "@hall", "9"]]
+    (project.corpus / "broken.wav").write_bytes(b"no audio")
+    folders = sorted({path.parent for path in (project.folder / "voices").rglob("*.WAV")})
+    for k, (speaker, folder) in enumerate(zip(SPEAKERS, folders, strict=True)):
+        for take, path in enumerate(sorted(folder.glob("*.WAV"))[: {"brief": 2, "alone": 1}.get(speaker, 4)]):
+            samples, rate = soundfile.read(path)
+            soundfile.write(
+                project.corpus / f"{k}-{take}.wav",
+                samples[8000:14400] if speaker == "brief" else samples,
+                rate,
+            )
+            rows.append([f"{k}-{take}.wav", speaker, "one", "@hall" if k % 2 else "booth", take])
+    with open(project.corpus / "manifest.csv", "w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows(rows)
+    return Finished(project)
+
+
+def stored_trials(run, experiment, segment):
+    """(true speaker, decision, scores) of every trial, straight from the score files."""
+    for file in (file for own in experiment.runs for file in own.scores):
+        with h5py.File(run.results / file.path) as stored:
+            trials, scores = stored[f"trials_{segment}"][:], stored.get(f"scores_{segment}")
+            truths = stored["file_speakers"][:][trials["file"]]
+            yield from zip(truths, trials["decision"], scores[:] if scores else trials, strict=True)
+
+
+def test_accuracy_counts_the_stored_trials_of_all_folds_and_repeats(run):
+    experiments = run.task().studies[0].experiments
+    for segment in ("0.5", "file", "joined"):
+        for condition in STUDIES["own"]["conditions"]:
+            rows = run.rows("own/accuracy.csv", segment_s=segment, condition=condition)
+            for row, own in zip(rows, (e for e in experiments if e.condition == condition), strict=True):
+                hits = [truth == decision for truth, decision, _ in stored_trials(run, own, segment)]
+                assert (int(row["correct"]), int(row["total"])) == (sum(hits), len(hits))
+                assert float(row["ci_low"]) <= float(row["accuracy"]) <= float(row["ci_high"])
+                assert float(row["ci_high"]) - float(row["ci_low"]) > 10
+
+
+@pytest.mark.parametrize("name", ["decisions", "speakers", "repeats", "breakdown"])
+def test_every_listing_adds_up_to_accuracy(run, name):
+    def sums(rows):
+        found = Counter()
+        for row in rows:
+            for column in ("correct", "total"):
+                found[row["system"], row["condition"], row["segment_s"], column] += int(row[column])
+        return +found
+
+    rows = run.rows(f"own/{name}.csv", **({"field": "room"} if name == "breakdown" else {}))
+    assert sums(rows) == sums(run.rows("own/accuracy.csv"))
+
+
+def test_decisions_name_the_test_files_of_each_fold(run):
+    for fold in "12":
+        decided = run.rows("own/decisions.csv", system=SMALL, condition="clean", segment_s="file", fold=fold)
+        tests = run.rows("own/split.csv", condition="clean", role="test", fold=fold)
+        assert [(row["speaker"], row["utterance"]) for row in decided] == [
+            (row["speaker"], row["utterance"]) for row in tests
+        ]
+        assert all((row["decision"] == row["speaker"]) == (row["correct"] == "1") for row in decided)
+
+
+def test_verification_figures_match_scikit_learn_on_the_stored_scores(run):
+    experiment = run.task().studies[0].experiments[3]
+    (row,) = run.rows("own/verification.csv", system=SMALL, condition=experiment.condition, segment_s="file")
+    truths, decisions, scores = map(np.array, zip(*stored_trials(run, experiment, "file"), strict=True))
+    targets, impostors = scores[:, 0], scores[:, 2:].ravel()
+    accepts, hits, _ = roc_curve([1] * len(targets) + [0] * len(impostors), [*targets, *impostors])
+    assert float(row["eer"]) == pytest.approx(100 * np.interp(0, accepts - (1 - hits), accepts), abs=0.006)
+    assert float(row["min_dcf"]) == pytest.approx((1 - hits + 99 * accepts).min(), abs=0.0006)
+    named = [
+        np.mean((truths == decisions) & (targets >= t)) for t in targets if np.mean(scores[:, 1] >= t) <= 0.1
+    ]
+    assert float(row["identified_at_10"]) == pytest.approx(100 * max(named, default=0), abs=0.006)
+
+
+def test_speakers_with_nothing_to_score_are_named_and_counted(run):
+    summary = run.text("summary.txt")
+    assert re.search(r"enrolled but not tested: alone\.", summary)
+    assert f"so their trials are misses: brief (under {LARGE};" in summary
+    assert "Too little test speech for 0.5 s windows, so no trial: brief (" in summary
+    (row,) = run.rows("own/speakers.csv", system=LARGE, condition="clean", segment_s="file", speaker="brief")
+    assert (row["correct"], row["total"], row["modelled"]) == ("0", "2", "no")
+    assert "Left out 1 file: broken.wav" in summary
+    assert [row["path"] for row in run.rows("left-out.csv")] == ["broken.wav"]
+
+
+def test_accuracy_is_blank_without_trials(run):
+    rows = run.rows("own/accuracy.csv", segment_s="30")
+    assert {(row["total"], row["accuracy"], row["ci_low"]) for row in rows} == {("0", "", "")}
+    assert "There is no trial." in run.text("summary.txt")
+
+
+def test_conditions_get_a_table_by_system(run):
+    for row in run.rows("own/accuracy.csv", segment_s="file"):
+        assert run.rows("own/conditions.csv", system=row["system"])[0][row["condition"]] == row["accuracy"]
+    assert "Over all 2 conditions" in run.text("summary.txt")
+
+
+def test_a_system_that_runs_once_is_paired_with_one_that_repeats(run):
+    rates = {
+        row["system"]: float(row["accuracy"])
+        for row in run.rows("own/accuracy.csv", condition="clean", segment_s="0.5")
+    }
+    pairs = run.rows("own/pairs.csv", condition="clean", segment_s="0.5")
+    assert len(pairs) == 3
+    for pair in pairs:
+        assert float(pair["difference"]) == pytest.approx(
+            rates[pair["system"]] - rates[pair["other"]], abs=0.016
+        )
+
+
+def test_breakdowns_follow_the_setting(run):
+    assert {row["value"] for row in run.rows("own/breakdown.csv", field="room")} == {"'@hall", "booth"}
+    assert {row["segment_s"] for row in run.rows("own/breakdown.csv", field="take")} == {"0.5", "file"}
+    assert "no test file has a `rom`. Did you mean `room`?" in run.text("index.html")
+
+
+def test_names_stay_text(run):
+    page = run.text("index.html")
+    assert "<b>Ann" not in page and "<i>Mine" not in page
+    assert "&lt;b&gt;Ann&lt;/b&gt; &amp; co" in page
+    assert r"\$\textbackslash{}frac\{a\$\_b" in run.text("own/hardest-speakers.tex")
+    figures = [ElementTree.fromstring(base64.b64decode(own)) for own in re.findall(r'base64,([^"]*)"', page)]
+    assert {*ODD, "_noisy $x"} <= {text for figure in figures for text in figure.itertext()}
+    for path in run.reports.rglob("*.csv"):
+        with open(path, newline="", encoding="utf-8") as file:
+            assert not [cell for row in csv.reader(file) for cell in row if cell.startswith(("=", "@"))], path
+
+
+def test_bytes_depend_on_no_folder_worker_count_or_user_style(run, tmp_path):
+    import matplotlib
+
+    from voxflow.report import build_report
+
+    moved = shutil.copytree(run.results, tmp_path / "moved")
+    with matplotlib.rc_context({"text.usetex": True, "axes.facecolor": "red"}):
+        files = dict(build_report(run.task(), moved, workers=1))
+    assert [name for name, data in files.items() if data != (run.reports / name).read_bytes()] == []
+    assert not any(str(run.results).encode() in data for data in files.values())
+
+
+def test_the_saved_config_gives_the_same_studies(run):
+    saved = validate(yaml.safe_load((run.reports / "config.yaml").read_bytes()))
+    assert saved.model_dump()["studies"] == {
+        plan.name: plan.study.model_dump() for plan in run.task().studies
+    }
+
+
+def findings_of(run, task):
+    return study_findings(task.studies[0], run.results, task.config.report, workers=1)
+
+
+def test_reading_score_files_in_batches_changes_no_count(run, monkeypatch):
+    def facts(findings):
+        return [
+            (r.figures()["correct"], r.tally.by_run, r.tally.confused, str(r.outcome.test_s))
+            for r in findings.results
+        ]
+
+    whole = facts(findings_of(run, run.task()))
+    monkeypatch.setattr(outcomes, "_TRIALS_AT_ONCE", 100)
+    assert facts(findings_of(run, run.task())) == whole
+
+
+@pytest.mark.parametrize(
+    ("session", "words"),
+    [
+        (lambda clip: "one", "share a session for 5 of 6"),
+        (lambda clip: "", "are unknown"),
+        (lambda clip: clip.name, ""),
+    ],
+)
+def test_sessions(run, session, words):
+    task = run.task()
+    for clip in task.inputs.clips:
+        clip.utterance = replace(clip.utterance, fields={"session": session(clip)})
+    caveat = session_caveat(findings_of(run, task))
+    assert words in caveat and bool(words) == bool(caveat)
+
+
+@pytest.mark.parametrize(("won", "flagged"), [([0, 90, 5, 5, 0, 0], True), ([20, 30, 20, 20, 10, 0], False)])
+def test_a_model_that_draws_most_errors_is_flagged(run, won, flagged):
+    findings = findings_of(run, run.task())
+    findings.results = findings.results[:1]
+    tally = findings.results[0].tally
+    tally.wrongly_won, tally.confused = np.array(won), [(truth, 1, 10) for truth in (0, 2, 3)]
+    sentence = f"The model of {findings.roster.speakers[1]} draws most errors"
+    assert any(sentence in caveat for caveat in study_caveats(findings)) == flagged
