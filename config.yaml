@@ -25,7 +25,7 @@ report:
 
 studies:
   overview:
-    description: Two front ends and two models, on all frames and on two phonetic classes.
+    description: Two front ends and two models on all frames and two phonetic classes, and the recognizer.
     # The manifest's roles, else the layout's convention, else sessions, else the last fifth of the files.
     split: auto
     # Windows that slide by one frame, each test file, and a speaker's test files joined.
@@ -35,3 +35,5 @@ studies:
       - features: {kind: [mfcc, lpcc], coefficients: 12, silence: keep}
         phone_class: [all, vowels, nasals]
         model: {kind: [vq, gmm], components: 32, iterations: 10}
+      # What `voxflow enroll` uses.
+      - recipe: default

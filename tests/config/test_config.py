@@ -58,6 +58,7 @@ def test_a_setting_without_effect_makes_no_second_system():
 def test_a_recipe_is_changed_setting_by_setting(tmp_path, monkeypatch):
     (tmp_path / "recipes").mkdir()
     (tmp_path / "recipes/plain.yaml").write_text("features: {kind: lfcc, deltas: 1}\nnorm: t")
+    (tmp_path / "recipes/default.yaml").write_text("{}")
     monkeypatch.setattr(document, "PRESETS", tmp_path)
     found = systems("{recipe: plain, features: {deltas: [0, 2]}}")
     assert [(s.features.kind, s.features.deltas, s.norm) for s in found] == [
@@ -82,7 +83,7 @@ def test_a_recipe_is_changed_setting_by_setting(tmp_path, monkeypatch):
         (in_system("features: {coeficients: [1, 2]}"), "entry 2: features:", "coefficients"),
         (in_system("limit: {train: 1}"), "entry 2: limit:", "train_s"),
         (in_system("fuse: {a: {model: {component: 1}}}"), "entry 2: fuse.a.model:", "components"),
-        (in_system("enroll_on: {a: {b: {nose: pink}}}"), "entry 2: enroll_on.a.b:", "noise"),
+        (in_system("enroll_on: {a: {copies: {b: {nose: pink}}}}"), "entry 2: enroll_on.a.copies.b:", "noise"),
     ],
 )
 def test_a_misspelt_key_is_placed_and_the_nearest_offered(text, where, nearest):

@@ -1,28 +1,70 @@
-"""Writing a file so that readers see all of it or none of it."""
+"""Writing a file so that readers see all of it or none of it, and so that editors take turns."""
 
+import glob
 import os
-from pathlib import Path
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import BinaryIO
 
 from voxflow.errors import VoxflowError
 
 PARTIAL_SUFFIX = ".voxflow-partial"
 
 
-def write_atomically(path: str | Path, data: bytes, *, durable: bool = False) -> None:
-    """Write under a temporary name, then rename. `durable` is for files that cannot be computed again."""
-    partial = f"{path}.{os.getpid()}{PARTIAL_SUFFIX}"
+def _cannot_write(path: str | os.PathLike[str], error: OSError) -> VoxflowError:
+    return VoxflowError(
+        f"Cannot write {path}: {error.strerror or error}. "
+        "Check the folder's free space and permissions, then run the same command again."
+    )
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str], *, durable: bool = False) -> Iterator[BinaryIO]:
+    """Write under a temporary name, then rename.
+
+    `durable` is for files that cannot be computed again: they reach the disk first, and keep their mode.
+    """
+    partial = f"{os.fspath(path)}.{os.getpid()}{PARTIAL_SUFFIX}"
     try:
-        os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
-        with open(partial, "wb") as file:
-            file.write(data)
+        folder = os.path.dirname(partial)
+        if folder and not os.path.isdir(folder):
+            os.makedirs(folder, exist_ok=True)
+        with open(partial, "w+b") as file:
+            if durable and os.path.exists(path):
+                shutil.copymode(path, partial)
+            yield file
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
         os.replace(partial, path)
-    except OSError as error:
-        if os.path.exists(partial):
+    except BaseException as error:
+        with suppress(OSError):
             os.unlink(partial)
-        raise VoxflowError(
-            f"Cannot write {path}: {error.strerror}. "
-            "Check the folder's free space and permissions, then run the same command again."
-        ) from None
+        if isinstance(error, OSError):
+            raise _cannot_write(path, error) from None
+        raise
+
+
+def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
+    with replacing(path) as file:
+        file.write(data)
+
+
+@contextmanager
+def exclusive(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Wait until nobody else edits `path`, and clear what an editor that was killed left behind."""
+    from filelock import FileLock
+
+    folder, name = os.path.split(os.path.realpath(path))
+    lock = FileLock(os.path.join(folder, f".{name}.lock"))
+    try:
+        lock.acquire()
+    except OSError as error:
+        raise _cannot_write(path, error) from None
+    try:
+        for partial in glob.glob(f"{glob.escape(os.path.join(folder, name))}.[0-9]*{PARTIAL_SUFFIX}"):
+            os.unlink(partial)
+        yield
+    finally:
+        lock.release()

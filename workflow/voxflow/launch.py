@@ -14,7 +14,8 @@ from snakemake_interface_executor_plugins.settings import SharedFSUsage
 
 from voxflow.atomic import write_atomically
 from voxflow.errors import VoxflowError
-from voxflow.plan.jobs import Job, index_holds, index_path, make_jobs, usable_cpus, with_followers
+from voxflow.machine import usable_cpus
+from voxflow.plan.jobs import Job, index_holds, index_path, make_jobs, with_followers
 from voxflow.plan.keys import digest, read_json
 from voxflow.plan.published import OUTDATED, Reports
 from voxflow.plan.request import Request

@@ -1,10 +1,11 @@
 """The `voxflow` command. Commands import what they need when they run, so that `--help` is instant."""
 
+import os
 import sys
 
 import typer
 
-from voxflow.cli import corpora, studies
+from voxflow.cli import banks, corpora, studies
 from voxflow.errors import VoxflowError
 
 app = typer.Typer(
@@ -14,11 +15,15 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (studies.run, corpora.check, studies.init, studies.status, studies.clean, corpora.fetch):
+for command in (
+    *(studies.run, corpora.check, corpora.fetch, studies.init, studies.status, studies.clean),
+    *(banks.enroll, banks.identify, banks.verify, banks.speakers, banks.remove, banks.export),
+):
     app.command()(command)
 
 
 def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its threads only slow products of this size.
     try:
         app()
     except VoxflowError as error:

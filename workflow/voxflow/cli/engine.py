@@ -9,7 +9,7 @@ import sys
 
 from voxflow.errors import VoxflowError
 from voxflow.locations import PROFILES, SNAKEFILE
-from voxflow.plan.jobs import usable_cpus
+from voxflow.machine import usable_cpus
 from voxflow.plan.keys import digest
 from voxflow.plan.published import Reports
 from voxflow.plan.request import Request

@@ -24,10 +24,11 @@ class FrontEnd(Settings):
     """Also keep c0, the frame's log energy."""
     sample_rate: Literal["auto", "native"] | Annotated[int, Field(ge=4000, le=192000)] = "auto"
     """In Hz. `native` is the corpus's lowest rate; `auto` is that, but at most 16000."""
-    amplitude: Literal["peak", "none"] = "peak"
-    """Scale each file to a peak of 1, or leave it."""
-    silence: Literal["keep", "remove", "cut"] = "keep"
-    """Keep quiet blocks, remove their frames, or cut their samples out before framing."""
+    amplitude: Literal["peak", "energy", "none"] = "peak"
+    """Scale each file to a peak of 1, to a mean filter energy of 1 (MFCC, LFCC), or not at all."""
+    silence: Literal["keep", "remove", "cut", "trim"] = "keep"
+    """Keep quiet blocks, remove their frames, or cut their samples out before framing. `trim` removes only
+    frames more than half a second from a block that is not quiet and stands 6 dB over the noise."""
     silence_db: float = Field(30, gt=0)
     """A block is quiet when its energy lies this far under the reference."""
     silence_block_ms: float = Field(20, ge=1, le=1000)
@@ -46,6 +47,10 @@ class FrontEnd(Settings):
     """Least FFT size. The FFT is never shorter than the frame's next power of two."""
     filters: int = Field(24, ge=2, le=256)
     """Triangular filters (MFCC, LFCC)."""
+    mel_break_hz: float = Field(700, gt=0)
+    """The b of the mel scale, log(1 + f / b). A higher one gives high frequencies more filters (MFCC)."""
+    filter_scale: Literal["peak", "area"] = "peak"
+    """Each filter has a peak of 1, or weights that sum to 1 (MFCC, LFCC)."""
     low_hz: float = Field(0, ge=0)
     """Lower edge of the band."""
     high_hz: float | None = Field(None, gt=0)
@@ -58,8 +63,14 @@ class FrontEnd(Settings):
     """Order of the predictor (LPCC). By default, `coefficients`."""
     deltas: int = Field(0, ge=0, le=2)
     """Append first (1) or first and second (2) differences, by regression over five frames."""
+    delta_coefficients: int | None = Field(None, ge=1)
+    """Take differences of only this many leading coefficients."""
+    pitch: bool = False
+    """Append the log of the pitch. It wants frames of 40 ms or more."""
     normalize: Literal["none", "mean", "mean_variance"] = "none"
     """Remove each file's cepstral mean, or its mean and variance."""
+    mean_share: float = Field(1, gt=0, le=1)
+    """The share of the mean that is removed. The mean tells of the speaker as well as the channel."""
 
     @classmethod
     def from_short_form(cls, value: Any) -> Any:
@@ -79,6 +90,8 @@ class FrontEnd(Settings):
                 f"{self.filters} filters give at most {self.filters - 1} coefficients. "
                 f"Set `filters` to {self.coefficients + 1} or more."
             )
+        if self.kind == "lpcc" and self.amplitude == "energy":
+            raise ValueError("`amplitude: energy` needs filters. Use `peak` with LPCC.")
         if self.high_hz is not None and self.high_hz <= self.low_hz:
             raise ValueError("`high_hz` must lie above `low_hz`.")
         return self
@@ -86,6 +99,12 @@ class FrontEnd(Settings):
     @property
     def name(self) -> str:
         return f"{self.kind}-{self.coefficients}"
+
+    @property
+    def width(self) -> int:
+        """Values in a frame."""
+        cepstra = self.coefficients + self.c0
+        return cepstra + self.deltas * min(cepstra, self.delta_coefficients or cepstra) + self.pitch
 
     @property
     def rate(self) -> int:
@@ -96,7 +115,10 @@ class FrontEnd(Settings):
 
     def effective(self) -> Self:
         """Without the settings that have no effect, so that they cause no recomputation."""
-        unused = ["filters", "log_base", "floor_db"] if self.kind == "lpcc" else ["lpc_order"]
+        unused = ["filters", "filter_scale", "log_base", "floor_db"] if self.kind == "lpcc" else ["lpc_order"]
+        unused += [] if self.kind == "mfcc" else ["mel_break_hz"]
+        unused += [] if self.deltas else ["delta_coefficients"]
+        unused += ["mean_share"] if self.normalize == "none" else []
         if self.silence == "keep":
             unused += ["silence_db", "silence_block_ms", "silence_percentile"]
         return self.without(unused)

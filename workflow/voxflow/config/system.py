@@ -1,5 +1,7 @@
 """A system: everything between audio and a decision."""
 
+from collections.abc import Callable, Collection, Sequence
+from itertools import accumulate
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
@@ -9,6 +11,7 @@ from voxflow.config.degradation import Degradation
 from voxflow.config.features import FrontEnd
 from voxflow.config.model import Model
 
+LONGEST_SUPERVECTOR = 4096
 _FRAMING = (
     "sample_rate",
     "frame_ms",
@@ -29,6 +32,47 @@ class Stream(Settings):
     """The speaker model."""
     weight: float = Field(1, gt=0)
     """Its weight in the sum of frame scores."""
+
+
+class Environment(Settings):
+    """Recording conditions that get their own set of models."""
+
+    copies: dict[str, Degradation] = Field(default={"clean": Degradation()}, min_length=1)
+    """Named copies of the training audio, which are pooled. `{}` is the audio as it is. The first copy also
+    supplies impostor trials."""
+    low_hz: float | None = Field(None, ge=0)
+    """Replaces the front ends' setting here."""
+    high_hz: float | None = Field(None, gt=0)
+    """Narrows the front ends' setting here."""
+    filters: int | None = None
+    """Replaces the front ends' setting here."""
+    coefficients: int | None = None
+    """Replaces the front ends' setting here."""
+
+    def front_end(self, base: FrontEnd) -> FrontEnd:
+        changes = self.model_dump(exclude={"copies"}, exclude_none=True)
+        if self.high_hz:
+            top = base.high_hz or (base.rate / 2 if isinstance(base.sample_rate, int) else self.high_hz)
+            changes["high_hz"] = min(self.high_hz, top)
+        return FrontEnd.model_validate(base.model_dump() | changes).effective() if changes else base
+
+
+class Picker(Settings):
+    """Chooses a test file's environment: the one whose mixture explains the file best."""
+
+    features: FrontEnd = FrontEnd(c0=True, amplitude="energy", floor_db=40)
+    """The front end, the same for every environment."""
+    components: int = Field(32, ge=1, le=4096)
+    """Diagonal Gaussians for each environment."""
+    train_s: float = Field(10, gt=0)
+    """Each speaker's first files train it, until they reach this length."""
+
+    def files_used(self, durations_s: Sequence[float]) -> int:
+        return 1 + sum(total < self.train_s for total in accumulate(durations_s))
+
+    @property
+    def model(self) -> Model:
+        return Model(kind="map", components=self.components, background_frames=30_000)
 
 
 class Limit(Settings):
@@ -61,9 +105,12 @@ class System(Settings):
     """`all`, `speech` (every class but silence), one class, or one phone."""
     limit: Limit = Limit()
     """Caps on the amount of speech."""
-    enroll_on: dict[str, dict[str, Degradation]] = Field(default={"clean": {"clean": Degradation()}})
-    """Environments, each with named copies of the training audio (`{}` is the audio as it is). Each
-    environment has its own models, and the backgrounds pick the environment of each test file."""
+    enroll_on: dict[str, Environment] = Field(default={"clean": Environment()}, min_length=1)
+    """Named environments. Each test file is scored in the one that `picker` chooses."""
+    enroll_piece_s: float | None = Field(None, ge=0.5)
+    """Cut long training files into pieces of about this length, each degraded and normalised alone."""
+    picker: Picker = Picker()
+    """Used where there is more than one environment."""
     norm: Literal["none", "z", "t", "s"] = "none"
     """Score normalisation, with the other enrolled speakers as the cohort."""
     choose: Literal["components"] | None = None
@@ -78,15 +125,35 @@ class System(Settings):
         for name in _FRAMING:
             if len({getattr(stream.features.effective(), name) for stream in self.streams}) > 1:
                 raise ValueError(f"fused streams score the same frames, so give them one `{name}`.")
-        if not self.enroll_on or not all(self.enroll_on.values()):
-            raise ValueError("each environment in `enroll_on` needs a copy, such as `clean: {}`.")
-        if len(self.enroll_on) > 1 and not any(stream.model.has_background for stream in self.streams):
-            raise ValueError("choosing among environments needs a model with a background, such as `map`.")
+        if (
+            len(self.enroll_on) > 1
+            and self.picker.features.sample_rate != self.streams[0].features.sample_rate
+        ):
+            raise ValueError("give `picker.features` the same `sample_rate` as the other front ends.")
+        for environment in self.enroll_on.values():
+            for stream in self.streams:
+                width = environment.front_end(stream.features).width * stream.model.components
+                if stream.model.kind == "supervector" and width > LONGEST_SUPERVECTOR:
+                    raise ValueError(
+                        f"the supervector has {width:,} values, and the limit is {LONGEST_SUPERVECTOR:,}. "
+                        "Use fewer `components` or `coefficients`."
+                    )
         return self
 
     @property
     def streams(self) -> list[Stream]:
         return list(self.fuse.values()) or [Stream(features=self.features, model=self.model)]
+
+    def front_ends(self, environment: Environment) -> list[FrontEnd]:
+        """Of each stream."""
+        return [environment.front_end(stream.features) for stream in self.streams]
+
+    def test_front_ends(self) -> list[FrontEnd]:
+        """What a test file goes through: each environment's streams in turn, then the picker's, if any."""
+        own = [
+            front_end for environment in self.enroll_on.values() for front_end in self.front_ends(environment)
+        ]
+        return [*own, self.picker.features] if len(self.enroll_on) > 1 else own
 
     @property
     def needs_labels(self) -> bool:
@@ -95,11 +162,20 @@ class System(Settings):
     def frames_in(self, seconds: float) -> int:
         return max(1, round(1000 * seconds / self.streams[0].features.hop_ms))
 
+    def _with_parts(self, features: Callable[[FrontEnd], FrontEnd], model: Callable[[Model], Model]) -> Self:
+        def parts(owner: Stream | System) -> dict[str, Settings]:
+            return {"features": features(owner.features), "model": model(owner.model)}
+
+        fuse = {name: stream.model_copy(update=parts(stream)) for name, stream in self.fuse.items()}
+        picker = Picker()
+        if len(self.enroll_on) > 1:
+            picker = self.picker.model_copy(update={"features": features(self.picker.features)})
+        return self.model_copy(update={"picker": picker, **({"fuse": fuse} if fuse else parts(self))})
+
     def effective(self) -> Self:
         """Without the settings that have no effect."""
-        parts = {"features": self.features.effective(), "model": self.model.effective()}
-        fuse = {
-            name: s.model_copy(update={"features": s.features.effective(), "model": s.model.effective()})
-            for name, s in self.fuse.items()
-        }
-        return self.model_copy(update=parts | {"fuse": fuse})
+        return self._with_parts(FrontEnd.effective, Model.effective)
+
+    def for_rates(self, rates: Collection[int]) -> Self:
+        """With every front end's rate and band resolved."""
+        return self._with_parts(lambda front_end: front_end.for_rates(rates), lambda model: model)

@@ -5,14 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxflow.arrays import Float32, Ints
+from voxflow.arrays import Bools, Float32, Ints
 from voxflow.config.features import FrontEnd
 from voxflow.features.cepstra import filter_bank_cepstra
 from voxflow.features.dynamics import normalize, with_deltas
 from voxflow.features.framing import place_frames, windowed_batches
 from voxflow.features.lpc import prediction_cepstra
+from voxflow.features.pitch import PitchTracker
+from voxflow.features.spectrum import Batch
 
-CEPSTRA: dict[str, Callable[[Iterable[Float32], FrontEnd], Float32]] = {
+CEPSTRA: dict[str, Callable[[Iterable[Batch], FrontEnd, Bools], Float32]] = {
     "mfcc": filter_bank_cepstra,
     "lfcc": filter_bank_cepstra,
     "lpcc": prediction_cepstra,
@@ -30,10 +32,14 @@ def extract(samples: Float32, front_end: FrontEnd) -> Features:
     """The features of mono `samples` at the front end's rate. Audio shorter than a frame gives none."""
     placed = place_frames(samples, front_end)
     if not placed.kept.any():
-        width = (front_end.coefficients + front_end.c0) * (1 + front_end.deltas)
-        return Features(np.empty((0, width), np.float32), np.empty(0, np.int64))
-    cepstra = CEPSTRA[front_end.kind](windowed_batches(placed, front_end), front_end)
-    frames = with_deltas(cepstra, order=front_end.deltas)
-    if not placed.kept.all():
-        frames = frames[placed.kept]
-    return Features(normalize(frames, mode=front_end.normalize), placed.positions[placed.kept])
+        return Features(np.empty((0, front_end.width), np.float32), np.empty(0, np.int64))
+    batches, kept = windowed_batches(placed, front_end), slice(None) if placed.kept.all() else placed.kept
+    tracker = PitchTracker(front_end)
+    cepstra = CEPSTRA[front_end.kind](
+        map(tracker.hear, batches) if front_end.pitch else batches, front_end, placed.kept
+    )
+    frames = with_deltas(cepstra, order=front_end.deltas, leading=front_end.delta_coefficients)[kept]
+    frames = normalize(frames, mode=front_end.normalize, mean_share=front_end.mean_share)
+    if front_end.pitch:
+        frames = np.column_stack([frames, np.log(tracker.track().hz[kept])])
+    return Features(frames, placed.positions[kept])

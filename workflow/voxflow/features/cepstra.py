@@ -5,16 +5,16 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from voxflow.arrays import Float32
+from voxflow.arrays import Bools, Float32
 from voxflow.config.features import FrontEnd
 from voxflow.features.filterbanks import filter_bank
-from voxflow.features.spectrum import power_spectra
+from voxflow.features.spectrum import Batch
 
 _LEAST_ENERGY = 1e-12
 
 
 @functools.cache
-def _matrices(front_end: FrontEnd) -> tuple[Float32, Float32]:
+def matrices(front_end: FrontEnd) -> tuple[Float32, Float32]:
     """The filters (bins, L), and the DCT-II sqrt(2/L) cos((l + 1/2) pi n / L) in the log's base: (L, D)."""
     count = front_end.filters
     orders = np.arange(0 if front_end.c0 else 1, front_end.coefficients + 1)
@@ -26,10 +26,12 @@ def _matrices(front_end: FrontEnd) -> tuple[Float32, Float32]:
     return np.ascontiguousarray(filter_bank(front_end).T, np.float32), cosines.astype(np.float32)
 
 
-def filter_bank_cepstra(batches: Iterable[Float32], front_end: FrontEnd) -> Float32:
-    """Batches of windowed frames -> (T, D)."""
-    filters, cosines = _matrices(front_end)
-    energies = np.concatenate([power_spectra(frames) @ filters for frames in batches])
-    if front_end.floor_db is not None:
-        energies += np.float32(energies.mean(dtype=np.float64) * 10 ** (-front_end.floor_db / 10))
+def filter_bank_cepstra(batches: Iterable[Batch], front_end: FrontEnd, kept: Bools) -> Float32:
+    """Batches of windowed frames -> (T, D). Levels are set by the frames that are `kept`."""
+    filters, cosines = matrices(front_end)
+    energies = np.concatenate([batch.power @ filters for batch in batches])
+    if front_end.floor_db is not None or front_end.amplitude == "energy":
+        mean = max(float(energies[kept].mean(dtype=np.float64)), _LEAST_ENERGY)
+        energies += 0 if front_end.floor_db is None else mean * 10 ** (-front_end.floor_db / 10)
+        energies /= mean if front_end.amplitude == "energy" else 1
     return np.log(np.maximum(energies, _LEAST_ENERGY, out=energies), out=energies) @ cosines

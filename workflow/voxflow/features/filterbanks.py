@@ -10,12 +10,12 @@ from voxflow.errors import VoxflowError
 from voxflow.features.framing import fft_size
 
 
-def hz_to_mel(hz: Float64 | float) -> Float64:
-    return 2595 * np.log10(1 + np.asarray(hz) / 700)
+def hz_to_mel(hz: Float64 | float, *, break_hz: float = 700) -> Float64:
+    return 2595 * np.log10(1 + np.asarray(hz) / break_hz)
 
 
-def mel_to_hz(mel: Float64) -> Float64:
-    return 700 * (10 ** (mel / 2595) - 1)
+def mel_to_hz(mel: Float64, *, break_hz: float = 700) -> Float64:
+    return break_hz * (10 ** (mel / 2595) - 1)
 
 
 def bin_frequencies(front_end: FrontEnd) -> Float64:
@@ -30,10 +30,11 @@ def band_hz(front_end: FrontEnd) -> tuple[float, float]:
 
 @functools.cache
 def filter_bank(front_end: FrontEnd) -> Float64:
-    """Triangles with a peak of 1, evaluated at the bins' true frequencies: (filters, bins)."""
+    """Triangles, evaluated at the bins' true frequencies: (filters, bins)."""
     low, high = band_hz(front_end)
     if front_end.kind == "mfcc":
-        edges = mel_to_hz(np.linspace(hz_to_mel(low), hz_to_mel(high), front_end.filters + 2))
+        first, last = hz_to_mel(np.array([low, high]), break_hz=front_end.mel_break_hz)
+        edges = mel_to_hz(np.linspace(first, last, front_end.filters + 2), break_hz=front_end.mel_break_hz)
     else:
         edges = np.linspace(low, high, front_end.filters + 2)
     left, centre, right = edges[:-2, None], edges[1:-1, None], edges[2:, None]
@@ -45,4 +46,4 @@ def filter_bank(front_end: FrontEnd) -> Float64:
             f"Some of the {front_end.filters} filters are so narrow that they fall between the spectrum's "
             f"points, which lie {hz[1]:.0f} Hz apart. Use fewer `filters`, or set `fft_size: {enough}`."
         )
-    return bank
+    return bank if front_end.filter_scale == "peak" else bank / bank.sum(axis=1, keepdims=True)

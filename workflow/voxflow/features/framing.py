@@ -8,11 +8,13 @@ import numpy as np
 
 from voxflow.arrays import Bools, Float32, Ints
 from voxflow.config.features import FrontEnd
-from voxflow.features.silence import live_stretches, loud_blocks
+from voxflow.features.silence import block_energies, live_stretches, loud_blocks, near_activity
+from voxflow.features.spectrum import Batch
 from voxflow.jit import kernel
 
 _BATCH_SAMPLES = 1 << 16
 """A batch and its spectra stay in the processor's cache, and a long file takes no more memory."""
+_PAUSE_MS = 500
 _WINDOWS = {"hamming": np.hamming, "hann": np.hanning, "rectangular": np.ones}
 
 
@@ -38,7 +40,7 @@ def fft_size(front_end: FrontEnd) -> int:
 def place_frames(samples: Float32, front_end: FrontEnd) -> PlacedFrames:
     """Lay whole frames over the audio, starting afresh after digital silence, which no frame touches."""
     length, hop = samples_in(front_end.frame_ms, front_end), samples_in(front_end.hop_ms, front_end)
-    samples = np.require(samples, np.float32, "CW")
+    samples = np.require(samples, np.float32, ["C", "W"])
     peak = float(max(samples.max(initial=0), -samples.min(initial=0)))
     stretches = live_stretches(samples, rate=front_end.rate, peak=peak)
     first, last = (stretches[0, 0], stretches[-1, 1]) if len(stretches) else (0, 0)
@@ -46,9 +48,10 @@ def place_frames(samples: Float32, front_end: FrontEnd) -> PlacedFrames:
 
     block = samples_in(front_end.silence_block_ms, front_end)
     if front_end.silence != "keep":
-        loud = loud_blocks(
-            signal, block=block, below_db=front_end.silence_db, percentile=front_end.silence_percentile
-        )
+        energies = block_energies(signal, block=block)
+        loud = loud_blocks(energies, below_db=front_end.silence_db, percentile=front_end.silence_percentile)
+        if front_end.silence == "trim":
+            loud = near_activity(energies, loud, reach=round(_PAUSE_MS / front_end.silence_block_ms))
     if front_end.silence == "cut":
         signal = signal[: len(loud) * block].reshape(-1, block)[loud].ravel()
         stretches = live_stretches(signal, rate=front_end.rate, peak=peak)
@@ -58,9 +61,9 @@ def place_frames(samples: Float32, front_end: FrontEnd) -> PlacedFrames:
     centres, kept = starts + length // 2, np.ones(len(starts), bool)
     if front_end.silence == "cut":
         centres = np.flatnonzero(loud)[centres // block] * block + centres % block
-    elif front_end.silence == "remove":
+    elif front_end.silence != "keep":
         kept = np.append(loud, False)[centres // block]
-    gain = 1 / peak if front_end.amplitude == "peak" and peak else 1.0
+    gain = 1 / peak if front_end.amplitude != "none" and peak else 1.0
     return PlacedFrames(signal, gain, starts, centres + first, kept)
 
 
@@ -80,7 +83,7 @@ def _window(kind: str, length: int) -> Float32:
     return _WINDOWS[kind](length).astype(np.float32)  # type: ignore[operator]
 
 
-def windowed_batches(placed: PlacedFrames, front_end: FrontEnd) -> Iterator[Float32]:
+def windowed_batches(placed: PlacedFrames, front_end: FrontEnd) -> Iterator[Batch]:
     """Batches of frames, zero-padded to (frames, FFT size). Each overwrites the one before."""
     window = _window(front_end.window, samples_in(front_end.frame_ms, front_end)) * np.float32(placed.gain)
     size = fft_size(front_end)
@@ -88,4 +91,4 @@ def windowed_batches(placed: PlacedFrames, front_end: FrontEnd) -> Iterator[Floa
     for first in range(0, len(placed.starts), len(batch)):
         starts = placed.starts[first : first + len(batch)]
         _window_frames(placed.signal, starts, window, front_end.preemphasis, batch)
-        yield batch[: len(starts)]
+        yield Batch(batch[: len(starts)])

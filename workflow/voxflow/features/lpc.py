@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from voxflow.arrays import Float32, Float64
+from voxflow.arrays import Bools, Float32, Float64
 from voxflow.config.features import FrontEnd
 from voxflow.features.filterbanks import band_hz, bin_frequencies
 from voxflow.features.framing import samples_in
-from voxflow.features.spectrum import power_spectra
+from voxflow.features.spectrum import Batch
 from voxflow.jit import kernel
 
 _LEAST_ERROR = 1e-10
@@ -88,18 +88,18 @@ def _cepstral_recursion(a: Float64, c: Float64) -> None:
                 c[n, t] += k / n * c[k, t] * a[n - k, t]
 
 
-def prediction_cepstra(batches: Iterable[Float32], front_end: FrontEnd) -> Float32:
+def prediction_cepstra(batches: Iterable[Batch], front_end: FrontEnd, kept: Bools) -> Float32:
     """Batches of windowed frames -> (T, D)."""
     order = front_end.lpc_order or front_end.coefficients
     length = samples_in(front_end.frame_ms, front_end)
     parts = []
-    for frames in batches:
+    for batch in batches:
         if front_end.low_hz or front_end.high_hz:
-            r = _band_cosines(front_end, order) @ power_spectra(frames).T
+            r = _band_cosines(front_end, order) @ batch.power.T
         else:
-            r = autocorrelation(frames, length=length, order=order)
+            r = autocorrelation(batch.frames, length=length, order=order)
         a, error = levinson_durbin(r)
-        cepstra = np.zeros((front_end.coefficients + 1, len(frames)))
+        cepstra = np.zeros((front_end.coefficients + 1, len(error)))
         cepstra[0] = np.log(np.maximum(error, 1e-20))
         _cepstral_recursion(a, cepstra)
         parts.append(cepstra[0 if front_end.c0 else 1 :].T.astype(np.float32, order="C"))

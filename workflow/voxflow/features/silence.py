@@ -37,10 +37,26 @@ def live_stretches(samples: Float32, *, rate: int, peak: float) -> Ints:
     return stretches[stretches[:, 1] > stretches[:, 0]]
 
 
-def loud_blocks(samples: Float32, *, block: int, below_db: float, percentile: float) -> Bools:
-    """Which whole blocks reach the threshold, by E = sum (x w)^2 with a Hamming w: (len // block,)."""
+def block_energies(samples: Float32, *, block: int) -> Float32:
+    """E = sum (x w)^2 over each whole block, with a Hamming w: (len // block,)."""
     blocks = samples[: len(samples) // block * block].reshape(-1, block)
-    energy = np.einsum("bn,bn,n->b", blocks, blocks, np.hamming(block).astype(np.float32) ** 2)
-    if not energy.any():
-        return energy > 0
-    return energy >= np.percentile(energy[energy > 0], percentile) * 10 ** (-below_db / 10)
+    return np.einsum("bn,bn,n->b", blocks, blocks, np.hamming(block).astype(np.float32) ** 2)
+
+
+def loud_blocks(energies: Float32, *, below_db: float, percentile: float) -> Bools:
+    if not energies.any():
+        return energies > 0
+    return energies >= np.percentile(energies[energies > 0], percentile) * 10 ** (-below_db / 10)
+
+
+def over_noise(energies: Float32, *, factor: float) -> Bools:
+    """Which energies exceed the quietest tenth of those that are not 0 by this factor."""
+    return energies > factor * np.quantile(energies[energies > 0], 0.1) if energies.any() else energies > 0
+
+
+def near_activity(energies: Float32, loud: Bools, *, reach: int) -> Bools:
+    """The blocks within `reach` of a loud one that is 6 dB over the noise. All, where none stands out."""
+    active = loud & over_noise(energies, factor=4)
+    if not active.any():
+        return energies > 0
+    return np.convolve(active, np.ones(2 * reach + 1))[reach : reach + len(active)] > 0

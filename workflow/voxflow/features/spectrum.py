@@ -22,3 +22,17 @@ def power_spectra(frames: Float32) -> Float32:
     power = np.empty(spectra.shape, np.float32)
     _squared_magnitudes(spectra.view(np.float32).ravel(), power.ravel())
     return power
+
+
+class Batch:
+    """Windowed frames (T, N), and their power spectra once something asks for them."""
+
+    def __init__(self, frames: Float32) -> None:
+        self.frames = frames
+        self._power: Float32 | None = None
+
+    @property
+    def power(self) -> Float32:
+        if self._power is None:
+            self._power = power_spectra(self.frames)
+        return self._power

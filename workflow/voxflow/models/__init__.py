@@ -15,7 +15,13 @@ FrameScorer = Callable[[Float32], Float32]
 FrameLoader = Callable[[], Float32]
 """Gives one speaker's (T, D) frames, so that everyone's need never be in memory at once."""
 
-MODULES = {"vq": "voxflow.models.vq", "gmm": "voxflow.models.gmm"}
+MODULES = {
+    "vq": "voxflow.models.vq",
+    "gmm": "voxflow.models.gmm",
+    "map": "voxflow.models.adaptation",
+    "hardmap": "voxflow.models.hardmap",
+    "supervector": "voxflow.models.supervector",
+}
 
 
 class Family(Protocol):

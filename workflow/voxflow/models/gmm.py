@@ -8,7 +8,16 @@ from voxflow.arrays import Arrays, Float32, Float64
 from voxflow.config.model import Model
 from voxflow.models import FrameScorer
 from voxflow.models.lbg import lbg
-from voxflow.models.mixture import Statistics, accumulate, expanded_batches, likelihood_scorer, terms_of
+from voxflow.models.mixture import (
+    Statistics,
+    accumulate,
+    expanded_batches,
+    likelihood_scorer,
+    mean_of,
+    outer,
+    symmetric,
+    terms_of,
+)
 
 _LEAST_VARIANCE = 1e-6
 _MOST_KEPT_FLOATS = 1 << 24
@@ -48,15 +57,13 @@ def maximize(statistics: Statistics, *, shift: Float32, floor: Float64, full: bo
     mixture: Arrays = {"weights": statistics.counts / statistics.counts.sum(), "means": means + shift}
     if not full:
         return mixture | {"variances": np.maximum(squares - means**2, floor)}
-    i, j = np.triu_indices(len(shift))
-    covariances = np.empty((len(means), len(shift), len(shift)))
-    covariances[:, i, j] = covariances[:, j, i] = squares - means[:, i] * means[:, j]
+    covariances = symmetric(squares, width=len(shift)) - outer(means, means)
     return mixture | {"covariances": floor_covariances(covariances, floor=floor)}
 
 
 def em_passes(frames: Float32, mixture: Arrays, *, floor: Float64) -> Iterator[tuple[Arrays, float]]:
     """Endlessly: the next mixture, and the mean log-likelihood of the one that it was made from."""
-    shift, terms = (mixture["weights"] @ mixture["means"]).astype(np.float32), terms_of(mixture)
+    shift, terms = mean_of(mixture), terms_of(mixture)
     floats = frames.size * (frames.shape[1] // 2 + 2 if terms == "full" else 2)
     kept = list(expanded_batches(frames, shift=shift, terms=terms)) if floats < _MOST_KEPT_FLOATS else None
     while True:

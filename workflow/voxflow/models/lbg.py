@@ -56,7 +56,7 @@ class _Cells:
     """A partition of frames, with each cell's count, sum and sum of squares."""
 
     def __init__(self, frames: Float32, *, size: int) -> None:
-        self.frames = np.require(frames, np.float32, "CW")
+        self.frames = np.require(frames, np.float32, ["C", "W"])
         count, width = frames.shape
         padded = np.zeros((count + -count % _BLOCK, width + -width % 4), np.float32)
         padded[:count, :width] = frames

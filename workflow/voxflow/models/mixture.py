@@ -3,12 +3,13 @@
 A mixture is `weights` (M,), `means` (M, D), and `variances` (M, D) or `covariances` (M, D, D).
 """
 
+import functools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from voxflow.arrays import Arrays, Float32, Float64
+from voxflow.arrays import Arrays, Float32, Float64, Ints
 from voxflow.models import FrameScorer
 from voxflow.models.quadratic import Terms, expand, exponentiate, largest, tiled_products
 
@@ -27,9 +28,39 @@ class Statistics(NamedTuple):
     """(M, D), or (M, D (D + 1) / 2) for full covariances."""
     log_likelihood: float
 
+    @classmethod
+    def of(cls, moments: Float64, *, width: int, log_likelihood: float = np.nan) -> "Statistics":
+        """From (M, K) sums of expanded frames."""
+        return cls(moments[:, -1], moments[:, -1 - width : -1], moments[:, : -1 - width], log_likelihood)
+
 
 def terms_of(mixture: Arrays) -> Terms:
     return "full" if "covariances" in mixture else "diagonal"
+
+
+def mean_of(mixture: Arrays) -> Float32:
+    """(D,): the natural shift for a mixture's frames."""
+    return (mixture["weights"] @ mixture["means"]).astype(np.float32)
+
+
+def outer(a: Float64, b: Float64) -> Float64:
+    """(M, D), (M, D) -> (M, D, D)."""
+    return a[:, :, None] * b[:, None, :]
+
+
+@functools.cache
+def _pairs(width: int) -> tuple[Ints, Ints]:
+    """The i <= j of the full second-order terms, in their order."""
+    i, j = np.triu_indices(width)
+    return i, j
+
+
+def symmetric(packed: Float64, *, width: int) -> Float64:
+    """Full second-order terms (M, D (D + 1) / 2) as matrices (M, D, D)."""
+    i, j = _pairs(width)
+    matrices = np.empty((len(packed), width, width))
+    matrices[:, i, j] = matrices[:, j, i] = packed
+    return matrices
 
 
 def log2_joint_weights(mixture: Arrays, *, shift: Float32) -> Float32:
@@ -38,7 +69,7 @@ def log2_joint_weights(mixture: Arrays, *, shift: Float32) -> Float32:
     width = means.shape[1]
     if "covariances" in mixture:
         covariances = mixture["covariances"].astype(np.float64)
-        precisions, (i, j) = np.linalg.inv(covariances), np.triu_indices(width)
+        precisions, (i, j) = np.linalg.inv(covariances), _pairs(width)
         second = precisions[:, i, j] * np.where(i == j, -0.5, -1)
         first = np.einsum("mij,mj->mi", precisions, means)
         log_determinants = np.linalg.slogdet(covariances)[1]
@@ -54,9 +85,7 @@ def log2_joint_weights(mixture: Arrays, *, shift: Float32) -> Float32:
 
 def likelihood_scorer(mixtures: Sequence[Arrays]) -> FrameScorer:
     """log p(x | mixture) of each frame under each of several mixtures of one size."""
-    shift = np.mean([m["weights"] @ m["means"] for m in mixtures], axis=0, dtype=np.float64).astype(
-        np.float32
-    )
+    shift = np.array([mean_of(mixture) for mixture in mixtures]).mean(axis=0)
     weights = np.stack([log2_joint_weights(mixture, shift=shift) for mixture in mixtures])
     terms = terms_of(mixtures[0])
 
@@ -98,5 +127,4 @@ def accumulate(mixture: Arrays, designs: Iterable[Float32], *, shift: Float32) -
         joint, total, peak = responsibilities(weights, design)
         moments += joint @ (design * (1 / total)).T
         log2_likelihood += float((peak + np.log2(total)).sum(dtype=np.float64))
-    first = -1 - len(shift)
-    return Statistics(moments[:, -1], moments[:, first:-1], moments[:, :first], log2_likelihood * LN2)
+    return Statistics.of(moments, width=len(shift), log_likelihood=log2_likelihood * LN2)

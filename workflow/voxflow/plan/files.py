@@ -2,10 +2,10 @@
 
 import functools
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from voxflow.clips import Clip
-from voxflow.config.degradation import Degradation
 from voxflow.config.features import FrontEnd
 from voxflow.corpus import read_transcript
 from voxflow.naming import file_name
@@ -22,6 +22,7 @@ from voxflow.plan.tasks import (
     Selection,
     SubsetTask,
     Task,
+    Treatment,
 )
 
 
@@ -30,14 +31,14 @@ class Folder(NamedTuple):
     key: str
 
 
-class Source(NamedTuple):
-    """A front end on clean or degraded audio."""
+@dataclass(frozen=True, slots=True, eq=False)
+class Source:
+    """A front end on clean or treated audio."""
 
     name: str
     folder: Folder
     front_end: FrontEnd
-    degradation: Degradation | None
-    seed: int
+    treatment: Treatment | None
 
 
 def folder(kind: str, name: str, *shared: object) -> Folder:
@@ -53,6 +54,7 @@ class FilePlanner:
         self.inputs, self.code = inputs, code
         self.tasks: dict[str, dict[str, Task]] = {stage: {} for stage in STAGES}
         self.rates = {clip.rate for clip in inputs.clips}
+        self._sources = functools.cache(self._source)
         self.labels = functools.cache(self._labels)
         self.features = functools.cache(self._features)
         self.subset = functools.cache(self._subset)
@@ -65,20 +67,22 @@ class FilePlanner:
             raise AssertionError(f"two different files are planned at {task.file.path}")
         return task.file
 
-    def source(self, front_end: FrontEnd, degradation: Degradation | None = None, *, seed: int = 0) -> Source:
-        shared = self.inputs.identity, front_end.model_dump(), self.code.of("voxflow.stages.features")
-        if degradation is None or not degradation.changed():
-            return Source(front_end.name, folder("features", front_end.name, shared), front_end, None, 0)
-        own = folder("degraded", front_end.name, shared, degradation.model_dump(), seed)
-        return Source(f"{front_end.name}-degraded", own, front_end, degradation, seed)
+    def source(self, front_end: FrontEnd, treatment: Treatment | None = None, *, prefix: str = "") -> Source:
+        if treatment and not treatment.degradation.changed():
+            treatment = treatment._replace(seed=0) if treatment.piece_s else None
+        return self._sources(prefix + front_end.name, front_end, treatment)
+
+    def _source(self, name: str, front_end: FrontEnd, treatment: Treatment | None) -> Source:
+        shared = name, self.inputs.identity, front_end.model_dump(), self.code.of("voxflow.stages.features")
+        if treatment is None:
+            return Source(name, folder("features", name, shared), front_end, None)
+        return Source(f"{name}-degraded", folder("degraded", name, shared, treatment), front_end, treatment)
 
     def _features(self, source: Source, clip: Clip) -> File:
         file = File(f"{source.folder.path}/{self._stem(clip)}.h5", digest(source.folder.key, clip.digest))
-        cost_s = 0.001 + clip.duration_s * (0.001 if source.degradation else 0.0002)
-        memory_mb = clip.duration_s * (0.8 if source.degradation else 0.1) * source.front_end.rate / 16000
-        task = FeatureTask(
-            file, clip.speaker, cost_s, memory_mb, clip, source.front_end, source.degradation, source.seed
-        )
+        cost_s = 0.001 + clip.duration_s * (0.001 if source.treatment else 0.0002)
+        memory_mb = clip.duration_s * (0.8 if source.treatment else 0.1) * source.front_end.rate / 16000
+        task = FeatureTask(file, clip.speaker, cost_s, memory_mb, clip, source.front_end, source.treatment)
         return self.add("extract_features", task)
 
     @functools.cached_property

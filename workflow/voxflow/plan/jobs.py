@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from voxflow.machine import usable_cpus
 from voxflow.plan.keys import digest, read_json
 from voxflow.plan.tasks import Task
 
@@ -49,10 +50,6 @@ class Job:
 
 def index_path(job: str) -> str:
     return f"index/{job}.json"
-
-
-def usable_cpus() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _deal(tasks: list[Task], *, shards: int | None, cluster: bool) -> dict[str, int]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from voxflow import splits
 from voxflow.clips import Clip
 from voxflow.config.base import suggestion
-from voxflow.config.features import FrontEnd
 from voxflow.config.study import Condition, Study
 from voxflow.config.system import System
 from voxflow.errors import VoxflowError
@@ -47,14 +46,6 @@ class StudyPlan:
     """Class profiles by speaker."""
     notes: list[str] = field(default_factory=list)
     """What was left out, and why."""
-
-
-def _resolved(system: System, rates: set[int]) -> System:
-    def resolve(front_end: FrontEnd) -> dict[str, FrontEnd]:
-        return {"features": front_end.for_rates(rates)}
-
-    fuse = {name: stream.model_copy(update=resolve(stream.features)) for name, stream in system.fuse.items()}
-    return system.model_copy(update={"fuse": fuse} if fuse else resolve(system.features))
 
 
 def _population(clips: list[Clip], study: Study) -> dict[str, list[Clip]]:
@@ -151,7 +142,7 @@ def plan_study(files: FilePlanner, name: str, study: Study, *, seed: int) -> Stu
                 plan.profiles[speaker] = files.profile(source, clips, study.class_profile.clusters)
         plan.divisions[label] = [trials.division for trials in folds]
         for system in systems:
-            resolved = _resolved(system, files.rates)
+            resolved = system.for_rates(files.rates)
             repeats = study.repeats if draws_at_random(system) or condition.degrade.changed() else 1
             runs = [
                 Run(fold, repeat, *_run(files, resolved, trials, study, seed=seed + repeat))

@@ -1,12 +1,13 @@
 """Planning one system on one division: its backgrounds, models, cohort and scores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from voxflow.clips import Clip
 from voxflow.config.degradation import Degradation
+from voxflow.config.features import FrontEnd
 from voxflow.config.model import Model
-from voxflow.config.system import Stream, System
+from voxflow.config.system import Environment, System
 from voxflow.models import MODULES
 from voxflow.naming import file_name
 from voxflow.plan.files import FilePlanner, Folder, Source, folder
@@ -21,11 +22,13 @@ from voxflow.plan.tasks import (
     ModelTask,
     ScoreTask,
     Selection,
+    Treatment,
 )
 from voxflow.splits import Division
 
 SCORE_BLOCKS = 64
 """Test speakers are scored in this many files, however many jobs there are."""
+_EVERY_FRAME = Selection("all", None, None, ())
 
 
 @dataclass(slots=True)
@@ -43,15 +46,22 @@ class Trialset:
 
 
 def draws_at_random(system: System) -> bool:
-    degraded = any(copy.changed() for copies in system.enroll_on.values() for copy in copies.values())
-    return degraded or system.limit.pick == "random" or any(s.model.start == "random" for s in system.streams)
+    copies = (copy for environment in system.enroll_on.values() for copy in environment.copies.values())
+    starts = (stream.model.start for stream in system.streams)
+    return any(copy.changed() for copy in copies) or "random" in (system.limit.pick, *starts)
 
 
-def _frame_cost_s(stream: Stream) -> float:
+def _terms(front_end: FrontEnd, model: Model) -> float:
+    """The numbers that describe one component."""
+    full = model.covariance == "full" or model.kind == "hardmap"
+    return front_end.width * ((front_end.width + 3) / 2 if full else 2)
+
+
+def _frame_cost_s(front_end: FrontEnd, model: Model) -> float:
     """Of one frame under one speaker's model."""
-    width = stream.features.coefficients * (1 + stream.features.deltas)
-    terms = width * (width + 3) / 2 if stream.model.covariance == "full" else 2 * width
-    return stream.model.components * (0.5 + 0.03 * terms) * 1e-9
+    return (
+        (1 if model.kind == "hardmap" else model.components) * (0.5 + 0.03 * _terms(front_end, model)) * 1e-9
+    )
 
 
 class SystemPlanner:
@@ -79,43 +89,67 @@ class SystemPlanner:
             for speaker, own in clips.items()
         ]
 
-    def _background(self, own: Folder, stream: Stream, speakers: list[list[Material]]) -> File:
+    def _sources(self, front_end: FrontEnd, environment: Environment, *, prefix: str = "") -> list[Source]:
+        """Of each copy."""
+        treatments = (
+            Treatment(copy, self._system.enroll_piece_s, self._seed) for copy in environment.copies.values()
+        )
+        return [self._files.source(front_end, treatment, prefix=prefix) for treatment in treatments]
+
+    def _model_folder(
+        self, name: str, model: Model, sources: list[Source], selection: Selection, *more: object
+    ) -> Folder:
+        own = folder(
+            "models",
+            name,
+            [self._files.material_key(source, selection) for source in sources],
+            (self._trials.train_key, model.has_background and self._trials.population_key, more),
+            (model.model_dump(), self._model_seed(model)),
+            self._files.code.of("voxflow.stages.models", MODULES[model.kind]),
+        )
+        self._folder_keys.append(own.key)
+        return own
+
+    def _model_seed(self, model: Model) -> int:
+        return self._seed if model.start == "random" or model.has_background else 0
+
+    def _background(self, own: Folder, model: Model, speakers: list[list[Material]]) -> File:
         key = digest(own.key, [[(copy.speaker, copy.key) for copy in copies] for copies in speakers])
         file = File(f"backgrounds/{own.path.partition('/')[2]}.h5", key)
         seconds = sum(copy.duration_s for copies in speakers for copy in copies)
-        cost_s = seconds * 0.0002 + min(seconds, 2000) * 100 * _frame_cost_s(stream) * 40
-        task = BackgroundTask(file, file.path, cost_s, 300, stream.model, speakers, self._seed)
+        cost_s = seconds * 0.0001 + min(seconds * 100, model.background_frames) * model.components * 4e-7
+        task = BackgroundTask(file, file.path, cost_s, 300, model, speakers, self._model_seed(model))
         return self._files.add("train_backgrounds", task)
 
-    def _model_set(self, stream: Stream, copies: dict[str, Degradation]) -> ModelSet:
-        files, model = self._files, stream.model
-        sources = [files.source(stream.features, copy, seed=self._seed) for copy in copies.values()]
-        selection = self._selection(self._system.limit.train_s)
-        seed = self._seed if model.start == "random" else 0
-        own = folder(
-            "models",
-            f"{stream.features.name}-{self._system.phone_class}-{model.name}",
-            [files.material_key(source, selection) for source in sources],
-            (self._trials.train_key, model.has_background and self._trials.population_key),
-            (model.model_dump(), seed, self._model_code(model)),
-        )
-        self._folder_keys.append(own.key)
-        speakers = self._materials(sources, selection, self._training)
-        background = self._background(own, stream, speakers) if model.has_background else None
-        cost_s = 100 * _frame_cost_s(stream) * 3 * (model.iterations + 5)
-        planned = []
-        for materials in speakers:
-            speaker, seconds = materials[0].speaker, sum(m.duration_s for m in materials)
-            key = digest(own.key, [m.key for m in materials], background and background.key)
-            file = File(f"{own.path}/{file_name(speaker)}.h5", key)
-            task = ModelTask(
-                file, speaker, 0.002 + seconds * cost_s, seconds / 10, model, materials, background, seed
-            )
-            planned.append(files.add("train_models", task))
-        return ModelSet(planned, background)
+    def _picker(self, environment: Environment) -> File:
+        picker = self._system.picker
+        sources = self._sources(picker.features, environment, prefix="picker-")
+        clips = {
+            speaker: own[: picker.files_used([clip.duration_s for clip in own])]
+            for speaker, own in self._training.items()
+        }
+        own = self._model_folder("picker", picker.model, sources, _EVERY_FRAME, picker.train_s)
+        return self._background(own, picker.model, self._materials(sources, _EVERY_FRAME, clips))
 
-    def _model_code(self, model: Model) -> str:
-        return self._files.code.of("voxflow.stages.models", MODULES[model.kind])
+    def _model_set(self, front_end: FrontEnd, model: Model, environment: Environment) -> ModelSet:
+        sources, selection = (
+            self._sources(front_end, environment),
+            self._selection(self._system.limit.train_s),
+        )
+        name = f"{front_end.name}-{self._system.phone_class}-{model.name}"
+        own = self._model_folder(name, model, sources, selection)
+        speakers = self._materials(sources, selection, self._training)
+        background = self._background(own, model, speakers) if model.has_background else None
+        cost_s = 100 * _frame_cost_s(front_end, model) * 3 * (model.iterations + 5)
+        planned = []
+        for copies in speakers:
+            speaker, seconds = copies[0].speaker, sum(copy.duration_s for copy in copies)
+            key = digest(own.key, [copy.key for copy in copies], background and background.key)
+            file = File(f"{own.path}/{file_name(speaker)}.h5", key)
+            cost = 0.002 + seconds * cost_s, seconds / 10
+            task = ModelTask(file, speaker, *cost, model, copies, background, self._model_seed(model))
+            planned.append(self._files.add("train_models", task))
+        return ModelSet(planned, background)
 
     def _folder(self, kind: str, *shared: object) -> Folder:
         system = self._system
@@ -127,41 +161,59 @@ class SystemPlanner:
 
     def _scoring_cost(self, seconds: float) -> tuple[float, float]:
         """Processor seconds and megabytes of scoring that much audio against everyone."""
-        speakers, per_frame_s = len(self._training), sum(map(_frame_cost_s, self._system.streams))
-        models_mb = per_frame_s * 1e9 * 33 * 12 / 1e6 * len(self._system.enroll_on)
+        speakers, streams = len(self._training), self._system.streams
+        per_frame_s = sum(_frame_cost_s(stream.features, stream.model) for stream in streams)
+        numbers = sum(stream.model.components * _terms(stream.features, stream.model) for stream in streams)
+        models_mb = numbers * 8e-6 * len(self._system.enroll_on)
         return 0.003 + seconds * 100 * speakers * (per_frame_s + 3e-9), speakers * (0.04 + models_mb)
 
     def enrol(self) -> Enrolment:
-        system, files = self._system, self._files
+        system, environments = self._system, list(self._system.enroll_on.values())
         models = [
-            [self._model_set(s, copies) for s in system.streams] for copies in system.enroll_on.values()
+            [self._model_set(environment.front_end(s.features), s.model, environment) for s in system.streams]
+            for environment in environments
         ]
-        key = digest([[own.speakers for own in streams] for streams in models])
-        enrolment = Enrolment(system, list(self._training), models, key)
-        if system.norm in ("z", "s"):
-            own, selection = self._folder("cohorts"), self._selection(system.limit.train_s)
-            training = []
-            for copies in system.enroll_on.values():
-                copy = next(iter(copies.values()))
-                sources = [files.source(stream.features, copy, seed=self._seed) for stream in system.streams]
-                training.append(self._materials(sources, selection, self._training))
-            file = File(f"{own.path}.h5", digest(own.key, key))
-            task = CohortTask(file, file.path, *self._scoring_cost(900 * len(training)), enrolment, training)
-            cohort = files.add("fit_cohorts", task)
-            return Enrolment(system, enrolment.speakers, models, key, cohort)
-        return enrolment
+        pickers = [self._picker(environment) for environment in environments if len(environments) > 1]
+        key = digest([[own.speakers for own in streams] for streams in models], pickers)
+        enrolment = Enrolment(system, list(self._training), models, pickers, key)
+        if system.norm not in ("z", "s"):
+            return enrolment
+        own, selection = self._folder("cohorts"), self._selection(system.limit.train_s)
+        training = []
+        for environment in environments:
+            first_copy = [
+                self._sources(front_end, environment)[0] for front_end in system.front_ends(environment)
+            ]
+            training.append(self._materials(first_copy, selection, self._training))
+        file = File(f"{own.path}.h5", digest(own.key, key))
+        task = CohortTask(file, file.path, *self._scoring_cost(900 * len(training)), enrolment, training)
+        return replace(enrolment, cohort=self._files.add("fit_cohorts", task))
+
+    def _test_sources(self) -> list[tuple[Source, Selection]]:
+        # Test audio draws other noise than any enrolment copy of it could.
+        treatment = Treatment(self._trials.degradation, None, -1 - self._seed)
+        front_ends, selection = self._system.test_front_ends(), self._selection(self._system.limit.test_s)
+        uses = [(self._files.source(front_end, treatment), selection) for front_end in front_ends]
+        if len(self._system.enroll_on) > 1:
+            uses[-1] = self._files.source(front_ends[-1], treatment, prefix="picker-"), _EVERY_FRAME
+        return uses
 
     def score(self, enrolment: Enrolment, *, segments: list[str], join: bool) -> list[File]:
         files, trials = self._files, self._trials
-        # Test audio draws other noise than any enrolment copy of it could.
-        sources = [
-            files.source(s.features, trials.degradation, seed=-1 - self._seed) for s in self._system.streams
-        ]
-        selection = self._selection(self._system.limit.test_s)
-        shared = [files.material_key(source, selection) for source in sources]
+        uses = self._test_sources()
+        shared = [files.material_key(source, selection) for source, selection in uses]
         own = self._folder("scores", shared, trials.test_key, segments, join)
-        clips = {speaker: roles.test for speaker, roles in trials.division.items() if roles.test}
-        tests, planned = self._materials(sources, selection, clips), []
+        for source, _ in uses:
+            # A folder of clean features holds the whole study, whichever files this system reads.
+            for roles in () if source.treatment else trials.division.values():
+                for clip in roles.train:
+                    files.features(source, clip)
+        tests = [
+            [files.material(*use, tuple(roles.test), trials.catalogue[speaker]) for use in uses]
+            for speaker, roles in trials.division.items()
+            if roles.test
+        ]
+        planned = []
         blocks = min(SCORE_BLOCKS, len(tests))
         for k in range(blocks):
             block = tests[k * len(tests) // blocks : (k + 1) * len(tests) // blocks]

@@ -49,12 +49,19 @@ class LabelTask(Task):
     transcript: str | None
 
 
+class Treatment(NamedTuple):
+    """What is done to audio before its front end."""
+
+    degradation: Degradation
+    piece_s: float | None
+    seed: int
+
+
 @dataclass(slots=True)
 class FeatureTask(Task):
     clip: Clip
     front_end: FrontEnd
-    degradation: Degradation | None
-    seed: int
+    treatment: Treatment | None
 
 
 class LabelSource(NamedTuple):
@@ -131,6 +138,7 @@ class Enrolment:
     system: System
     speakers: list[str]
     models: list[list[ModelSet]]
+    pickers: list[File]
     key: str
     cohort: File | None = None
 
@@ -146,6 +154,6 @@ class CohortTask(Task):
 class ScoreTask(Task):
     enrolment: Enrolment
     tests: list[list[Material]]
-    """By speaker, then stream."""
+    """By speaker, then test front end."""
     segments: list[str]
     join: bool

@@ -37,47 +37,48 @@ def _batches(frames: Streams) -> Iterator[Streams]:
 class SystemScorer:
     """Scores frames against every enrolled speaker. Studies and the recognizer both decide through it."""
 
-    def __init__(self, system: System, enrolled: Sequence[Sequence[Enrolled]], cohort: Arrays) -> None:
-        """`enrolled` is by environment, then stream. `cohort` is from `fit_cohort`, or empty."""
+    def __init__(
+        self,
+        system: System,
+        enrolled: Sequence[Sequence[Enrolled]],
+        cohort: Arrays | None = None,
+        *,
+        pickers: Sequence[Arrays] = (),
+    ) -> None:
+        """`enrolled` is by environment, then stream. `cohort` is from `fit_cohort`."""
         self.system = system
         self.speakers = len(enrolled[0][0].speakers)
         self.rows = self.speakers * (2 if cohort and system.norm == "s" else 1)
-        self._enrolled, self._cohort = enrolled, cohort
+        self._streams, self._enrolled, self._cohort = system.streams, enrolled, cohort
+        self._picker = likelihood_scorer(pickers) if pickers else None
         self._scorers: dict[int, list[FrameScorer]] = {}
 
-    @functools.cached_property
-    def _background_scorers(self) -> dict[int, FrameScorer]:
-        return {
-            k: likelihood_scorer([streams[k].background for streams in self._enrolled])
-            for k, stream in enumerate(self.system.streams)
-            if stream.model.has_background
-        }
-
-    def environment(self, frames: Streams) -> int:
-        """The environment whose backgrounds explain a recording best."""
-        if len(self._enrolled) == 1:
+    def pick(self, frames: Float32) -> int:
+        """The environment that explains a recording best, from its frames through the picker's front end."""
+        if self._picker is None or not len(frames):
             return 0
-        fits = np.zeros(len(self._enrolled))
-        for batch in _batches(frames):
-            for k, score in self._background_scorers.items():
-                fits += score(batch[k]).sum(axis=1, dtype=np.float64)
-        return int(fits.argmax())
+        fits = [self._picker(batch).sum(axis=1, dtype=np.float64) for (batch,) in _batches([frames])]
+        return int(np.sum(fits, axis=0).argmax())
+
+    def place(self, frames: Sequence[Float32]) -> tuple[int, Streams]:
+        """A recording through all of `System.test_front_ends` -> its environment and its frames there."""
+        environment, count = self.pick(frames[-1]), len(self._streams)
+        return environment, frames[environment * count : (environment + 1) * count]
 
     def _stream_scorers(self, environment: int) -> list[FrameScorer]:
         if environment not in self._scorers:
             self._scorers[environment] = [
                 family(stream.model).scorer(own.speakers, stream.model, background=own.background)
-                for stream, own in zip(self.system.streams, self._enrolled[environment], strict=True)
+                for stream, own in zip(self._streams, self._enrolled[environment], strict=True)
             ]
         return self._scorers[environment]
 
-    def frame_scores(self, frames: Streams, *, environment: int | None = None) -> Iterator[Float32]:
+    def frame_scores(self, frames: Streams, *, environment: int = 0) -> Iterator[Float32]:
         """One recording's scores in batches of (rows, T), whose mean over a trial goes to `normalized`.
 
         Z-norm is linear, so it is applied here. For S-norm the raw scores follow as further rows.
         """
-        environment = self.environment(frames) if environment is None else environment
-        scorers, streams = self._stream_scorers(environment), self.system.streams
+        scorers, streams = self._stream_scorers(environment), self._streams
         for batch in _batches(frames):
             parts = [score(own) for score, own in zip(scorers, batch, strict=True)]
             scores = parts[0]
@@ -89,7 +90,7 @@ class SystemScorer:
                 scores = np.vstack([z, scores]) if self.system.norm == "s" else z
             yield scores
 
-    def mean_scores(self, frames: Streams, *, environment: int | None = None) -> Float64:
+    def mean_scores(self, frames: Streams, *, environment: int = 0) -> Float64:
         """(rows,) for a recording of at least one frame."""
         batches = self.frame_scores(frames, environment=environment)
         return np.sum([b.sum(axis=1, dtype=np.float64) for b in batches], axis=0) / len(frames[0])

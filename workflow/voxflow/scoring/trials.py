@@ -54,10 +54,10 @@ def run_trials(
     lengths = [scorer.system.frames_in(float(segment)) for segment in seconds]
     found = [[np.empty(0, TRIAL)] for _ in seconds]
     sums = np.zeros((scorer.rows, len(files)))
-    for number, frames in enumerate(files):
+    for number, (environment, frames) in enumerate(map(scorer.place, files)):
         if number == 0 or not join:
             windows = SlidingWindows(speakers=scorer.rows, lengths=lengths)
-        for batch in scorer.frame_scores(frames):
+        for batch in scorer.frame_scores(frames, environment=environment):
             sums[:, number] += batch.sum(axis=1, dtype=np.float64)
             for k, block in windows.add(batch) if lengths else ():
                 found[k].append(

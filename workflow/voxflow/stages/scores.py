@@ -59,7 +59,7 @@ def fit_cohorts(tasks: list[CohortTask], results: Path) -> Iterator[Output]:
 
     for task in tasks:
         loaded = load_enrolment(task.enrolment, results)
-        scorer = SystemScorer(task.enrolment.system, loaded.enrolled, {})
+        scorer = SystemScorer(task.enrolment.system, loaded.enrolled)
         cohort = fit_cohort(scorer, [lent(speakers, loaded.numbers) for speakers in task.training])
         yield Output(task, cohort, {}, {})
 
@@ -67,8 +67,10 @@ def fit_cohorts(tasks: list[CohortTask], results: Path) -> Iterator[Output]:
 @functools.lru_cache(maxsize=1)
 def _scorer(enrolment: Enrolment, results: Path) -> tuple[SystemScorer | None, Loaded]:
     loaded = load_enrolment(enrolment, results)
-    cohort = load_arrays(enrolment.cohort, results)
-    return SystemScorer(enrolment.system, loaded.enrolled, cohort) if len(loaded.numbers) else None, loaded
+    cohort, *pickers = (load_arrays(file, results) for file in [enrolment.cohort, *enrolment.pickers])
+    if not (len(loaded.numbers) and all(pickers)):
+        return None, loaded
+    return SystemScorer(enrolment.system, loaded.enrolled, cohort, pickers=pickers), loaded
 
 
 def _score_block(task: ScoreTask, results: Path) -> Output:

@@ -1,0 +1,111 @@
+"""A user's folder with a small synthetic corpus, in which the real commands are run."""
+
+import csv
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import yaml
+
+from voxflow.demo import write_timit
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+BIN = Path(sys.executable).parent
+STORES = (
+    "labels",
+    "features",
+    "degraded",
+    "subsets",
+    "backgrounds",
+    "models",
+    "cohorts",
+    "scores",
+    "reports",
+)
+SMALL_STUDY = {
+    "segment_s": [0.5, "file", "joined"],
+    "systems": [{"phone_class": ["all", "vowels"], "model": {"kind": ["vq", "gmm"], "components": 4}}],
+}
+
+
+def read_rows(path):
+    with open(path, newline="", encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
+
+
+class Project:
+    def __init__(self, folder, *, speakers=4, **config):
+        self.folder, self.corpus, self.results = folder, folder / "corpus", folder / "results"
+        self.environment = dict(os.environ)
+        self.snakefile = CHECKOUT / "Snakefile"
+        folder.mkdir(parents=True, exist_ok=True)
+        if speakers:
+            write_timit(self.corpus, speakers=speakers)
+        study = yaml.safe_load(yaml.safe_dump(SMALL_STUDY))
+        self.config = {"corpus": "corpus", "run": "small", "studies": {"small": study}} | config
+        self.save()
+
+    @property
+    def study(self):
+        return self.config["studies"]["small"]
+
+    def save(self):
+        (self.folder / "config.yaml").write_text(yaml.safe_dump(self.config, sort_keys=False))
+
+    def start(self, program, *arguments, **options):
+        return subprocess.Popen(
+            [BIN / program, *map(str, arguments)],
+            cwd=self.folder,
+            env=self.environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            **options,
+        )
+
+    def call(self, program, *arguments, status=0, **options):
+        """All that the program printed."""
+        process = self.start(program, *arguments, **options)
+        output = process.communicate()[0]
+        assert process.returncode == status, output
+        assert "Traceback" not in output, output
+        return output
+
+    def voxflow(self, *arguments, **options):
+        return self.call("voxflow", *arguments, **options)
+
+    def snakemake(self, *arguments, cores=8, **options):
+        return self.call(
+            "snakemake", "all", "--snakefile", self.snakefile, "--cores", cores, *arguments, **options
+        )
+
+    def stamps(self):
+        """Every stored file, with what changes when it is written again."""
+        paths = (path for store in STORES for path in (self.results / store).rglob("*") if path.is_file())
+        return {str(p.relative_to(self.results)): (p.stat().st_ino, p.stat().st_mtime_ns) for p in paths}
+
+    def rewritten_by(self, action):
+        before = self.stamps()
+        action()
+        return {path for path, stamp in self.stamps().items() if before.get(path) != stamp}
+
+    def rerun(self, *arguments):
+        """Save the config and run Snakemake; the files that were written."""
+        self.save()
+        return self.rewritten_by(lambda: self.snakemake(*arguments))
+
+    def accuracy(self, study="small"):
+        return (self.results / "reports" / study / "accuracy.csv").read_bytes()
+
+    def rows(self, study="small"):
+        return read_rows(self.results / "reports" / study / "accuracy.csv")
+
+
+def stores(paths):
+    return {path.partition("/")[0] for path in paths}
+
+
+def under(store, paths):
+    return {path for path in paths if path.startswith(f"{store}/")}

@@ -1,0 +1,183 @@
+"""Commands that make speaker banks and recognise speakers with them."""
+
+import json
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from voxflow.cli.options import ConfigFile, Out, Pattern, SkipBad, current_request
+from voxflow.errors import VoxflowError
+
+if TYPE_CHECKING:
+    from voxflow.recognizer import Recognizer
+
+BankFile = Annotated[str, Argument(metavar="BANK", help="The bank's file.")]
+Files = Annotated[list[str], Argument(metavar="FILE...", help="Audio, at any sample rate.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object for each file.")]
+FalseAccept = Annotated[
+    float | None,
+    Option(
+        metavar="SHARE",
+        help="Of strangers' recordings that may get a name; 1 always names the best. "
+        "[default: the bank's, at first 0.05]",
+    ),
+]
+
+
+def _open(bank: str, false_accept: float | None = None) -> "Recognizer":
+    from voxflow.recognizer import Recognizer
+
+    recognizer = Recognizer.load(bank)
+    if false_accept is not None:
+        recognizer.false_accept = false_accept
+    _caution(recognizer)
+    return recognizer
+
+
+def _caution(recognizer: "Recognizer") -> None:
+    if recognizer.speakers and (caution := recognizer.caution()):
+        print(f"Warning: {caution}", file=sys.stderr)
+
+
+def _answer_each(
+    files: list[str],
+    answer: Callable[[str], tuple[dict[str, Any], str]],
+    *,
+    as_json: bool,
+    failed: dict[str, Any],
+) -> None:
+    """A file that cannot be read gets its error, and does not keep the others from their answers."""
+    errors = 0
+    for file in files:
+        try:
+            fields, text = answer(file)
+        except VoxflowError as error:
+            errors += 1
+            fields, text = failed | {"error": str(error)}, ""
+            print(f"Error: {error}", file=sys.stderr)
+        if as_json or text:
+            print(json.dumps({"file": file} | fields) if as_json else f"{file}: {text}", flush=True)
+    if errors:
+        raise typer.Exit(1)
+
+
+def enroll(
+    bank: BankFile,
+    sources: Annotated[
+        list[str],
+        Argument(
+            metavar="CORPUS | NAME FILE...",
+            help="A folder per speaker or a manifest; or one speaker's name and files.",
+        ),
+    ],
+    speaker: Annotated[
+        str | None,
+        Option("--speaker", "--name", metavar="NAME", help="All arguments are this speaker's files."),
+    ] = None,
+    pattern: Pattern = None,
+    skip_bad: SkipBad = False,
+    false_accept: FalseAccept = None,
+) -> None:
+    """Create a bank of speakers, or add to it."""
+    from voxflow.recognizer import Recognizer
+
+    if speaker is None and len(sources) > 1:
+        speaker, *sources = sources
+        if os.path.isfile(speaker):
+            raise VoxflowError(f"Say who speaks in {speaker}: voxflow enroll BANK NAME FILE...")
+    with Recognizer.editing(bank) as recognizer:
+        if false_accept is not None:
+            recognizer.false_accept = false_accept
+        if speaker is None:
+            print(
+                *recognizer.enroll_corpus(sources[0], pattern=pattern, skip_bad=skip_bad),
+                sep="\n",
+                file=sys.stderr,
+            )
+        else:
+            recognizer.enroll(speaker, sources)
+        print("Training ...", file=sys.stderr)
+    print(f"Speakers in {bank}: {len(recognizer.speakers):,}")
+    _caution(recognizer)
+
+
+def identify(
+    bank: BankFile,
+    files: Files,
+    as_json: Json = False,
+    timeline: Annotated[bool, Option("--timeline", help="Say who speaks when.")] = False,
+    false_accept: FalseAccept = None,
+) -> None:
+    """Name the speaker of each file, or answer unknown."""
+    recognizer = _open(bank, false_accept)
+
+    def whole(file: str) -> tuple[dict[str, Any], str]:
+        found = recognizer.identify(file)
+        best = ", ".join(f"{candidate.speaker} {candidate.score:.2f}" for candidate in found.candidates[:3])
+        fields = {name: getattr(found, name) for name in found.__slots__}
+        fields["candidates"] = [{"speaker": own.speaker, "score": own.score} for own in found.candidates]
+        return fields, f"{found.speaker or f'unknown ({found.reason})'}  [{best}]"
+
+    def in_turns(file: str) -> tuple[dict[str, Any], str]:
+        turns = recognizer.timeline(file)
+        lines = "".join(
+            f"\n{turn.start_s:9.1f} {turn.end_s:9.1f}  {turn.speaker or 'unknown'}" for turn in turns
+        )
+        return {"timeline": [asdict(turn) for turn in turns]}, lines or "no speech"
+
+    failed: dict[str, Any] = {"timeline": []} if timeline else {"speaker": None, "candidates": []}
+    _answer_each(files, in_turns if timeline else whole, as_json=as_json, failed=failed)
+
+
+def verify(
+    bank: BankFile, speaker: str, files: Files, as_json: Json = False, false_accept: FalseAccept = None
+) -> None:
+    """Say whether each file is of SPEAKER."""
+    recognizer = _open(bank, false_accept)
+    name = recognizer.enrolled_name(speaker)
+
+    def answer(file: str) -> tuple[dict[str, Any], str]:
+        found = recognizer.verify(name, file)
+        verdict = f"accepted as {name}" if found.accepted else f"rejected ({found.reason})"
+        return asdict(found), f"{verdict}  [score {found.score:.2f}]"
+
+    _answer_each(files, answer, as_json=as_json, failed={"speaker": name, "score": None, "accepted": False})
+
+
+def speakers(bank: BankFile) -> None:
+    """List a bank's speakers, with their seconds of enrolment audio."""
+    for name, seconds in _open(bank).speakers.items():
+        print(f"{name}\t{seconds:.1f} s")
+
+
+def remove(bank: BankFile, names: Annotated[list[str], Argument(metavar="SPEAKER...")]) -> None:
+    """Take speakers and their audio out of a bank."""
+    from voxflow.recognizer import Recognizer
+
+    with Recognizer.editing(bank, create=False) as recognizer:
+        for name in dict.fromkeys(names):
+            recognizer.remove(name)
+    print(f"Speakers in {bank}: {len(recognizer.speakers):,}")
+    _caution(recognizer)
+
+
+def export(
+    bank: BankFile,
+    system: Annotated[
+        str | None, Option(metavar="NAME", help="As in the `system` column of accuracy.csv.")
+    ] = None,
+    study: Annotated[str | None, Option(metavar="NAME", help="[default: that of the last run]")] = None,
+    config: ConfigFile = None,
+    out: Out = None,
+) -> None:
+    """Make a bank from a system of the last run, which then decides as the study did."""
+    from voxflow.export import export_bank
+
+    export_bank(current_request(None, [study] if study else None, config, out), Path(bank), system=system)
+    print(f"Speakers in {bank}: {len(_open(bank).speakers):,}")

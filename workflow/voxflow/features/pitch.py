@@ -1,0 +1,57 @@
+"""Pitch, by laying a comb over the harmonics of each frame's spectrum."""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+
+from voxflow.arrays import Float32
+from voxflow.config.features import FrontEnd
+from voxflow.features.filterbanks import bin_frequencies
+from voxflow.features.spectrum import Batch
+
+CANDIDATES_HZ = np.geomspace(60, 450, 160).astype(np.float32)
+_HARMONICS_HZ = (45, 2000)
+_ENVELOPE_HZ = 120
+_OCTAVE_BIAS = CANDIDATES_HZ ** np.float32(0.1)
+"""A comb at half the pitch also meets every harmonic, so higher candidates get a little credit."""
+
+
+class Pitch(NamedTuple):
+    hz: Float32
+    """(T,): the best candidate, voiced or not."""
+    voicing: Float32
+    """(T,): how well its comb fits; near 0 for noise."""
+
+
+@functools.cache
+def _comb(front_end: FrontEnd) -> tuple[slice, Float32, Float32, Float32]:
+    """The bins used, their de-emphasis and weights, and a comb (bins, candidates) blind to the envelope."""
+    frequencies = bin_frequencies(front_end)
+    bins = slice(*np.searchsorted(frequencies, _HARMONICS_HZ, side="right"))
+    hz, a = frequencies[bins, None], front_end.preemphasis
+    comb = np.cos(2 * np.pi * hz / CANDIDATES_HZ) * (hz > CANDIDATES_HZ / 4) / np.sqrt(hz)
+    smoothing = np.exp(-0.5 * ((hz - hz.T) / _ENVELOPE_HZ) ** 2)
+    comb -= smoothing / smoothing.sum(axis=0) @ comb
+    flatten = 1 / (1 + a * a - 2 * a * np.cos(2 * np.pi * hz[:, 0] / front_end.rate))
+    return bins, flatten.astype(np.float32), (hz[:, 0] ** -0.5).astype(np.float32), comb.astype(np.float32)
+
+
+class PitchTracker:
+    """Listens to a file's batches on their way to the cepstra, so that both share one FFT."""
+
+    def __init__(self, front_end: FrontEnd) -> None:
+        self._front_end = front_end
+        self._fits: list[Float32] = []
+
+    def hear(self, batch: Batch) -> Batch:
+        bins, flatten, weights, comb = _comb(self._front_end)
+        compressed = np.sqrt(np.sqrt(batch.power[:, bins] * flatten))
+        self._fits.append(compressed @ comb / (compressed @ weights + np.float32(1e-12))[:, None])
+        return batch
+
+    def track(self) -> Pitch:
+        padded = np.concatenate([self._fits[0][:1], *self._fits, self._fits[-1][-1:]])
+        fits = padded[1:-1] / 2 + (padded[:-2] + padded[2:]) / 4
+        best = (fits * _OCTAVE_BIAS).argmax(axis=1)
+        return Pitch(CANDIDATES_HZ[best], fits[np.arange(len(best)), best])

@@ -1,0 +1,98 @@
+"""Full-covariance MAP adaptation in which every frame belongs to one component of the background.
+
+Full covariances catch how a voice's coefficients move together, and with one Gaussian for each frame and
+speaker they cost no more than a diagonal mixture. A speaker is stored as `log2_joint` (M, K): the weights
+of the expanded frame, ready to score, since inverting a bank's covariances would slow every start.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from voxflow.arrays import Arrays, Float32, Float64
+from voxflow.config.model import Model
+from voxflow.models import FrameLoader, FrameScorer
+from voxflow.models.adaptation import background_sample, fit_background
+from voxflow.models.gmm import data_variances
+from voxflow.models.mixture import (
+    LN2,
+    Statistics,
+    expanded_batches,
+    log2_joint_weights,
+    mean_of,
+    outer,
+    symmetric,
+)
+from voxflow.models.quadratic import expand
+
+_HARD_PASSES = 3
+
+
+def _statistics(frames: Float32, log2_joint: Float32, *, shift: Float32) -> Statistics:
+    moments, components = np.zeros(log2_joint.shape), np.arange(len(log2_joint))[:, None]
+    for design in expanded_batches(frames, shift=shift, terms="full"):
+        moments += ((log2_joint @ design).argmax(axis=0) == components).astype(np.float32) @ design.T
+    return Statistics.of(moments, width=len(shift))
+
+
+def _adapted(
+    own: Statistics, prior: Arrays, *, shift: Float32, relevance: float, covariance_relevance: float
+) -> Arrays:
+    counts = own.counts[:, None]
+    means: Float64 = (own.sums + relevance * (prior["means"] - shift)) / (counts + relevance)
+    scatter = (
+        symmetric(own.squares, width=len(shift))
+        - outer(means, own.sums)
+        - outer(own.sums - counts * means, means)
+    )
+    return {
+        "weights": (own.counts + relevance) / (own.counts + relevance).sum(),
+        "means": means + shift,
+        "covariances": (scatter + covariance_relevance * prior["covariances"])
+        / (counts[..., None] + covariance_relevance),
+    }
+
+
+def train_background(speakers: Sequence[FrameLoader], model: Model, *, rng: np.random.Generator) -> Arrays:
+    """A diagonal mixture, then hard passes with full covariances that the data's variances hold up."""
+    frames = background_sample(speakers, model, rng=rng)
+    start = fit_background(frames, model, rng=rng)
+    if not start:
+        return {}
+    shift, width = mean_of(start), frames.shape[1]
+    mixture = start | {"covariances": start["variances"][:, :, None] * np.eye(width)}
+    prior = {"means": start["means"], "covariances": np.diag(data_variances(frames))}
+    for _ in range(_HARD_PASSES):
+        own = _statistics(frames, log2_joint_weights(mixture, shift=shift), shift=shift)
+        mixture = _adapted(own, prior, shift=shift, relevance=1, covariance_relevance=width)
+    return mixture | {"shift": shift, "log2_joint": log2_joint_weights(mixture, shift=shift)}
+
+
+def train(frames: Float32, model: Model, *, background: Arrays, rng: np.random.Generator) -> Arrays:
+    shift = background["shift"]
+    own = _statistics(frames, background["log2_joint"], shift=shift)
+    mixture = _adapted(
+        own,
+        background,
+        shift=shift,
+        relevance=model.relevance,
+        covariance_relevance=model.covariance_relevance,
+    )
+    return {"log2_joint": log2_joint_weights(mixture, shift=shift)}
+
+
+def scorer(speakers: Sequence[Arrays], model: Model, *, background: Arrays) -> FrameScorer:
+    """The log of a speaker's floored frame posterior over chance, so it depends on who else is enrolled."""
+    weights = np.stack([speaker["log2_joint"] for speaker in speakers], axis=1)
+    shift, floor = background["shift"], model.posterior_floor
+
+    def score(frames: Float32) -> Float32:
+        components = (background["log2_joint"] @ expand(frames, shift=shift, terms="full")).argmax(axis=0)
+        joint = np.empty((len(speakers), len(frames)), np.float32)
+        for component in np.unique(components):
+            own = np.flatnonzero(components == component)
+            joint[:, own] = weights[component] @ expand(frames[own], shift=shift, terms="full")
+        odds = np.exp(np.maximum((joint - joint.max(axis=0)) * LN2, -30))
+        return np.log((odds * (len(speakers) / odds.sum(axis=0)) + floor) / (1 + floor))
+
+    return score

@@ -1,0 +1,80 @@
+"""Session compensation: mean supervectors, projected by LDA and scored linearly.
+
+A segment's supervector is the mean over its frames of posterior (x - mean) / sqrt(variance weight) for each
+component of the background. LDA learns which directions differ between one speaker's segments, files and
+degraded copies, and plays them down. All of it is linear, so a trial's score is the mean of frame scores.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from voxflow.arrays import Arrays, Float32, Float64
+from voxflow.config.model import Model
+from voxflow.models import FrameLoader, FrameScorer, adaptation
+from voxflow.models.mixture import accumulate, expanded_batches, log2_joint_weights, mean_of, responsibilities
+from voxflow.models.quadratic import expand
+
+
+def _scales(background: Arrays) -> Float64:
+    """(M, D). The weights' floor keeps a component that explains next to nothing from dominating."""
+    weights = np.maximum(background["weights"], 0.1 / len(background["weights"]))
+    return 1 / np.sqrt(background["variances"] * weights[:, None])
+
+
+def _supervector(frames: Float32, background: Arrays) -> Float64:
+    """(T, D) -> (M D,)."""
+    shift = mean_of(background)
+    own = accumulate(background, expanded_batches(frames, shift=shift, terms="diagonal"), shift=shift)
+    offsets = own.sums - own.counts[:, None] * (background["means"] - shift)
+    return (offsets * _scales(background)).ravel() / len(frames)
+
+
+def discriminants(means: Float64, within: Float64, *, shrinkage: float, dimensions: int) -> Float64:
+    """LDA from centred class means (S, V) and the within-class covariance (V, V): (directions, V)."""
+    sphere = max(np.trace(within) / len(within), 1e-9) * np.eye(len(within))
+    root = np.linalg.cholesky((1 - shrinkage) * within + shrinkage * sphere)
+    directions = np.linalg.svd(np.linalg.solve(root, means.T), full_matrices=False)[0]
+    return np.linalg.solve(root.T, directions[:, : max(1, min(dimensions, len(means) - 1))]).T
+
+
+def train_background(speakers: Sequence[FrameLoader], model: Model, *, rng: np.random.Generator) -> Arrays:
+    background = adaptation.train_background(speakers, model, rng=rng)
+    if not background:
+        return {}
+    means, scatter, count = [], np.zeros((background["means"].size,) * 2), 0
+    for frames in filter(len, (load() for load in speakers)):
+        segments = np.array_split(frames, max(1, round(len(frames) / model.segment_frames)))
+        vectors = np.array([_supervector(segment, background) for segment in segments])
+        means.append(vectors.mean(axis=0))
+        residuals = vectors - means[-1]
+        scatter += residuals.T @ residuals
+        count += len(vectors) - 1
+    centre = np.mean(means, axis=0)
+    projection = discriminants(
+        np.array(means) - centre,
+        scatter / max(count, 1),
+        shrinkage=model.shrinkage,
+        dimensions=model.dimensions,
+    )
+    return background | {"centre": centre, "projection": projection.astype(np.float32)}
+
+
+def train(frames: Float32, model: Model, *, background: Arrays, rng: np.random.Generator) -> Arrays:
+    vector = background["projection"] @ (_supervector(frames, background) - background["centre"])
+    return {"direction": (vector / max(float(np.linalg.norm(vector)), 1e-12)).astype(np.float32)}
+
+
+def scorer(speakers: Sequence[Arrays], model: Model, *, background: Arrays) -> FrameScorer:
+    shift, directions = mean_of(background), np.stack([speaker["direction"] for speaker in speakers])
+    weights, centre = log2_joint_weights(background, shift=shift), background["centre"].astype(np.float32)
+    means, scales = background["means"].astype(np.float32), _scales(background).astype(np.float32)
+
+    def score(frames: Float32) -> Float32:
+        joint, total, _ = responsibilities(weights, expand(frames, shift=shift, terms="diagonal"))
+        vectors = ((joint / total).T[:, :, None] * (frames[:, None] - means) * scales).reshape(
+            len(frames), -1
+        )
+        return directions @ (background["projection"] @ (vectors - centre).T)
+
+    return score

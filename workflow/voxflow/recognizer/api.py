@@ -1,0 +1,240 @@
+"""The recognizer's Python interface, on which its commands are built."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, Self
+
+import numpy as np
+from pydantic import ValidationError
+
+from voxflow.arrays import Float32
+from voxflow.atomic import exclusive
+from voxflow.audio import resample
+from voxflow.config.base import suggestion
+from voxflow.config.corpus import CorpusSettings
+from voxflow.config.document import explain
+from voxflow.config.sweep import make_system
+from voxflow.config.system import System
+from voxflow.errors import VoxflowError
+from voxflow.features import extract, speech
+from voxflow.naming import natural_key
+from voxflow.recognizer import enrolment, training
+from voxflow.recognizer.answers import Candidate, Identification, Reason, Turn, Verification
+from voxflow.recognizer.bank import Bank, Models, read_bank, write_bank
+from voxflow.recognizer.recordings import Audio, Recording, load, recordings_of, total_s
+from voxflow.recognizer.timeline import turns
+from voxflow.scoring import openset
+from voxflow.scoring.system import SystemScorer
+
+Location = str | os.PathLike[str]
+FALSE_ACCEPT = 0.05
+
+
+def checked_rate(false_accept: float) -> float:
+    if not 0 < false_accept <= 1:
+        raise VoxflowError(
+            f"The false-accept rate is a share, above 0 and at most 1, not {false_accept}. For 5%, give 0.05."
+        )
+    return false_accept
+
+
+def require_whole_frames(system: System) -> None:
+    if system.needs_labels or system.limit.changed():
+        raise VoxflowError(
+            "A bank hears all of unlabelled audio. Take a system without `phone_class` or `limit`."
+        )
+
+
+def _taken(path: Location) -> bool:
+    """An empty file, such as a fresh temporary one, holds nothing to lose."""
+    return os.path.exists(path) and os.path.getsize(path) > 0
+
+
+class Recognizer:
+    """A bank of enrolled speakers. Models are trained when they are first needed after a change."""
+
+    def __init__(
+        self, system: Mapping[str, Any] | None = None, *, false_accept: float = FALSE_ACCEPT
+    ) -> None:
+        """An empty bank. `system` is one entry of a study's `systems`; by default, `{"recipe": "default"}`."""
+        try:
+            recipe = make_system(dict(system or {"recipe": "default"}))
+        except ValueError as error:
+            raise VoxflowError(explain(error) if isinstance(error, ValidationError) else str(error)) from None
+        require_whole_frames(recipe)
+        self._use(Bank(recipe, checked_rate(false_accept)))
+
+    def _use(self, bank: Bank) -> None:
+        self._bank = bank
+        self._changed: set[str] = set()
+        self._scorer: SystemScorer | None = None
+
+    @classmethod
+    def load(cls, path: Location) -> Self:
+        recognizer = cls.__new__(cls)
+        recognizer._use(read_bank(path))
+        return recognizer
+
+    @classmethod
+    @contextmanager
+    def editing(cls, path: Location, *, create: bool = True) -> Iterator[Self]:
+        """Open or create a bank, and save it if the block ends well. Other editors wait their turn."""
+        with exclusive(path):
+            recognizer = cls.load(path) if _taken(path) or not create else cls()
+            yield recognizer
+            recognizer.save(path)
+
+    def save(self, path: Location) -> None:
+        """Write the bank. A file at `path` is replaced only if it is a bank."""
+        if _taken(path):
+            read_bank(path)
+        if self._bank.recordings:
+            self._models()
+        else:
+            self._bank.models = None
+        write_bank(self._bank, path)
+
+    @property
+    def speakers(self) -> dict[str, float]:
+        """Each speaker's seconds of enrolment audio, in order of name."""
+        return {speaker: total_s(own) for speaker, own in self._bank.recordings.items()}
+
+    @property
+    def false_accept(self) -> float:
+        """The share of strangers' recordings that may get a name. With 1, the best speaker always does."""
+        return self._bank.false_accept
+
+    @false_accept.setter
+    def false_accept(self, rate: float) -> None:
+        self._bank.false_accept = checked_rate(rate)
+
+    def _add(self, new: Mapping[str, list[Recording]]) -> None:
+        changed = enrolment.merged(self._bank.recordings, new)
+        everyone = self._bank.recordings | changed
+        self._bank.recordings = {name: everyone[name] for name in sorted(everyone, key=natural_key)}
+        self._changed.update(changed)
+
+    def enroll(self, speaker: str, audio: Audio | Iterable[Audio], *, rate: int | None = None) -> None:
+        """Add a speaker, or more audio for one, from one file or array or from several."""
+        several = [audio] if isinstance(audio, str | os.PathLike | np.ndarray) else list(audio)
+        if not several:
+            raise VoxflowError(f"No audio is given for `{speaker}`.")
+        most_rate = enrolment.most_rate(self._bank.recipe)
+        parts = [part for own in several for part in recordings_of(own, rate=rate, most_rate=most_rate)]
+        self._add({enrolment.speaker_name(speaker): parts})
+
+    def enroll_corpus(
+        self, path: Location, *, pattern: str | None = None, skip_bad: bool = False
+    ) -> list[str]:
+        """Add a folder of speakers, or a manifest's training rows. Returns notes on how it was read."""
+        settings = CorpusSettings(path=os.fspath(path), pattern=pattern, skip_bad=skip_bad, labels="none")
+        utterances, notes = enrolment.training_utterances(settings)
+        self._add(
+            enrolment.kept_audio(
+                ((u.speaker, u.path, u.span_s) for u in utterances), recipe=self._bank.recipe
+            )
+        )
+        return notes
+
+    def enrolled_name(self, speaker: str) -> str:
+        """The name as the bank spells it. One that is not enrolled is refused with the nearest."""
+        name = enrolment.speaker_name(speaker)
+        if name not in self._bank.recordings:
+            raise VoxflowError(f"`{name}` is not in the bank. {suggestion(name, self._bank.recordings)}")
+        return name
+
+    def remove(self, speaker: str) -> None:
+        """Take a speaker and their audio out of the bank."""
+        name = self.enrolled_name(speaker)
+        del self._bank.recordings[name]
+        self._changed.add(name)
+
+    def _models(self) -> Models:
+        bank = self._bank
+        if not bank.recordings:
+            raise VoxflowError("The bank is empty. Enroll some speakers first.")
+        if self._changed or bank.models is None:
+            bank.models = training.train(
+                bank.recipe, bank.recordings, previous=bank.models, changed=self._changed
+            )
+            self._changed, self._scorer = set(), None
+        return bank.models
+
+    def caution(self) -> str | None:
+        """A sentence on why the false-accept rate cannot be relied on, or None where it can."""
+        if self.false_accept == 1:
+            return None
+        models = self._models()
+        count, tables = len(models.speakers), [own.thresholds for own in models.environments]
+        if not all(tables):
+            return (
+                f"This bank is too small to calibrate a threshold (speakers: {count}), so every answer is "
+                f"unknown. Enroll {openset.ENOUGH_SPEAKERS} or more speakers, or ask for a false-accept rate "
+                "of 1 (--false-accept 1) to always get the best candidate."
+            )
+        if count < openset.ENOUGH_SPEAKERS:
+            return (
+                f"This bank is too small to calibrate reliably ({count} speakers): it may accept more than "
+                f"{self.false_accept:.1%} of strangers. Enroll {openset.ENOUGH_SPEAKERS} or more speakers."
+            )
+        trials = min(np.interp(2, table["seconds"], table["trials"]) for table in tables)
+        if self.false_accept * trials < 1:
+            return (
+                f"This bank is too small to calibrate for {self.false_accept:.2%}: its audio gives "
+                f"{trials:.0f} trials of strangers. Enroll more speakers or more audio."
+            )
+        return None
+
+    def _identify(self, samples: Float32) -> Identification:
+        models = self._models()
+        system, scorer = models.system, self._scorer or models.scorer()
+        self._scorer, several = scorer, len(models.environments) > 1
+        number = scorer.pick(extract(samples, system.picker.features).frames) if several else 0
+        name, environment = list(system.enroll_on.items())[number]
+        front_ends = system.front_ends(environment)
+        frames = [extract(samples, front_end).frames for front_end in front_ends]
+        if not len(frames[0]):
+            return Identification(None, (), "too little speech")
+        scores = scorer.normalized(scorer.mean_scores(frames, environment=number)[:, None])[:, 0]
+        order = np.argsort(-scores, kind="stable")
+        candidates = tuple(Candidate(models.speakers[row], float(scores[row])) for row in order)
+        lead, table, threshold = (
+            openset.claim_lead(scores, order[0]),
+            models.environments[number].thresholds,
+            None,
+        )
+        if table and self.false_accept < 1:
+            seconds = len(frames[0]) * front_ends[0].hop_ms / 1000
+            threshold = openset.threshold(table, seconds=seconds, false_accept=self.false_accept)
+        reason: Reason | None = None
+        if not speech.has_speech(resample(samples, rate=front_ends[0].rate, to_rate=speech.RATE)):
+            reason = "too little speech"
+        elif self.false_accept < 1 and threshold is None:
+            reason = "bank not calibrated"
+        elif threshold is not None and lead <= threshold:
+            reason = "below the threshold"
+        return Identification(
+            None if reason else candidates[0].speaker, candidates, reason, lead, threshold, name
+        )
+
+    def _rate(self) -> int:
+        return self._models().system.streams[0].features.rate
+
+    def identify(self, audio: Audio, *, rate: int | None = None) -> Identification:
+        """Who speaks in a recording of one speaker. An array needs its `rate`."""
+        return self._identify(load(audio, rate=rate, to_rate=self._rate()))
+
+    def verify(self, speaker: str, audio: Audio, *, rate: int | None = None) -> Verification:
+        """Whether a recording is of `speaker`: accepted exactly when `identify` would name them."""
+        name, found = self.enrolled_name(speaker), self.identify(audio, rate=rate)
+        if not found.candidates:
+            return Verification(name, 0.0, False, found.reason)
+        place = [candidate.speaker for candidate in found.candidates].index(name)
+        score = openset.claim_lead(np.array([candidate.score for candidate in found.candidates]), place)
+        reason = found.reason or ("another speaker fits better" if place else None)
+        return Verification(name, score, reason is None, reason, found.threshold)
+
+    def timeline(self, audio: Audio, *, rate: int | None = None) -> list[Turn]:
+        """Who speaks when in a long recording, to half a second. Stretches without speech are left out."""
+        return turns(load(audio, rate=rate, to_rate=self._rate()), rate=self._rate(), identify=self._identify)
