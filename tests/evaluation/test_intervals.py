@@ -33,10 +33,10 @@ def test_repeating_every_trial_adds_no_certainty():
     np.testing.assert_allclose(interval(100 * correct, 100 * total), interval(correct, total), atol=1e-6)
 
 
-def test_untested_speakers_and_other_rows_change_nothing():
+def test_order_untested_speakers_and_other_rows_change_nothing():
     correct, total = np.array([[3, 0, 4, 1], [0] * 4, [1] * 4]), np.array([[4, 0, 4, 4], [0] * 4, [2] * 4])
     limits = accuracy_intervals(correct, total, confidence=0.95)
-    np.testing.assert_allclose(limits[0], interval([3, 4, 1], [4, 4, 4]), atol=1e-6)
+    np.testing.assert_allclose(limits[0], interval([1, 3, 4], [4, 4, 4]), atol=1e-6)
     assert np.isnan(limits[1]).all()
 
 

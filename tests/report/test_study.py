@@ -131,7 +131,9 @@ def test_speakers_with_nothing_to_score_are_named_and_counted(run):
     summary = run.text("summary.txt")
     assert re.search(r"enrolled but not tested: alone\.", summary)
     assert f"so their trials are misses: brief (under {LARGE};" in summary
-    assert "Too little test speech for 0.5 s windows, so no trial: brief (" in summary
+    assert re.search(r"Too little test speech for 0.5 or 30 s windows, so no trial: [^(]*brief \(", summary)
+    (row,) = run.rows("own/speakers.csv", system=SMALL, condition="clean", segment_s="0.5", speaker="brief")
+    assert (row["total"], row["accuracy"]) == ("0", "")
     (row,) = run.rows("own/speakers.csv", system=LARGE, condition="clean", segment_s="file", speaker="brief")
     assert (row["correct"], row["total"], row["modelled"]) == ("0", "2", "no")
     assert "Left out 1 file: broken.wav" in summary
@@ -147,7 +149,22 @@ def test_accuracy_is_blank_without_trials(run):
 def test_conditions_get_a_table_by_system(run):
     for row in run.rows("own/accuracy.csv", segment_s="file"):
         assert run.rows("own/conditions.csv", system=row["system"])[0][row["condition"]] == row["accuracy"]
-    assert "Over all 2 conditions" in run.text("summary.txt")
+
+
+def test_the_verdict_pools_the_conditions_whatever_their_repeats(run):
+    means = {
+        row["system"]: (float(row["clean"]) + float(row["_noisy $x"])) / 2
+        for row in run.rows("own/conditions.csv")
+    }
+    claim = re.search(
+        r"with ([\d.]+)% \([^)]*\) on single test files \(conditions pooled", run.text("summary.txt")
+    )
+    assert float(claim[1]) == pytest.approx(max(means.values()), abs=0.06)
+    pairs = run.rows("own/pairs.csv", condition="conditions pooled")
+    assert [float(pair["difference"]) for pair in pairs] == pytest.approx(
+        [means[pair["system"]] - means[pair["other"]] for pair in pairs], abs=0.016
+    )
+    assert len(pairs) == 3
 
 
 def test_a_system_that_runs_once_is_paired_with_one_that_repeats(run):

@@ -51,14 +51,13 @@ def _limits(draws: Float64, estimates: Float64, confidence: float) -> Float64:
 def accuracy_intervals(correct: Ints, total: Ints, *, confidence: float) -> Float64:
     """Limits of each pooled rate: (K, speakers) counts -> (K, 2) shares, NaN where there is no trial."""
     limits = np.full((len(total), 2), np.nan)
-    # Rows are grouped by who was tested, so that no interval depends on the rows beside it.
-    groups: dict[bytes, list[int]] = {}
-    for row in np.flatnonzero(total.any(axis=1)):
-        groups.setdefault(np.packbits(total[row] > 0).tobytes(), []).append(int(row))
-    for rows in (own[k : k + _BLOCK] for own in groups.values() for k in range(0, len(own), _BLOCK)):
-        tested = total[rows[0]] > 0
-        hits, trials = correct[rows][:, tested], total[rows][:, tested]
-        right, wrong = _imagined()[:, None, :] * trials.mean(axis=1, keepdims=True)
+    tested = np.flatnonzero(total.any(axis=1))
+    for rows in (tested[start : start + _BLOCK] for start in range(0, len(tested), _BLOCK)):
+        # In this order equal counts give equal limits, whoever has them, and untested speakers come last.
+        order = np.lexsort((correct[rows], -total[rows]))
+        hits, trials = (np.take_along_axis(counts[rows], order, axis=1) for counts in (correct, total))
+        typical = trials.sum(axis=1) / np.count_nonzero(trials, axis=1)
+        right, wrong = _imagined()[:, None, :] * typical[:, None]
         right, wrong = right + _resampled_sums(hits), wrong + _resampled_sums(trials - hits)
         limits[rows] = _limits(right / (right + wrong), hits.sum(axis=1) / trials.sum(axis=1), confidence)
     return limits

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 FIGURES = ["correct", "total", "accuracy", "ci_low", "ci_high"]
 _MOST_CONDITIONS = 40
+_MOST_BARRED = 4
 
 
 def interval_words(findings: Findings) -> str:
@@ -74,6 +75,7 @@ def segment_blocks(findings: Findings) -> list[Block]:
     results = sorted(findings.where(condition=condition), key=lambda result: segments.index(result.segment))
     systems = list(_by_system(results).items())
     named = plotting.spanning(systems, plotting.MOST_SERIES)
+    barred = len(named) if len(named) <= _MOST_BARRED else 1
 
     def draw(figure: "Figure") -> None:
         legend = [(name, plotting.series_style(k)) for k, (name, _) in enumerate(named)]
@@ -83,19 +85,25 @@ def segment_blocks(findings: Findings) -> list[Block]:
         rates = [rate for own in rest for rate in (*(100 * r.tally.rate for r in own), np.nan)]
         axes.plot(np.tile([*places, np.nan], len(rest)), rates, color=plotting.GREY, linewidth=0.7)
         for k, (_, own) in enumerate(named):
-            plotting.plot_accuracy(axes, list(places + plotting.dodged(k, len(named)) / 2), own, legend[k][1])
+            if k < barred:
+                offset = plotting.dodged(k, barred) / 2
+                plotting.plot_accuracy(axes, list(places + offset), own, legend[k][1] | {"zorder": 3})
+            else:
+                axes.plot(places, [100 * result.tally.rate for result in own], **legend[k][1])
         axes.set_xticks(places, map(segment_heading, segments))
         axes.set(xlabel="Test segment", xlim=(-0.3, len(segments) - 0.7))
-        plotting.percent_axis(axes, lowest=plotting.lowest_limit(results))
+        limit = plotting.lowest_limit([result for _, own in named[:barred] for result in own])
+        plotting.percent_axis(axes, lowest=np.nanmin([limit, *(100 * r.tally.rate for r in results)]))
 
     where = f" Condition: {condition}." * (len(findings.conditions) > 1)
     classes = " A class system's window holds that many seconds of its class." * any(
         result.entry.system.phone_class != "all" and result.segment not in WHOLE for result in results
     )
-    grey = f" {len(systems) - len(named)} more systems are grey." * (len(systems) > len(named))
+    bars = f"Bars are {interval_words(findings)}" + ", for the first system only" * (barred < len(named))
+    grey = " Further systems are grey." * (len(systems) > len(named))
     title = "Accuracy against segment length"
     return [
-        Chart("segments", title, f"Bars are {interval_words(findings)}.{grey}{classes}{where}", draw),
+        Chart("segments", title, f"{bars}.{grey}{classes}{where}", draw),
         _matrix("segments", title, f"In percent.{where}", results, lambda r: segment_heading(r.segment)),
     ]
 

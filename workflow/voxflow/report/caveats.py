@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from voxflow.arrays import Bools
 from voxflow.plan.inputs import Inputs
 from voxflow.report.corpus import relative
 from voxflow.report.findings import Findings, Result
 from voxflow.report.scores import WHOLE
-from voxflow.report.wording import counted, named, segment_phrase
+from voxflow.report.wording import counted, either, named
 from voxflow.splits import shares
 
 SYNTHETIC = "The speech is synthetic: these figures say nothing about real voices."
@@ -49,6 +50,18 @@ def session_caveat(findings: Findings) -> str:
     return ""
 
 
+def _causes(result: Result, tested: Bools) -> Iterator[tuple[str, Bools]]:
+    """Each way to have nothing to score, with its speakers. `{}` stands for the window lengths."""
+    tally, unmodelled = result.tally, result.outcome.unmodelled
+    yield "No model (too little training speech), so their trials are misses", unmodelled
+    if result.segment not in WHOLE:
+        yield "Too little test speech for {} s windows, so no trial", tested & (tally.total == 0)
+    elif result.segment == "file" and result.entry.system.limit.test_s:
+        yield "Test files left without a frame under a limit are misses", ~unmodelled & (tally.undecided > 0)
+    else:
+        yield "Trials without a frame to score are misses", ~unmodelled & (tally.undecided > 0)
+
+
 def _gaps(findings: Findings) -> Iterator[str]:
     """Speakers with nothing to score: a sentence for each cause."""
     roster = findings.roster
@@ -64,55 +77,46 @@ def _gaps(findings: Findings) -> Iterator[str]:
         where = f" in {named(conditions, most=4)}" if len(tested) > 1 else ""
         yield f"No test file{where}, so enrolled but not tested: {speakers}."
 
-    causes: dict[str, list[tuple[Result, list[str]]]] = {}
+    causes: dict[str, list[tuple[Result, Bools]]] = {}
     for result in findings.results:
-        tally, found = result.tally, {}
-        found["No model (too little training speech), so their trials are misses"] = result.outcome.unmodelled
-        if result.segment in WHOLE:
-            empty = (tally.undecided > 0) & ~result.outcome.unmodelled
-            shared = result.segment == "file" and result.entry.system.limit.test_s
-            cause = (
-                "Test files that the limit leaves no frame" if shared else "Trials without a frame to score"
-            )
-            found[f"{cause} count as misses"] = empty
-        else:
-            cause = f"Too little test speech for {segment_phrase(result.segment)}, so no trial"
-            found[cause] = (tally.total == 0) & tested[result.entry.condition]
-        for cause, which in found.items():
+        for cause, which in _causes(result, tested[result.entry.condition]):
             if which.any():
-                causes.setdefault(cause, []).append((result, roster.names(which)))
+                causes.setdefault(cause, []).append((result, which))
     for cause, cases in causes.items():
-        systems = list(dict.fromkeys(result.entry.name for result, _ in cases))
-        affected = sorted({name for _, names in cases for name in names}, key=roster.places.__getitem__)
-        which_systems = named(systems) if len(systems) < 3 else f"one or more of {len(systems)} systems"
-        yield f"{cause}: {named(affected)} (under {which_systems}; see speakers.csv)."
+        results = [result for result, _ in cases]
+        systems = list(dict.fromkeys(result.entry.name for result in results))
+        conditions = list(dict.fromkeys(result.entry.condition for result in results))
+        where = named(systems) if len(systems) < 3 else f"one or more of {len(systems)} systems"
+        where += f", in {named(conditions, most=4)}" * (len(conditions) < len(tested))
+        lengths = [segment for segment in roster.segments if any(r.segment == segment for r in results)]
+        affected = named(roster.names(np.any([which for _, which in cases], axis=0)))
+        yield f"{cause.format(either(lengths))}: {affected} (under {where}; see speakers.csv)."
+
+
+def _magnet(result: Result) -> int | None:
+    """The speaker whose model wins most of the errors, which points at bad audio or too little of it."""
+    won = result.tally.wrongly_won
+    top = int(won.argmax())
+    victims = sum(decision == top for _, decision, _ in result.tally.confused)
+    # Among a handful of speakers or errors, some model draws half of them by chance.
+    enough = len(won) > 4 and won.sum() >= _LEAST_ERRORS * result.entry.repeats and victims >= _LEAST_VICTIMS
+    return top if enough and 2 * won[top] > won.sum() else None
 
 
 def _magnets(findings: Findings) -> Iterator[str]:
-    """Models that win most of the errors, which points at a bad recording or too little speech."""
-    found: dict[int, list[Result]] = {}
-    for result in findings.results:
-        won = result.tally.wrongly_won
-        top = int(won.argmax())
-        victims = sum(decision == top for _, decision, _ in result.tally.confused)
-        errors = won.sum() / result.entry.repeats
-        # Among a handful of speakers, some model draws half of the errors by chance.
-        if (
-            len(won) > 4
-            and errors >= _LEAST_ERRORS
-            and 2 * won[top] > won.sum()
-            and victims >= _LEAST_VICTIMS
-        ):
-            found.setdefault(top, []).append(result)
-    for speaker, results in found.items():
-        worst = max(results, key=lambda r: r.tally.wrongly_won[speaker] / r.tally.wrongly_won.sum())
-        won, others = worst.tally.wrongly_won, len({r.entry.name for r in results}) - 1
-        yield (
-            f"The model of {findings.roster.speakers[speaker]} draws most errors: {won[speaker]:,} of "
-            f"{won.sum():,} under {worst.entry.name} on {findings.trials_phrase(worst)}"
-            + (f", and most under {counted(others, 'other system')}" if others else "")
-            + ". Check that speaker's training audio, or whether the test audio is unlike all training."
-        )
+    found = [(result, speaker) for result in findings.results if (speaker := _magnet(result)) is not None]
+    if not found:
+        return
+    worst, top = max(found, key=lambda own: own[0].tally.wrongly_won[own[1]] / own[0].tally.wrongly_won.sum())
+    won, speakers = worst.tally.wrongly_won, findings.roster.speakers
+    cases = len({(result.entry.name, result.entry.condition) for result, _ in found}) - 1
+    others = named([speakers[k] for k in sorted({speaker for _, speaker in found})], most=6)
+    yield (
+        f"The model of {speakers[top]} draws most errors: {won[top]:,} of {won.sum():,} under "
+        f"{worst.entry.name} on {findings.trials_phrase(worst)}. "
+        + f"One model ({others}) also does so in {counted(cases, 'other case')}. " * bool(cases)
+        + "Check the training audio, or whether the test audio is unlike all of it."
+    )
 
 
 def study_caveats(findings: Findings) -> list[str]:

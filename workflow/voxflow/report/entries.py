@@ -17,10 +17,7 @@ class Entry:
     main: dict[str, str]
     others: dict[str, str]
     """Its settings, as columns of accuracy.csv."""
-
-    @property
-    def repeats(self) -> int:
-        return 1 + max(run.repeat for run in self.candidates[0].runs)
+    repeats: int
 
 
 def _without_size(system: System) -> System:
@@ -43,5 +40,8 @@ def study_entries(plan: StudyPlan) -> list[Entry]:
         for condition, candidates in found[key].items():
             candidates.sort(key=lambda experiment: experiment.system.model.components)
             system = candidates[0].system
-            entries.append(Entry(names[key], system, condition, candidates, main_columns(system), others))
+            repeats = 1 + max(run.repeat for run in candidates[0].runs)
+            entries.append(
+                Entry(names[key], system, condition, candidates, main_columns(system), others, repeats)
+            )
     return entries

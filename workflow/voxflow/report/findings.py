@@ -1,9 +1,9 @@
 """A study's results, with their intervals and with the comparisons that are fair."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import combinations
+from itertools import combinations, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ from voxflow.report.wording import percent, segment_phrase
 
 ALL_PAIRS_SYSTEMS = 200
 """Among more systems than this, only the best is compared with the rest."""
+POOLED = "conditions pooled"
 _FILES_WORTH_A_FORK = 400
 
 
@@ -78,6 +79,8 @@ class Findings:
     settings: ReportSettings
     results: list[Result]
     contests: list[Contest]
+    overall: Contest | None = None
+    """The headline's systems on the trials of all conditions together, if there are several."""
 
     @property
     def conditions(self) -> list[str]:
@@ -158,6 +161,38 @@ def _trials_key(result: Result) -> tuple[object, ...]:
     return result.entry.condition, result.segment, counts, windows and system.phone_class
 
 
+def _set_intervals(results: list[Result], confidence: float) -> None:
+    correct, total = np.array([r.tally.correct for r in results]), np.array([r.tally.total for r in results])
+    limits = 100 * accuracy_intervals(correct, total, confidence=confidence)
+    for result, (low, high) in zip(results, limits.tolist(), strict=True):
+        result.tally.interval = low, high
+
+
+def _pooled(results: list[Result]) -> Result:
+    """A system's counts by speaker over its conditions. One that ran once stands for every repeat."""
+    first, repeats = results[0], math.lcm(*(result.entry.repeats for result in results))
+    counts = [np.array([r.tally.correct, r.tally.total]) * (repeats // r.entry.repeats) for r in results]
+    correct, total = np.sum(counts, axis=0)
+    outcome = replace(
+        first.outcome, tallies={first.segment: replace(first.tally, correct=correct, total=total)}
+    )
+    return Result(replace(first.entry, condition=POOLED, repeats=repeats), outcome, first.segment)
+
+
+def _overall(findings: Findings) -> Contest | None:
+    """Of the systems that took the same trials as the headline's best in every condition."""
+    headline = findings.headline
+    by_system: dict[str, list[Result]] = {}
+    for result in findings.where(segment=findings.main_segment):
+        by_system.setdefault(result.entry.name, []).append(result)
+    if headline is None or sum(r.tally.total.any() for r in by_system[headline.ranked[0].entry.name]) < 2:
+        return None
+    keys = [*map(_trials_key, by_system[headline.ranked[0].entry.name])]
+    pooled = [_pooled(own) for own in by_system.values() if [*map(_trials_key, own)] == keys]
+    _set_intervals(pooled, findings.settings.confidence)
+    return _contest(pooled, findings.settings.confidence)
+
+
 def study_findings(plan: StudyPlan, results: Path, settings: ReportSettings, *, workers: int) -> Findings:
     roster, entries = Roster(plan), study_entries(plan)
     files = sum(len(run.scores) for experiment in plan.experiments for run in experiment.runs)
@@ -168,14 +203,13 @@ def study_findings(plan: StudyPlan, results: Path, settings: ReportSettings, *, 
     rows = [
         Result(*own, segment) for own in zip(entries, outcomes, strict=True) for segment in roster.segments
     ]
-    correct, total = np.array([r.tally.correct for r in rows]), np.array([r.tally.total for r in rows])
-    alike: dict[tuple[object, ...], list[Result]] = {}
-    for row, limits in zip(
-        rows, accuracy_intervals(correct, total, confidence=settings.confidence), strict=True
-    ):
-        row.tally.interval = float(100 * limits[0]), float(100 * limits[1])
-        if row.tally.total.any():
-            alike.setdefault(_trials_key(row), []).append(row)
-    return Findings(
-        plan, roster, settings, rows, [_contest(own, settings.confidence) for own in alike.values()]
-    )
+    _set_intervals(rows, settings.confidence)
+    findings = Findings(plan, roster, settings, rows, [])
+    for condition, segment in product(plan.divisions, roster.segments):
+        alike: dict[tuple[object, ...], list[Result]] = {}
+        for row in findings.where(segment=segment, condition=condition):
+            if row.tally.total.any():
+                alike.setdefault(_trials_key(row), []).append(row)
+        findings.contests += [_contest(own, settings.confidence) for own in alike.values()]
+    findings.overall = _overall(findings)
+    return findings

@@ -1,6 +1,7 @@
 """Tables as CSV and LaTeX, in which users' names stay text."""
 
 import csv
+import functools
 import io
 import math
 import re
@@ -38,6 +39,7 @@ def cell_text(value: Cell, column: str = "") -> str:
     return "" if value is None else printable(str(value))
 
 
+@functools.lru_cache(maxsize=1 << 16)
 def inert(text: str) -> str:
     """For a CSV cell: an apostrophe goes before what a spreadsheet would run as a formula."""
     text = printable(text)
@@ -91,9 +93,11 @@ def latex_file(table: Table, *, stamp: str) -> bytes:
         r"\bottomrule",
     ]
     if len(table.shown_rows) > _LONG_TABLE_ROWS:
-        lines = [r"% Needs \usepackage{booktabs,longtable}", rf"\begin{{longtable}}{{{alignment}}}"]
-        lines += [caption + r" \\", *head, r"\endfirsthead", *head, r"\endhead", *body, r"\end{longtable}"]
+        lines = [r"% Needs \usepackage{booktabs,longtable}", r"{\scriptsize\setlength{\tabcolsep}{3pt}"]
+        lines += [rf"\begin{{longtable}}{{{alignment}}}"]
+        lines += [caption + r" \\", *head, r"\endfirsthead", *head, r"\endhead", *body, r"\end{longtable}}"]
     else:
-        lines = [r"% Needs \usepackage{booktabs}", r"\begin{table}", r"\centering\small", caption]
-        lines += [rf"\begin{{tabular}}{{{alignment}}}", *head, *body, r"\end{tabular}", r"\end{table}"]
+        lines = [r"% Needs \usepackage{booktabs,graphicx}", r"\begin{table}", r"\centering\small", caption]
+        lines += [r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"]
+        lines += [rf"\begin{{tabular}}{{{alignment}}}", *head, *body, r"\end{tabular}}", r"\end{table}"]
     return "\n".join([*lines, ""]).encode()

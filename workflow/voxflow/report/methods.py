@@ -17,7 +17,7 @@ from voxflow.plan.inputs import Inputs
 from voxflow.report.findings import Findings
 from voxflow.report.names import setting_text, used_settings
 from voxflow.report.scores import WHOLE
-from voxflow.report.wording import counted, level
+from voxflow.report.wording import counted, either, level
 
 Part = TypeVar("Part", FrontEnd, Model)
 _MOST_DESCRIBED = 6
@@ -37,11 +37,6 @@ _SPELT_OUT = {
 _CEPSTRA = {"mfcc": "mel-frequency", "lfcc": "linear-frequency", "lpcc": "linear-prediction"}
 
 
-def _either(values: Iterable[object], word: str = "or") -> str:
-    *rest, last = dict.fromkeys(map(str, values))
-    return f"{', '.join(rest)} {word} {last}" if rest else last
-
-
 def _settings_text(settings: Mapping[str, Any]) -> str:
     return ", ".join(f"{name} {setting_text(value)}" for name, value in settings.items())
 
@@ -51,7 +46,7 @@ def _sizes(parts: Iterable[Part], size: str) -> list[tuple[Part, str]]:
     found: dict[Part, set[int]] = {}
     for part in parts:
         found.setdefault(part.without([size]), set()).add(getattr(part, size))
-    return [(part, _either(sorted(sizes))) for part, sizes in found.items()]
+    return [(part, either(sorted(sizes))) for part, sizes in found.items()]
 
 
 def _front_end(own: FrontEnd, sizes: str) -> str:
@@ -69,7 +64,7 @@ def _front_end(own: FrontEnd, sizes: str) -> str:
         steps.append(f"an autocorrelation predictor of {order}, {band}")
     else:
         steps.append(f"{own.filters} triangular filters {band}; logarithms to base {own.log_base}")
-        steps += [f"a spectral floor {own.floor_db} dB under the mean"] * (own.floor_db is not None)
+        steps += [] if own.floor_db is None else [f"a spectral floor {own.floor_db:g} dB under the mean"]
     steps += [["first differences", "first and second differences"][own.deltas - 1]] * bool(own.deltas)
     steps += [f"each file's {own.normalize.replace('_', ' and ')} normalised"] * (own.normalize != "none")
     if rest := {name: value for name, value in own.changed().items() if name not in _SPELT_OUT}:
@@ -115,7 +110,7 @@ def _options(systems: list[System], inputs: Inputs) -> Iterator[str]:
         )
         yield f"A frame belonged to the phone at its centre, by {source}."
     if picks := [system.limit.pick for system in systems if system.limit.train_s or system.limit.test_s]:
-        how = _either(
+        how = either(
             {"first": "the first frames", "random": "a random draw of frames"}[pick] for pick in picks
         )
         yield f"Where speech was limited, {how} stayed; a speaker with less kept all."
@@ -133,7 +128,7 @@ def _options(systems: list[System], inputs: Inputs) -> Iterator[str]:
     if any(len(system.enroll_on) > 1 for system in systems):
         yield "With several environments, a test file was scored in the one whose mixture fitted it best."
     if norms := [f"{system.norm.upper()}-norm" for system in systems if system.norm != "none"]:
-        yield f"Where scores were normalised ({_either(norms)}), the enrolled speakers were the cohort."
+        yield f"Where scores were normalised ({either(norms)}), the enrolled speakers were the cohort."
     if any(system.choose for system in systems):
         yield "Chosen model sizes were picked on the last quarter of the training files, never on test files."
 
@@ -157,9 +152,7 @@ def _data(findings: Findings, inputs: Inputs) -> Iterator[str]:
         )
     for text, conditions in told.items():
         yield (
-            f"Under {_either(conditions, 'and')}, a speaker {text}."
-            if len(told) > 1
-            else f"A speaker {text}."
+            f"Under {either(conditions, 'and')}, a speaker {text}." if len(told) > 1 else f"A speaker {text}."
         )
     for condition in plan.divisions:
         if how := plan.study.conditions[condition].degrade.changed():
@@ -173,7 +166,7 @@ def _trials(findings: Findings) -> Iterator[str]:
     )
     if windows := [segment for segment in segments if segment not in WHOLE]:
         where = "across a speaker's test files" if study.join else "within a file"
-        kinds.insert(0, f"each window of {_either(windows)} s, advanced by one frame {where}")
+        kinds.insert(0, f"each window of {either(windows)} s, advanced by one frame {where}")
     yield f"A trial was {'; or '.join(kinds)}. The speaker with the best summed frame score won."
     yield "A trial without a frame, or of a speaker without a model, counted as a miss."
     if any(result.entry.repeats > 1 for result in findings.results):

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from voxflow.plan.inputs import Inputs
 from voxflow.report.caveats import corpus_caveats
 from voxflow.report.findings import Findings, Result
+from voxflow.report.scores import WHOLE
 from voxflow.report.verdicts import verdict
 from voxflow.report.wording import counted, printable, segment_heading, segment_phrase
 
@@ -22,9 +23,9 @@ def _wrapped(text: str, *, bullet: str = "") -> str:
     )
 
 
-def _cell(result: Result) -> str:
+def _cell(result: Result, *, counts: bool) -> str:
     correct, total = result.tally.correct.sum(), result.tally.total.sum()
-    return f"{100 * correct / total:.1f}" + f" ({correct}/{total})" * bool(total < 10_000) if total else "-"
+    return f"{100 * correct / total:.1f}" + f" ({correct}/{total})" * counts if total else "-"
 
 
 def _grid(names: Sequence[str], columns: dict[str, list[str]]) -> Iterator[str]:
@@ -58,12 +59,20 @@ def _study_lines(findings: Findings, caveats: Sequence[str]) -> Iterator[str]:
         main.sort(key=lambda result: -result.tally.rate if result.tally.total.any() else 1)
         title += f"; the top {MOST_SYSTEMS} of {len(names)} systems"
         names = [result.entry.name for result in main[:MOST_SYSTEMS]]
-    cells: dict[str, dict[str, str]] = {}
-    for result in findings.where(segment=findings.main_segment if by_condition else None):
-        column = result.entry.condition if by_condition else segment_heading(result.segment)
-        cells.setdefault(column, {})[result.entry.name] = _cell(result)
+    results = findings.where(segment=findings.main_segment if by_condition else None)
+    # Counts go with every rate if they fit, else with those of whole trials, else with none.
+    for with_counts in (findings.roster.segments, WHOLE, ()):
+        cells: dict[str, dict[str, str]] = {}
+        for result in results:
+            column = result.entry.condition if by_condition else segment_heading(result.segment)
+            cells.setdefault(column, {})[result.entry.name] = _cell(
+                result, counts=result.segment in with_counts
+            )
+        lines = list(_grid(names, {column: [own[name] for name in names] for column, own in cells.items()}))
+        if lines.count("") == 1:
+            break
     yield _wrapped(title)
-    yield from _grid(names, {column: [own[name] for name in names] for column, own in cells.items()})
+    yield from lines
     found = verdict(findings)
     yield _wrapped(f"{found.claim} {found.support}")
     yield from (_wrapped(caveat, bullet="- ") for caveat in caveats[:MOST_CAVEATS])

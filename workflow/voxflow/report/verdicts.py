@@ -1,12 +1,11 @@
 """Which system is best, and how sure that is."""
 
 from collections.abc import Iterator
-from statistics import fmean
 from typing import NamedTuple
 
 from voxflow.report.document import Row, Table
 from voxflow.report.findings import Contest, Findings, Pair, Result
-from voxflow.report.wording import counted, level, named, p_phrase
+from voxflow.report.wording import counted, either, level, named, p_phrase
 
 
 class Verdict(NamedTuple):
@@ -46,48 +45,48 @@ def _leaders(contest: Contest) -> list[str]:
     return [result.entry.name for result in (contest.ranked[0], *tied)]
 
 
-def _elsewhere(findings: Findings, headline: Contest) -> Iterator[str]:
-    """What the headline's trials do not show: who wins shorter ones, and who wins over all conditions."""
-    finer = next(contest for contest in findings.contests if contest.ranked is findings.featured)
-    if len(_leaders(headline)) > 1 and finer.pairs and len(_leaders(finer)) == 1:
+def _tie_break(findings: Findings, contest: Contest) -> Iterator[str]:
+    """Where the best systems tie, who leads on shorter trials."""
+    finer = next(own for own in findings.contests if own.ranked is findings.featured)
+    if len(_leaders(contest)) > 1 and finer.pairs and len(_leaders(finer)) == 1:
         best, rivals = finer.ranked[0], _rivals(finer, findings.settings.confidence)
         sure = f"too close to tell from {counted(rivals, 'other')}" if rivals else "significantly"
         yield (
             f"On {findings.trials_phrase(best)}, {best.entry.name} leads the {len(finer.ranked)} systems "
             f"that took them with {100 * best.tally.rate:.1f}%, {sure}."
         )
-    if len(findings.conditions) > 1 and headline.pairs:
-        rates: dict[str, list[float]] = {result.entry.name: [] for result in headline.ranked}
-        for result in findings.where(segment=findings.main_segment):
-            if result.entry.name in rates and result.tally.total.any():
-                rates[result.entry.name].append(100 * result.tally.rate)
-        name = max(rates, key=lambda name: sum(rates[name]))
-        if len(own := rates[name]) > 1:
-            yield (
-                f"Over all {len(own)} conditions, no mean is higher than that of {name}: {fmean(own):.1f}% "
-                f"(from {min(own):.1f} to {max(own):.1f})."
-            )
+
+
+def _basis(findings: Findings, best: Result) -> str:
+    speakers = counted(len(findings.roster.speakers), "speaker")
+    if not findings.overall:
+        trials = counted(best.tally.total.sum(), "trial")
+        return f"That is {best.tally.correct.sum():,} of {trials} among {speakers}."
+    own = [
+        r
+        for r in findings.where(segment=best.segment)
+        if r.entry.name == best.entry.name and r.tally.total.any()
+    ]
+    worst = min(own, key=lambda result: result.tally.rate)
+    basis = f"That is over {len(own)} conditions, among {speakers}"
+    weakest = f"; {best.entry.name} is weakest in {worst.entry.condition}, with {100 * worst.tally.rate:.1f}%"
+    return f"{basis}{weakest * (worst.tally.rate < 1)}."
 
 
 def verdict(findings: Findings) -> Verdict:
-    contest = findings.headline
+    contest = findings.overall or findings.headline
     if contest is None:
         return Verdict("There is no trial.", "Every test is shorter than the windows. Lower `segment_s`.", [])
     best, tied, confidence = contest.ranked[0], _leaders(contest), findings.settings.confidence
     who = f"{tied[0]} {'is best, with' if contest.pairs else 'gets'}"
     if len(tied) > 1:
-        who = f"{' and '.join(tied) if len(tied) == 2 else named(tied, most=2)} tie for best, with"
-    tally = best.tally
+        who = f"{either(tied, 'and') if len(tied) < 4 else named(tied, most=2)} tie for best, with"
+    low, high = best.tally.interval
     claim = (
-        f"{who} {100 * tally.rate:.1f}% on {findings.trials_phrase(best)} "
-        f"({level(confidence)} interval {tally.interval[0]:.1f} to {tally.interval[1]:.1f})."
+        f"{who} {100 * best.tally.rate:.1f}% ({level(confidence)} interval {low:.1f} to {high:.1f}) "
+        f"on {findings.trials_phrase(best)}."
     )
-    support = [
-        f"That is {tally.correct.sum():,} of {counted(tally.total.sum(), 'trial')} among "
-        f"{counted(len(findings.roster.speakers), 'speaker')}.",
-        _support(contest, confidence),
-        *_elsewhere(findings, contest),
-    ]
+    support = [_basis(findings, best), _support(contest, confidence), *_tie_break(findings, contest)]
     return Verdict(claim, " ".join(support), contest.ranked[:5])
 
 
@@ -132,6 +131,7 @@ def _pair_row(pair: Pair) -> Row:
 
 
 def pair_table(findings: Findings) -> Table:
+    contests = [*filter(None, [findings.overall]), *findings.contests]
     figures = ["other", "difference", "difference_low", "difference_high", "p", "p_adjusted"]
     return Table(
         "pairs",
@@ -140,9 +140,9 @@ def pair_table(findings: Findings) -> Table:
         f"The difference is in points. Its {level(findings.settings.confidence)} interval also allows for "
         "speakers unlike any seen, so with few speakers it is more cautious than the test. "
         "The CSV has every pair.",
-        [_pair_row(pair) for contest in findings.contests for pair in contest.pairs],
+        [_pair_row(pair) for contest in contests for pair in contest.pairs],
         shown=[*findings.key_columns(), *figures],
         headings={"system": "Best", "difference_low": "Low", "difference_high": "High"},
-        excerpt=[_pair_row(pair) for contest in findings.contests for pair in contest.against_best],
+        excerpt=[_pair_row(pair) for contest in contests for pair in contest.against_best],
         folded=True,
     )

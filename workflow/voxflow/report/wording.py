@@ -1,6 +1,6 @@
 """Phrases that the page, the tables and the printed summary share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 
 def printable(text: str) -> str:
@@ -17,6 +17,11 @@ def counted(count: int, noun: str) -> str:
 def named(names: Sequence[str], *, most: int = 12) -> str:
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest
+
+
+def either(values: Iterable[object], word: str = "or") -> str:
+    *rest, last = dict.fromkeys(map(str, values))
+    return f"{', '.join(rest)} {word} {last}" if rest else last
 
 
 def segment_heading(segment: str) -> str:
