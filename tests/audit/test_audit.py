@@ -306,7 +306,7 @@ def test_a_pool_finds_the_same(folder, monkeypatch, reads):
     alone = folder.audit()
     reads.clear()
     monkeypatch.setattr(examine, "POOL_FROM_FILES", 2)
-    monkeypatch.setattr(examine, "_usable_cpus", lambda: 2)
+    monkeypatch.setattr(examine, "usable_cpus", lambda: 2)
     assert folder.audit() == alone
     assert not reads
 

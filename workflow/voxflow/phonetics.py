@@ -27,7 +27,7 @@ def class_variance(frames: Float32) -> float:
 
 
 def cluster_counts(by_class: Mapping[str, Float32], *, size: int, tolerance: float) -> Ints:
-    """How many frames of each class fall in each cell of one codebook: (size, classes), largest cell first."""
+    """The frames of each class in each cell of one codebook: (size, classes), largest cell first."""
     frames = np.concatenate(list(by_class.values()))
     counts = np.zeros((size, len(by_class)), np.int64)
     if len(frames) >= size:

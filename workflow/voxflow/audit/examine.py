@@ -1,6 +1,5 @@
 """Reading the files that the cache does not know, on several CPUs when there are many."""
 
-import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
@@ -14,6 +13,7 @@ from voxflow.config.corpus import CorpusSettings
 from voxflow.corpus.utterance import Utterance
 from voxflow.errors import Problem, VoxflowError
 from voxflow.labels import read_labels
+from voxflow.machine import usable_cpus
 
 POOL_FROM_FILES = 500
 POOL_FROM_BYTES = 32 << 20
@@ -66,7 +66,7 @@ def examine_labels(
 
 def map_files(function: Callable[[Task], Result], tasks: Sequence[Task], *, total_bytes: int) -> list[Result]:
     """`function` of each task, in order."""
-    workers = min(_usable_cpus(), len(tasks))
+    workers = min(usable_cpus(), len(tasks))
     if workers < 2 or (len(tasks) < POOL_FROM_FILES and total_bytes < POOL_FROM_BYTES):
         return [function(task) for task in tasks]
     import multiprocessing
@@ -84,7 +84,3 @@ def map_files(function: Callable[[Task], Result], tasks: Sequence[Task], *, tota
         raise VoxflowError(
             "A process that was checking the corpus died. Check the free memory, then try again."
         ) from None
-
-
-def _usable_cpus() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -28,7 +28,7 @@ _BAND_HZ = (90, 4000)
 _STRETCH_S = 30
 """Longer audio is judged in stretches, which bounds memory and follows a changing noise level."""
 
-_LEAST_VOICING = 0.09
+_LEAST_VOICING, _LEAST_RUN = 0.09, 3
 _TONE_BINS, _LEAST_BESIDE_TONES = 12, 0.003
 """A tone or two fill this many bins; speech has at least this share of its power in the others."""
 _LEAST_MOVEMENT = 1.5
@@ -59,6 +59,9 @@ def _hear(samples: Float32) -> Heard:
         & over_noise(beside_tones, factor=2)
         & (beside_tones > _LEAST_BESIDE_TONES * energy)
     )
+    # The click at a beep's edge looks voiced for a frame or two; a vowel lasts longer.
+    runs = np.convolve(voiced, np.ones(_LEAST_RUN))[_LEAST_RUN - 1 :] == _LEAST_RUN
+    voiced = np.convolve(runs, np.ones(_LEAST_RUN))[: len(voiced)] > 0
     # Long noise gathers stray frames that pass, so a share of the sound must, too.
     if voiced.sum() < max(2, _LEAST_ACTIVE_SHARE * near_activity(energy, loud, reach=25).sum()):
         return Heard(0, sound_s)

@@ -18,6 +18,7 @@ from voxflow.config.sweep import make_system
 from voxflow.config.system import System
 from voxflow.errors import VoxflowError
 from voxflow.features import extract, speech
+from voxflow.machine import one_blas_thread
 from voxflow.naming import natural_key
 from voxflow.recognizer import enrolment, training
 from voxflow.recognizer.answers import Candidate, Identification, Reason, Turn, Verification
@@ -223,7 +224,8 @@ class Recognizer:
 
     def identify(self, audio: Audio, *, rate: int | None = None) -> Identification:
         """Who speaks in a recording of one speaker. An array needs its `rate`."""
-        return self._identify(load(audio, rate=rate, to_rate=self._rate()))
+        with one_blas_thread():
+            return self._identify(load(audio, rate=rate, to_rate=self._rate()))
 
     def verify(self, speaker: str, audio: Audio, *, rate: int | None = None) -> Verification:
         """Whether a recording is of `speaker`: accepted exactly when `identify` would name them."""
@@ -237,4 +239,6 @@ class Recognizer:
 
     def timeline(self, audio: Audio, *, rate: int | None = None) -> list[Turn]:
         """Who speaks when in a long recording, to half a second. Stretches without speech are left out."""
-        return turns(load(audio, rate=rate, to_rate=self._rate()), rate=self._rate(), identify=self._identify)
+        with one_blas_thread():
+            samples = load(audio, rate=rate, to_rate=self._rate())
+            return turns(samples, rate=self._rate(), identify=self._identify)

@@ -11,8 +11,8 @@ from voxflow.corpus import read_corpus
 from voxflow.corpus.utterance import Utterance
 from voxflow.errors import VoxflowError
 from voxflow.features import speech
+from voxflow.machine import parallel
 from voxflow.recognizer.recordings import Recording, recordings_of, total_s, within_limit
-from voxflow.recognizer.training import parallel
 
 LEAST_SPEAKER_S = 1
 

@@ -1,20 +1,17 @@
 """Learning a bank's models from its recordings, with the code that studies use."""
 
 import functools
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from voxflow.arrays import Arrays, Float32
 from voxflow.config.system import Environment, System
 from voxflow.copies import degraded_pieces, piecewise_features
 from voxflow.errors import VoxflowError
-from voxflow.machine import usable_cpus
+from voxflow.machine import Mapper, parallel
 from voxflow.models import train_background, train_speaker
 from voxflow.recognizer.bank import EnvironmentModels, Models
 from voxflow.recognizer.recordings import Recording, total_s
@@ -23,11 +20,10 @@ from voxflow.scoring.system import Enrolled, Streams, SystemScorer, fit_cohort
 from voxflow.seeds import generator
 
 Speakers = Mapping[str, Sequence[Recording]]
-Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 _SAMPLE_SPEAKERS, _SAMPLE_S = 100, 6000
 """Backgrounds and thresholds learn from an even sample: this many speakers, or this much audio if more."""
-_FOLDS = 5
+_FOLDS, _MOST_LEFT_OUT_SINGLY = 5, 7
 _STRANGER_S = 30
 _LEAST_SETTLED, _MOST_CHANGED = 30, 0.2
 """A bank of this size keeps its backgrounds and thresholds until this share of its speakers has changed."""
@@ -40,17 +36,6 @@ class Frames(NamedTuple):
     """All copies."""
     first_copy: Streams
     picker: Float32
-
-
-@contextmanager
-def parallel() -> Iterator[Mapper]:
-    """Threads, which are safe inside a user's program. The heavy calls release the interpreter's lock."""
-    pool = ThreadPoolExecutor(usable_cpus())
-    try:
-        with threadpool_limits(1):
-            yield pool.map
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def _frames(system: System, environment: Environment, recordings: Sequence[Recording]) -> Frames:
@@ -116,7 +101,7 @@ def _calibrate(
     """Thresholds from enrolment audio alone: each speaker in turn is a stranger to a bank without them."""
     if len(names) < (openset.LEAST_SPEAKERS if system.norm == "none" else norms.LEAST_SPEAKERS + 1):
         return {}
-    folds = len(names) if len(names) < openset.ENOUGH_SPEAKERS else _FOLDS
+    folds = len(names) if len(names) <= _MOST_LEFT_OUT_SINGLY else _FOLDS
     most = system.frames_in(_STRANGER_S)
 
     def fold_leads(fold: int) -> list[tuple[list[Any], int]]:

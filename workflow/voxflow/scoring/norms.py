@@ -18,6 +18,6 @@ def t_norm(scores: Float64) -> Float64:
 
 
 def impostor_moments(scores: Float64, *, impostor: Bools) -> tuple[Float64, Float64]:
-    """For Z-norm, each model's mean and spread over other speakers' trials: (speakers, trials) -> (speakers,)."""
+    """For Z-norm, each model's mean and spread over others' trials: (speakers, trials) -> (speakers,)."""
     spread = np.std(scores, axis=1, where=impostor)
     return np.mean(scores, axis=1, where=impostor), np.maximum(spread, _LEAST_SPREAD)

@@ -11,7 +11,7 @@ from voxflow.scoring.windows import SlidingWindows
 RIVALS = 3
 LEAST_SPEAKERS = 3
 """With fewer, a bank without one of them has no rival to lead."""
-ENOUGH_SPEAKERS = 8
+ENOUGH_SPEAKERS = 12
 """With fewer, too few strangers can be simulated for their share to mean much."""
 WINDOWS_S = (0.25, 0.5, 1, 2, 4, 8, 16)
 _LEAST_WINDOWS = 10

@@ -10,12 +10,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from threadpoolctl import threadpool_limits
-
 from voxflow import store
 from voxflow.arrays import Arrays
 from voxflow.atomic import write_atomically
 from voxflow.errors import VoxflowError
+from voxflow.machine import one_blas_thread
 from voxflow.plan.jobs import index_entry
 from voxflow.plan.tasks import Task
 from voxflow.plan.workspace import Workspace
@@ -56,8 +55,7 @@ class RunningJob:
 def running(index: str, log: str) -> Iterator[RunningJob]:
     """A failure's message goes to the log, which the run then shows."""
     try:
-        # One thread gives the same sums on every machine, and jobs already fill the cores.
-        with threadpool_limits(1):
+        with one_blas_thread():
             yield RunningJob(index)
     except KeyboardInterrupt:
         sys.exit(130)

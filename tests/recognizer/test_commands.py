@@ -1,0 +1,142 @@
+"""The recognizer's commands, on synthetic speech."""
+
+import json
+import os
+import shutil
+import signal
+import time
+
+import pytest
+
+from projects import Project, read_rows
+from voxflow import Recognizer
+
+
+@pytest.fixture
+def project(tmp_path):
+    project = Project(tmp_path, speakers=5)
+    project.voices = {
+        first.parent.name.lower(): sorted(first.parent.glob("*.WAV"))
+        for first in sorted(project.corpus.rglob("SA1.WAV"))
+    }
+    return project
+
+
+def answers(output):
+    return [json.loads(line) for line in output.splitlines() if line.startswith("{")]
+
+
+def quick_bank(project, names):
+    recognizer = Recognizer({"model": {"kind": "map", "components": 8}})
+    for name in names:
+        recognizer.enroll(name, project.voices[name])
+    recognizer.save(project.folder / "bank")
+
+
+def test_enroll_identify_verify_list_and_remove(project):
+    *names, last = project.voices
+    rows = [
+        f"{path},{name},{'train' if k < 4 else 'test'}"
+        for name in names[:3]
+        for k, path in enumerate(project.voices[name])
+    ]
+    (project.folder / "files.csv").write_text("\n".join(["path,speaker,role", *rows]))
+    assert "too small to calibrate reliably" in project.voxflow("enroll", "my bank", "files.csv")
+    project.voxflow("enroll", "my bank", "007", *project.voices[last][:4])
+    listed = dict(
+        line.split("\t") for line in project.voxflow("speakers", "my bank").splitlines() if "\t" in line
+    )
+    assert set(listed) == {*names[:3], "007"}
+    assert all(8 < float(seconds.split()[0]) < 17 for seconds in listed.values())
+
+    files = [
+        os.path.relpath(project.voices[last][-1], project.folder),
+        "config.yaml",
+        str(project.voices[names[0]][-1]),
+    ]
+    found = answers(project.voxflow("identify", "my bank", *files, "--json", "--false-accept", "1", status=1))
+    assert [(answer["file"], answer["speaker"]) for answer in found] == list(
+        zip(files, ["007", None, names[0]], strict=True)
+    )
+    scores = [candidate["score"] for candidate in found[0]["candidates"]]
+    assert scores == sorted(scores, reverse=True)
+    assert "config.yaml" in found[1]["error"]
+    claims = answers(
+        project.voxflow("verify", "my bank", "007", files[0], files[2], "--json", "--false-accept", "1")
+    )
+    assert [(claim["speaker"], claim["accepted"]) for claim in claims] == [("007", True), ("007", False)]
+    (turns,) = answers(
+        project.voxflow("identify", "my bank", files[0], "--timeline", "--json", "--false-accept", "1")
+    )
+    assert [turn["speaker"] for turn in turns["timeline"]] == ["007"]
+
+    project.voxflow("remove", "my bank", "007", names[0])
+    output = project.voxflow("identify", "my bank", files[0])
+    assert "unknown (bank not calibrated)" in output
+    assert "007" not in output
+
+
+def test_two_enrolments_at_once_both_count(project):
+    names = list(project.voices)
+    quick_bank(project, names[:3])
+    running = [project.start("voxflow", "enroll", "bank", name, *project.voices[name]) for name in names[3:]]
+    assert [(process.communicate(), process.returncode)[1] for process in running] == [0, 0]
+    assert set(Recognizer.load(project.folder / "bank").speakers) == set(names)
+
+
+def test_a_bank_survives_a_kill_while_it_is_written(project):
+    *names, last = project.voices
+    quick_bank(project, names)
+    before = (project.folder / "bank").read_bytes()
+    for _ in range(5):  # The kill can come just too late.
+        (project.folder / "bank").write_bytes(before)
+        process = project.start("voxflow", "enroll", "bank", last, *project.voices[last])
+        while process.poll() is None and not list(project.folder.glob("*partial")):
+            time.sleep(0.0002)
+        process.send_signal(signal.SIGKILL)
+        process.communicate()
+        if list(project.folder.glob("*partial")):
+            break
+    assert list(project.folder.glob("*partial"))
+    assert (project.folder / "bank").read_bytes() == before
+    project.voxflow("enroll", "bank", last, *project.voices[last])
+    assert set(Recognizer.load(project.folder / "bank").speakers) == set(project.voices)
+    assert not list(project.folder.glob("*partial"))
+
+
+def test_an_exported_system_decides_as_the_study_did(project):
+    noisy = {"copies": {"noise": {"noise": "white", "snr_db": 40}}, "high_hz": 3400}
+    streams = {
+        "a": {"features": {"coefficients": 1}, "model": {"kind": "map", "components": 2}},
+        "b": {
+            "features": {"kind": "lpcc", "coefficients": 1},
+            "model": {"kind": "vq", "components": 1},
+            "weight": 2,
+        },
+    }
+    project.study["systems"] = [
+        {"fuse": streams, "norm": "s", "enroll_on": {"clean": {}, "noisy": noisy}},
+        {},
+    ]
+    project.study["split"] = {"by": "file", "held_out": 6}
+    project.save()
+    project.voxflow("run")
+    system = project.rows()[0]["system"]
+    assert system in project.voxflow("export", "bank", status=1)
+    project.voxflow("export", "bank", "--system", system)
+    assert "exists" in project.voxflow("export", "bank", "--system", system, status=1)
+    decisions = [
+        row
+        for row in read_rows(project.results / "reports/small/decisions.csv")
+        if (row["system"], row["segment_s"]) == (system, "file")
+    ]
+    shutil.rmtree(project.results)
+    recognizer = Recognizer.load(project.folder / "bank")
+    paths = {(name, path.stem.lower()): path for name, files in project.voices.items() for path in files}
+    found = [
+        recognizer.identify(paths[row["speaker"], row["utterance"]]).candidates[0].speaker
+        for row in decisions
+    ]
+    assert found == [row["decision"] for row in decisions]
+    assert len(found) == 30
+    assert found != [row["speaker"] for row in decisions], "the system should be weak enough to err"
