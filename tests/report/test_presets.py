@@ -1,4 +1,4 @@
-"""Every published preset, in one run on synthetic speech."""
+"""Every preset, in one run on synthetic speech."""
 
 import os
 import re
@@ -9,9 +9,10 @@ import pytest
 
 from finished_runs import Finished
 from projects import Project, read_rows
+from voxflow.config.document import shipped_names
 from voxflow.report.papers.printed import obstacle
 
-PRESETS = ["antal", "nangalia", "reynolds", "sincnet", "phonetic"]
+PRESETS = [*shipped_names("preset")]
 
 
 @pytest.fixture(scope="module")
@@ -82,6 +83,18 @@ def test_the_size_is_the_smallest_that_does_best_on_held_out_training_files(run)
         best = max(sizes, key=lambda own: (int(own["validation_correct"]), -int(own["components"])))
         assert [own["components"] for own in sizes] == ["1", "2", "4", "8", "16"]
         assert [own for own in sizes if own["chosen"] == "yes"] == [best]
+
+
+def test_robustness_has_every_system_under_every_condition(run):
+    rows, matrix = (
+        run.rows("robustness/accuracy.csv", segment_s="file"),
+        run.rows("robustness/conditions.csv"),
+    )
+    cells = {
+        (row["system"], name): value for row in matrix for name, value in row.items() if name != "system"
+    }
+    assert cells == {(row["system"], row["condition"]): row["accuracy"] for row in rows}
+    assert cells["default", "clean"]
 
 
 def test_synthetic_speech_is_named_everywhere(run):

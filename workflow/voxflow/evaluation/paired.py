@@ -1,6 +1,5 @@
 """Whether systems differ on the same trials: a permutation test that swaps them speaker by speaker."""
 
-import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +20,6 @@ class Significance(NamedTuple):
     """(pairs,): allowing for all the pairs, by the largest standardised statistic (Westfall and Young)."""
 
 
-@functools.lru_cache(maxsize=1)
 def _signs(speakers: int) -> Float32:
     """(speakers, swaps) of +1 and -1: every pattern, or else the observed one and a seeded sample."""
     if speakers <= EXACT_SPEAKERS:

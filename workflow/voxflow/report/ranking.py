@@ -25,7 +25,7 @@ def _chart(findings: Findings) -> Chart:
     speakers, shown = len(findings.roster.speakers), plotting.spanning(findings.featured, 6)
 
     def draw(figure: "Figure") -> None:
-        legend = [(r.entry.name, plotting.series_style(k, marker=False)) for k, r in enumerate(shown)]
+        legend = [(r.entry.name, plotting.series_style(k, marker=speakers < 10)) for k, r in enumerate(shown)]
         cmc, population = plotting.panels(figure, [2.1], columns=2, legend=legend)
         sizes = np.unique(np.geomspace(1, speakers, 80).round().astype(int))
         for result, (_, style) in zip(shown, legend, strict=True):
