@@ -47,11 +47,12 @@ def held_out(voices, names):
     return [(name, path) for name in names for path in voices[name][6:]]
 
 
-def test_known_speakers_are_named_and_strangers_are_not(recognizer, voices):
+def test_known_speakers_rank_first_and_strangers_are_not_named(recognizer, voices):
     known, strangers = held_out(voices, recognizer.speakers), held_out(voices, list(voices)[12:])
     found = [(name, recognizer.identify(path)) for name, path in known]
     assert np.mean([answer.candidates[0].speaker == name for name, answer in found]) >= 0.9
-    assert np.mean([answer.speaker == name for name, answer in found]) >= 0.3  # Synthetic voices lie close.
+    assert all(answer.speaker in (name, None) for name, answer in found)
+    assert all((answer.speaker is None) == (answer.lead <= answer.threshold) for _, answer in found)
     assert np.mean([recognizer.identify(path).speaker is not None for _, path in strangers]) <= 0.15
     assert recognizer.caution() is None
     recognizer.false_accept = 1

@@ -132,7 +132,7 @@ def test_an_executor_without_a_shared_file_system_is_refused(tmp_path):
         (lambda p: p.study["systems"][0].update(phone_class="nasal"), "Did you mean `nasals`?"),
         (lambda p: p.config.update(results="corpus"), "never written to"),
         (lambda p: min(p.corpus.rglob("SA1.WAV")).write_text("not audio"), "SA1.WAV"),
-        (lambda p: min(p.corpus.rglob("SA1.PHN")).write_text("0 100 h#\n100 x aa\n"), "SA1.PHN, line 2"),
+        (lambda p: min(p.corpus.rglob("SA1.PHN")).write_text("0 100 h#\n100 x aa\n"), "SA1.PHN: line 2"),
     ],
 )
 def test_bad_input_is_named_without_a_traceback(tmp_path, change, message):

@@ -62,7 +62,9 @@ def _in_memory(image: bytes | None) -> Any:
     access.set_fclose_degree(h5f.CLOSE_STRONG)
     name = b"image %d" % next(_image_numbers)
     if image is None:
-        return h5f.create(name, fapl=access)
+        creation = h5p.create(h5p.FILE_CREATE)
+        creation.set_obj_track_times(False)  # The same contents are then the same bytes.
+        return h5f.create(name, fcpl=creation, fapl=access)
     access.set_file_image(image)
     return h5f.open(name, h5f.ACC_RDWR, fapl=access)
 

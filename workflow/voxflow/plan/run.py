@@ -71,7 +71,7 @@ def _report(files: FilePlanner, config: Config, studies: list[StudyPlan]) -> Rep
         (content, files.code.of("voxflow.stages.report"), [page.read_bytes() for page in pages]),
     )
     cost_s = 10 + sum(0.01 + task.cost_s / 20 for task in files.tasks["score_trials"].values())
-    memory_mb = 300 + len(inputs.clips) / 200
+    memory_mb = 300 + len(inputs.clips) / 100
     return ReportTask(File(RECORD, key), "", cost_s, memory_mb, config, inputs, studies, example, content)
 
 

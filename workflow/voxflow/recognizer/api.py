@@ -58,7 +58,7 @@ class Recognizer:
     def __init__(
         self, system: Mapping[str, Any] | None = None, *, false_accept: float = FALSE_ACCEPT
     ) -> None:
-        """An empty bank. `system` is one entry of a study's `systems`; by default, `{"recipe": "default"}`."""
+        """An empty bank. `system` is one entry of a study's `systems`, or else the `default` recipe."""
         try:
             recipe = make_system(dict(system or {"recipe": "default"}))
         except ValueError as error:
