@@ -58,9 +58,14 @@ def test_lbg_takes_the_steps_of_a_plain_implementation():
     frames = cloud().astype(np.float64)
     words, cells = frames.mean(axis=0, keepdims=True), np.zeros(len(frames), int)
     for size in (2, 4, 8):
-        steps = 0.05 * np.array([frames[cells == k].std(axis=0) for k in range(len(words))])
-        fit = KMeans(size, init=np.vstack([words - steps, words + steps]), tol=0).fit(frames)
-        words, cells = fit.cluster_centers_, fit.labels_
+        spreads = np.array([frames[cells == k].std(axis=0) for k in range(len(words))])
+        steps = 0.8 * spreads * (spreads == spreads.max(axis=1, keepdims=True))
+        words = np.vstack([words - steps, words + steps])
+        if size == 8:
+            words = KMeans(size, init=words, tol=0).fit(frames).cluster_centers_
+        for _ in range(2):
+            cells = cdist(frames, words).argmin(axis=1)
+            words = np.array([frames[cells == k].mean(axis=0) for k in range(size)])
     assert cdist(words, codebook(cloud(), 8, lbg_tolerance=0)).min(axis=1).max() < 1e-4
 
 

@@ -1,3 +1,5 @@
+import io
+
 import h5py
 import numpy as np
 import pytest
@@ -117,3 +119,27 @@ def test_any_name_gets_a_file_of_its_own(tmp_path):
         store.write(f"{tmp_path}/{file_name(name)}.h5", {}, {}, shared={})
     assert len({path.name.casefold() for path in tmp_path.glob("[!.-]*.h5")}) == len(names)
     assert file_name("fvmh0") == "fvmh0"
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_layout_that_comes_back_gives_the_bytes_that_hdf5_would(seed):
+    rng = np.random.default_rng(seed)
+    rows, lengths = int(rng.integers(0, 400)), rng.integers(0, 90, 3)
+
+    def contents():
+        arrays = {
+            "x": rng.random((12, rows), np.float32).T,
+            "n": rng.integers(0, 99, rows),
+            "one": rng.random(1),
+        }
+        return arrays, {
+            f"t{k}": "".join(rng.choice(list("aAbB/"), n)) + "é" * (k % 2) for k, n in enumerate(lengths)
+        }
+
+    first, second = contents(), contents()
+    built = store.encode(*first, shared={"seed": seed})
+    filled = store.encode(*second, shared={"seed": seed})
+    assert store.encode(*first, shared={"seed": seed}) == built
+    with h5py.File(io.BytesIO(filled)) as file:
+        assert {name: file.attrs[name] for name in second[1]} == second[1]
+        assert all(np.array_equal(file[name], array) for name, array in second[0].items())

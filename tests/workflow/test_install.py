@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from projects import CHECKOUT, Project
 
 pytestmark = pytest.mark.install

@@ -1,4 +1,4 @@
-"""Compiling hot loops: on first use, and once for all the jobs that start together."""
+"""Compiling hot loops with numba: on first use, and once for all the jobs that start together."""
 
 import functools
 import os
@@ -9,27 +9,27 @@ from typing import Any, TypeVar, cast
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def kernel(signature: str) -> Callable[[F], F]:
-    """Compile with numba at the first call, so that a job with nothing to do never imports it."""
+def compile_kernel(signature: str) -> Callable[[F], F]:
+    """Compile a function now, or load it from numba's cache."""
 
     def decorate(function: F) -> F:
-        @functools.cache
-        def compiled() -> Any:
-            import numba
-            from filelock import FileLock
-            from numba.core.registry import cpu_target
+        import numba
+        from filelock import FileLock
+        from numba.core.registry import cpu_target
 
-            cpu_target.target_context.refresh()  # Slow, and no reason to keep other jobs waiting.
-            lock = os.path.join(tempfile.gettempdir(), f"voxflow-{os.getuid()}-{function.__name__}.lock")
-            with FileLock(lock):
-                return numba.njit(signature, cache=True, fastmath=True, nogil=True, error_model="numpy")(
-                    function
-                )
+        cpu_target.target_context.refresh()  # Slow, and no reason to keep other jobs waiting.
+        options = {"cache": True, "fastmath": True, "nogil": True, "error_model": "numpy"}
+        with FileLock(os.path.join(tempfile.gettempdir(), f"voxflow-{os.getuid()}-{function.__name__}.lock")):
+            return numba.njit(signature, **options)(function)
 
-        @functools.wraps(function)
-        def call(*arguments: Any) -> Any:
-            return compiled()(*arguments)
+    return decorate
 
-        return cast(F, call)
+
+def kernel(signature: str) -> Callable[[F], F]:
+    """Compile at the first call, so that a job with nothing to do never imports numba."""
+
+    def decorate(function: F) -> F:
+        compiled = functools.cache(lambda: compile_kernel(signature)(function))
+        return cast(F, functools.wraps(function)(lambda *arguments: compiled()(*arguments)))
 
     return decorate

@@ -4,6 +4,7 @@ import json
 import os
 import pickle
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -22,6 +23,9 @@ from voxflow.plan.request import Request
 from voxflow.plan.run import make_plan
 from voxflow.plan.tasks import Task
 from voxflow.progress import Progress
+
+_JOB_ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": "30000000", "MALLOC_TRIM_THRESHOLD_": "60000000"}
+"""Jobs inherit these. Without them glibc returns each batch's arrays to the system, and faults them in again."""
 
 
 def say(text: str) -> None:
@@ -72,6 +76,7 @@ class Run:
     def _plan(self) -> None:
         workspace = self._workspace
         self._require_shared_files()
+        os.environ.update(_JOB_ALLOCATOR | dict(os.environ))
         self._request.open(workspace)
         if self._executes:
             workspace.lock()
@@ -178,17 +183,24 @@ class Run:
         if self._workflow.output_settings.quiet:
             self._progress = Progress(self._workspace, list(self._jobs.values()))
 
-    def succeed(self) -> None:
+    def _stop(self) -> None:
         if self._progress:
             self._progress.stop()
+        for thread in threading.enumerate():
+            if isinstance(
+                thread, threading.Timer
+            ):  # The scheduler's last one would hold up the exit a second.
+                thread.cancel()
+
+    def succeed(self) -> None:
+        self._stop()
         self._workspace.end()
         reports = Reports(self._workspace)
         if reports.made_from(self._report.file.key) and reports.whole():
             print(reports.headline(), flush=True)
 
     def fail(self) -> None:
-        if self._progress:
-            self._progress.stop()
+        self._stop()
         for message in self._workspace.failures():
             say(f"Error: {message}")
         Reports(self._workspace).set_aside()

@@ -7,6 +7,7 @@ memory, and writes it whole. HDF5's own locking, which fails on NFS, is never ne
 import functools
 import json
 import os
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count
@@ -24,7 +25,10 @@ from voxflow.errors import VoxflowError
 FORMAT_VERSION = 1
 
 Attributes = Mapping[str, str | int | float]
+Shared = tuple[tuple[str, str | int | float], ...]
 
+_SMALL_BYTES = 1 << 18
+_layouts = Counter[int]()
 _TEXT = h5py.string_dtype()
 _SCALAR = h5s.create(h5s.SCALAR)
 _UNDATED = h5p.create(h5p.DATASET_CREATE)
@@ -77,7 +81,7 @@ def _finish(file: Any) -> bytes:
 
 
 @functools.lru_cache(maxsize=256)
-def _blank(shared: tuple[tuple[str, str | int | float], ...]) -> bytes:
+def _blank(shared: Shared) -> bytes:
     file = _in_memory(None)
     _set_attributes(file, {"format_version": FORMAT_VERSION, **dict(shared)})
     return _finish(file)
@@ -88,15 +92,69 @@ def flatten(settings: Mapping[str, Any]) -> dict[str, str | int | float]:
     return {k: v if isinstance(v, str | int | float) else json.dumps(v) for k, v in settings.items()}
 
 
-def encode(arrays: Arrays, attributes: Attributes, *, shared: Attributes) -> bytes:
-    """The bytes of a file. `shared` attributes are those of many files, and are encoded once."""
-    file = _in_memory(_blank(tuple(shared.items())))
+def _build(arrays: Arrays, attributes: Attributes, shared: Shared) -> tuple[bytes, list[int | None]]:
+    """A file's bytes, and where each array's lie in them."""
+    file, offsets = _in_memory(_blank(shared)), []
     _set_attributes(file, attributes)
     for name, array in arrays.items():
         on_disk, in_memory = _types(array.dtype)
         dataset = h5d.create(file, name.encode(), on_disk, h5s.create_simple(array.shape), dcpl=_UNDATED)
         dataset.write(h5s.ALL, h5s.ALL, np.require(array, requirements="C"), in_memory)
-    return _finish(file)
+        offsets.append(dataset.get_offset())
+    return _finish(file), offsets
+
+
+@functools.lru_cache(maxsize=4096)
+def _mould(
+    arrays: tuple[tuple[str, np.dtype[Any], tuple[int, ...]], ...],
+    texts: tuple[tuple[str, int], ...],
+    shared: Shared,
+) -> list[bytes | int]:
+    """The bytes that all files of one layout share, with the number of a text or array wherever that goes.
+
+    HDF5 keeps both as they are, without checksums. A text's place is where two builds with other letters differ.
+    """
+    zeros = {name: np.zeros(shape, dtype) for name, dtype, shape in arrays}
+    (image, offsets), (other, _) = (
+        _build(zeros, {name: chr(first + k) * size for k, (name, size) in enumerate(texts)}, shared)
+        for first in (ord("A"), ord("a"))
+    )
+    letters = np.frombuffer(image, np.uint8)
+    differing = np.flatnonzero(letters != np.frombuffer(other, np.uint8))
+    starts = [int(differing[letters[differing] == ord("A") + k][0]) for k in range(len(texts))]
+    sizes = [size for _, size in texts] + [array.nbytes for array in zeros.values()]
+    parts: list[bytes | int] = []
+    done = 0
+    for start, number in sorted((start or 0, number) for number, start in enumerate([*starts, *offsets])):
+        parts += [image[done:start], number]
+        done = start + sizes[number]
+    return [*parts, image[done:]]
+
+
+def encode(arrays: Arrays, attributes: Attributes, *, shared: Attributes) -> bytes:
+    """The bytes of a file. `shared` attributes are those of many files.
+
+    HDF5 takes longer to lay out a small file than the features take to compute. So a layout that keeps
+    coming back is laid out once, and filled in from then on. The bytes are the same either way.
+    """
+    texts = {
+        name: _valid_text(value).encode() for name, value in attributes.items() if isinstance(value, str)
+    }
+    layout = (
+        tuple((name, array.dtype, array.shape) for name, array in arrays.items()),
+        tuple((name, len(text)) for name, text in texts.items()),
+        tuple(shared.items()),
+    )
+    _layouts[hash(layout)] += 1
+    fillings = [*texts.values(), *(array.tobytes() for array in arrays.values())]
+    if (
+        _layouts[hash(layout)] == 1
+        or len(texts) < len(attributes)
+        or not all(fillings)
+        or sum(map(len, fillings)) > _SMALL_BYTES
+    ):
+        return _build(arrays, attributes, layout[2])[0]
+    return b"".join(fillings[part] if isinstance(part, int) else part for part in _mould(*layout))
 
 
 def write(path: str, arrays: Arrays, attributes: Attributes, *, shared: Attributes) -> None:

@@ -1,5 +1,6 @@
 """The `voxflow` command. Commands import what they need when they run, so that `--help` is instant."""
 
+import gc
 import os
 import sys
 
@@ -24,7 +25,10 @@ for command in (
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its threads only slow products of this size.
+    gc.set_threshold(100_000)  # A plan is many small objects and no cycles.
     try:
         app()
     except VoxflowError as error:
         sys.exit(f"Error: {error}")
+    finally:
+        gc.freeze()  # Spares the exit a walk through all of them.

@@ -6,7 +6,15 @@ from pydantic import Field
 
 from voxflow.config.base import Settings
 
-_EM = {"components", "iterations", "tolerance", "start", "start_variance", "variance_floor", "lbg_tolerance"}
+_EM = {
+    "components",
+    "iterations",
+    "tolerance",
+    "start",
+    "start_variance",
+    "variance_floor",
+    "start_tolerance",
+}
 _BACKGROUND = _EM | {"background_frames"}
 _USED = {
     "vq": {"components", "lbg_tolerance", "distance"},
@@ -37,8 +45,10 @@ class Model(Settings):
     """First variances: those of all training frames, or 1."""
     variance_floor: float = Field(0.01, gt=0, le=1)
     """Least variance, as a share of the variance of all training frames."""
-    lbg_tolerance: float = Field(0.005, ge=0)
-    """Stop refining a codebook when its distortion falls by less than this share."""
+    lbg_tolerance: float = Field(0.002, ge=0)
+    """Stop refining a codebook when its distortion falls by less than this share (`vq`)."""
+    start_tolerance: float = Field(0.05, ge=0)
+    """The same for the codebook that starts EM, which refines it further."""
     distance: Literal["euclidean", "squared"] = "euclidean"
     """What VQ scoring averages. Training always minimises squares."""
     background_frames: int = Field(60_000, ge=1, le=2_000_000)

@@ -12,7 +12,7 @@ from voxflow.features.silence import block_energies, live_stretches, loud_blocks
 from voxflow.features.spectrum import Batch
 from voxflow.jit import kernel
 
-_BATCH_SAMPLES = 1 << 16
+_BATCH_SAMPLES = 1 << 18
 """A batch and its spectra stay in the processor's cache, and a long file takes no more memory."""
 _PAUSE_MS = 500
 _WINDOWS = {"hamming": np.hamming, "hann": np.hanning, "rectangular": np.ones}

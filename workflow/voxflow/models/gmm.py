@@ -18,6 +18,7 @@ from voxflow.models.mixture import (
     symmetric,
     terms_of,
 )
+from voxflow.models.quadratic import rough_mean
 
 _LEAST_VARIANCE = 1e-6
 _MOST_KEPT_FLOATS = 1 << 24
@@ -25,18 +26,21 @@ _MOST_KEPT_FLOATS = 1 << 24
 
 
 def data_variances(frames: Float32) -> Float64:
-    centred = frames - frames.mean(axis=0, dtype=np.float64).astype(np.float32)
-    variances = np.einsum("td,td->d", centred, centred, dtype=np.float64) / len(frames)
-    return np.maximum(variances, _LEAST_VARIANCE)
+    """(T, D) -> (D,)."""
+    shift, sums = rough_mean(frames), np.zeros(2 * frames.shape[1] + 1)
+    for design in expanded_batches(frames, shift=shift, terms="diagonal"):
+        sums += design.columns.sum(axis=1)
+    moments = Statistics.of(sums[None] / len(frames), width=len(shift))
+    return np.maximum(moments.squares[0] - moments.sums[0] ** 2, _LEAST_VARIANCE)
 
 
-def first_guess(frames: Float32, model: Model, *, rng: np.random.Generator) -> Arrays:
+def first_guess(frames: Float32, model: Model, *, variances: Float64, rng: np.random.Generator) -> Arrays:
     size = model.components
     if model.start == "lbg":
-        means = lbg(frames, size=size, tolerance=model.lbg_tolerance)
+        means = lbg(frames, size=size, tolerance=model.start_tolerance)
     else:
         means = frames[rng.choice(len(frames), size, replace=False)]
-    variances = data_variances(frames) if model.start_variance == "data" else np.ones(frames.shape[1])
+    variances = variances if model.start_variance == "data" else np.ones_like(variances)
     mixture: Arrays = {"weights": np.full(size, 1 / size), "means": means.astype(np.float64)}
     if model.covariance == "full":
         return mixture | {"covariances": np.tile(np.diag(variances), (size, 1, 1))}
@@ -75,8 +79,9 @@ def em_passes(frames: Float32, mixture: Arrays, *, floor: Float64) -> Iterator[t
 
 
 def train(frames: Float32, model: Model, *, background: Arrays, rng: np.random.Generator) -> Arrays:
-    mixture, previous = first_guess(frames, model, rng=rng), -np.inf
-    passes = em_passes(frames, mixture, floor=model.variance_floor * data_variances(frames))
+    variances = data_variances(frames)
+    mixture, previous = first_guess(frames, model, variances=variances, rng=rng), -np.inf
+    passes = em_passes(frames, mixture, floor=model.variance_floor * variances)
     for _ in range(model.iterations):
         mixture, likelihood = next(passes)
         if model.tolerance and likelihood - previous < model.tolerance:

@@ -15,7 +15,6 @@ from voxflow.models import FrameLoader, FrameScorer
 from voxflow.models.adaptation import background_sample, fit_background
 from voxflow.models.gmm import data_variances
 from voxflow.models.mixture import (
-    LN2,
     Statistics,
     expanded_batches,
     log2_joint_weights,
@@ -23,15 +22,16 @@ from voxflow.models.mixture import (
     outer,
     symmetric,
 )
-from voxflow.models.quadratic import expand
+from voxflow.models.quadratic import LN2, Forms, expand
 
 _HARD_PASSES = 3
 
 
 def _statistics(frames: Float32, log2_joint: Float32, *, shift: Float32) -> Statistics:
     moments, components = np.zeros(log2_joint.shape), np.arange(len(log2_joint))[:, None]
+    forms = Forms(log2_joint[None])
     for design in expanded_batches(frames, shift=shift, terms="full"):
-        moments += ((log2_joint @ design).argmax(axis=0) == components).astype(np.float32) @ design.T
+        moments += (forms.winners(design)[0] == components).astype(np.float32) @ design.columns.T
     return Statistics.of(moments, width=len(shift))
 
 
@@ -84,14 +84,14 @@ def train(frames: Float32, model: Model, *, background: Arrays, rng: np.random.G
 def scorer(speakers: Sequence[Arrays], model: Model, *, background: Arrays) -> FrameScorer:
     """The log of a speaker's floored frame posterior over chance, so it depends on who else is enrolled."""
     weights = np.stack([speaker["log2_joint"] for speaker in speakers], axis=1)
-    shift, floor = background["shift"], model.posterior_floor
+    forms, shift, floor = Forms(background["log2_joint"][None]), background["shift"], model.posterior_floor
 
     def score(frames: Float32) -> Float32:
-        components = (background["log2_joint"] @ expand(frames, shift=shift, terms="full")).argmax(axis=0)
+        components = forms.winners(expand(frames, shift=shift, terms="full"))[0].astype(int)
         joint = np.empty((len(speakers), len(frames)), np.float32)
         for component in np.unique(components):
             own = np.flatnonzero(components == component)
-            joint[:, own] = weights[component] @ expand(frames[own], shift=shift, terms="full")
+            joint[:, own] = weights[component] @ expand(frames[own], shift=shift, terms="full").columns
         odds = np.exp(np.maximum((joint - joint.max(axis=0)) * LN2, -30))
         return np.log((odds * (len(speakers) / odds.sum(axis=0)) + floor) / (1 + floor))
 

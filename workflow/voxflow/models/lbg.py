@@ -4,113 +4,101 @@ import numpy as np
 
 from voxflow.arrays import Float32, Float64, Ints
 from voxflow.jit import kernel
+from voxflow.models.quadratic import Design, Forms, expand, rough_mean
 
 _MOST_PASSES = 100
-_SPLIT_SHARE = 0.05
-"""A split moves the two codewords apart by this share of their cell's spread."""
-_BLOCK = 256
+_ROUGH_PASSES = 2
+"""For a codebook that will only be split again."""
+_SPLIT_SPREADS = 0.8
+"""The means of a Gaussian's halves lie this many standard deviations from its own."""
 
 
-@kernel("void(float32[:, :, ::1], float32[:, ::1], int32[:, ::1], float32[:, ::1], float32[::1])")
-def _assign(blocks: Float32, codebook: Float32, cells: Ints, distances: Float32, squares: Float32) -> None:
-    """Each frame's nearest codeword. Frames lie in (blocks, D, frames) with D a multiple of 4."""
-    for b in range(blocks.shape[0]):
-        x, cell, best = blocks[b], cells[b], distances[b]
-        for t in range(len(best)):
-            best[t] = 3e38
-        for m in range(len(codebook)):
-            for t in range(len(best)):
-                squares[t] = 0
-            for d in range(0, x.shape[0], 4):
-                x0, x1, x2, x3 = x[d], x[d + 1], x[d + 2], x[d + 3]
-                c0, c1, c2, c3 = codebook[m, d], codebook[m, d + 1], codebook[m, d + 2], codebook[m, d + 3]
-                for t in range(len(best)):
-                    e0, e1, e2, e3 = x0[t] - c0, x1[t] - c1, x2[t] - c2, x3[t] - c3
-                    squares[t] += e0 * e0 + e1 * e1 + e2 * e2 + e3 * e3
-            for t in range(len(best)):
-                square, least, own = squares[t], best[t], cell[t]
-                cell[t] = np.int32(m) if square < least else own
-                best[t] = square if square < least else least
+def nearness(codebooks: Float64) -> Forms:
+    """|x - c|^2 = |x|^2 - (2 c.x - |c|^2). These give the bracket, for shifted codebooks (sets, M, D)."""
+    return Forms(np.concatenate([2 * codebooks, -(codebooks * codebooks).sum(axis=2, keepdims=True)], axis=2))
 
 
-@kernel("void(float32[:, ::1], int32[::1], int32[::1], float64[::1], float64[:, ::1], float64[:, ::1])")
-def _move(
-    frames: Float32, cells: Ints, before: Ints, counts: Float64, sums: Float64, squares: Float64
-) -> None:
-    """Bring the cells' moments up to date with the frames that changed cell."""
+@kernel("void(float32[:, ::1], float32[::1], int64[::1], float64[:, ::1])")
+def _move(frames: Float32, winners: Float32, cells: Ints, moments: Float64) -> None:
+    """Bring the cells' sums of expanded frames (T, K) up to date with the frames that changed cell."""
     for t in range(len(frames)):
-        new, old = cells[t], before[t]
+        new, old = int(winners[t]), cells[t]
         if new != old:
-            before[t] = new
-            counts[new] += 1
-            counts[old] -= 1
-            for d in range(frames.shape[1]):
-                x = np.float64(frames[t, d])
-                sums[new, d] += x
-                sums[old, d] -= x
-                squares[new, d] += x * x
-                squares[old, d] -= x * x
+            cells[t] = new
+            frame, joined, left = frames[t], moments[new], moments[old]
+            for k in range(len(frame)):
+                joined[k] += frame[k]
+                left[k] -= frame[k]
 
 
-class _Cells:
-    """A partition of frames, with each cell's count, sum and sum of squares."""
+class _Partition:
+    """Frames, shifted to their mean, in cells; with each cell's count, sum and sum of squares."""
 
     def __init__(self, frames: Float32, *, size: int) -> None:
-        self.frames = np.require(frames, np.float32, ["C", "W"])
-        count, width = frames.shape
-        padded = np.zeros((count + -count % _BLOCK, width + -width % 4), np.float32)
-        padded[:count, :width] = frames
-        self.blocks = np.ascontiguousarray(padded.reshape(-1, _BLOCK, padded.shape[1]).transpose(0, 2, 1))
-        self.codebook = np.zeros((size, padded.shape[1]), np.float32)
-        self._cells = np.zeros((len(self.blocks), _BLOCK), np.int32)
-        self._distances = np.empty(self._cells.shape, np.float32)
-        self._scratch = np.empty(_BLOCK, np.float32)
-        self.cells, self.distances = self._cells.ravel()[:count], self._distances.ravel()[:count]
-        self._before = np.full(count, size, np.int32)  # Frames come from one spare cell past the last.
-        self.counts = np.zeros(size + 1)
-        self.sums, self.squares = np.zeros((size + 1, width)), np.zeros((size + 1, width))
+        self.shift = rough_mean(frames)
+        padded, count = expand(frames, shift=self.shift, terms="diagonal")
+        width, self._expanded = frames.shape[1], np.ascontiguousarray(padded[:, :count].T)
+        self._design, self._norms = Design(padded[width:], count), padded[:width, :count].sum(axis=0)
+        self.frames = self._expanded[:, width:-1]
+        self.cells = np.full(count, size)  # Frames come from one spare cell past the last.
+        self._moments = np.zeros((size + 1, len(padded)))
+        self.squares, self.sums, self.counts = (
+            self._moments[:, :width],
+            self._moments[:, width:-1],
+            self._moments[:, -1:],
+        )
 
-    def assign(self, size: int) -> float:
-        """Send each frame to the nearest of the first `size` codewords; the total squared distance."""
-        _assign(self.blocks, self.codebook[:size], self._cells, self._distances, self._scratch)
-        _move(self.frames, self.cells, self._before, self.counts, self.sums, self.squares)
-        return float(self.distances.sum())
+    def assign(self, codebook: Float64) -> Float32:
+        """Send each frame to its nearest shifted codeword; the squared distances (T,)."""
+        winners, nearest = nearness(codebook[None]).winners(self._design)
+        _move(self._expanded, winners, self.cells, self._moments)
+        return self._norms - nearest
+
+    def centroids(self, distances: Float32, *, size: int) -> tuple[Float64, bool]:
+        """The cells' means, and whether no cell is empty. Empty ones start again on the worst-served frames."""
+        counts, sums = self.counts[:size], self.sums[:size]
+        if np.count_nonzero(counts) == size:
+            return sums / counts, True
+        codebook, empty = sums / np.maximum(counts, 1), counts[:, 0] == 0
+        codebook[empty] = self.frames[np.argsort(-distances, kind="stable")[: empty.sum()]]
+        return codebook, False
 
 
-def _refine(cells: _Cells, *, size: int, tolerance: float) -> None:
-    codebook, counts = cells.codebook[:size, : cells.frames.shape[1]], cells.counts[:size]
-    previous = np.inf
-    for _ in range(_MOST_PASSES):
-        distortion = cells.assign(size)
-        codebook[:] = cells.sums[:size] / np.maximum(counts, 1)[:, None]
-        if not counts.all():
-            empty = counts == 0  # These start again on the frames that are served worst.
-            codebook[empty] = cells.frames[np.argsort(-cells.distances, kind="stable")[: empty.sum()]]
-        elif size == 1 or previous - distortion <= tolerance * distortion:
-            return
-        previous = distortion
+def _split(partition: _Partition, codebook: Float64, *, most: int) -> Float64:
+    """Halve each cell across its widest coordinate; only the `most` cells with the largest error."""
+    counts = np.maximum(partition.counts[: len(codebook)], 1)
+    scatter = np.maximum(
+        partition.squares[: len(codebook)] - partition.sums[: len(codebook)] ** 2 / counts, 0
+    )
+    worst = (-scatter.sum(axis=1)).argsort(kind="stable")[:most]
+    widest = scatter[worst].argmax(axis=1)
+    step = _SPLIT_SPREADS * np.sqrt(scatter[worst, widest] / counts[worst, 0])
+    doubled = np.concatenate([codebook, codebook[worst]])
+    doubled[worst, widest] -= step
+    doubled[np.arange(len(codebook), len(doubled)), widest] += step
+    return doubled
 
 
 def lbg(frames: Float32, *, size: int, tolerance: float) -> Float32:
     """(T, D) -> (size, D), for T >= size. Doubles the codebook; a last step splits only the worst cells."""
-    cells = _Cells(frames, size=size)
-    codebook, used = cells.codebook[:, : frames.shape[1]], 1
-    _refine(cells, size=used, tolerance=tolerance)
-    while used < size:
-        counts = np.maximum(cells.counts[:used, None], 1)
-        scatter = np.maximum(cells.squares[:used] - cells.sums[:used] ** 2 / counts, 0)
-        worst = np.argsort(-scatter.sum(axis=1), kind="stable")[: size - used]
-        step = _SPLIT_SHARE * np.sqrt(scatter / counts)[worst]
-        codebook[used : used + len(worst)] = codebook[worst] + step
-        codebook[worst] -= step
-        used += len(worst)
-        _refine(cells, size=used, tolerance=tolerance)
-    return codebook.copy()
+    partition, codebook = _Partition(frames, size=size), np.zeros((1, frames.shape[1]))
+    while len(codebook) < size:
+        for _ in range(min(len(codebook), _ROUGH_PASSES)):
+            codebook, _ = partition.centroids(partition.assign(codebook), size=len(codebook))
+        codebook = _split(partition, codebook, most=size - len(codebook))
+    previous = np.inf
+    for _ in range(_MOST_PASSES):
+        distances = partition.assign(codebook)
+        codebook, full = partition.centroids(distances, size=size)
+        distortion = float(distances.sum())
+        if full and previous - distortion <= tolerance * abs(distortion):
+            break
+        previous = distortion
+    return (codebook + partition.shift).astype(np.float32)
 
 
 def nearest_codewords(frames: Float32, codebook: Float32) -> Ints:
     """(T, D), (M, D) -> (T,)."""
-    cells = _Cells(frames, size=len(codebook))
-    cells.codebook[:, : frames.shape[1]] = codebook
-    cells.assign(len(codebook))
-    return cells.cells
+    partition = _Partition(frames, size=len(codebook))
+    partition.assign(codebook.astype(np.float64) - partition.shift)
+    return partition.cells

@@ -4,27 +4,46 @@ A log density or a squared distance is linear in [x^2, x, 1]. Frames and means a
 vector first, which changes no result and keeps the terms small enough for float32.
 """
 
-from collections.abc import Iterator
-from typing import Literal
+import math
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from voxflow.arrays import Float32
-from voxflow.jit import kernel
+from voxflow.arrays import Float32, Float64
+from voxflow.models.tiles import FRAMES, ROWS, reduce_products
 
 Terms = Literal["linear", "diagonal", "full"]
 
-_TILE_FLOATS = 1 << 16
-"""A tile of products stays in the second-level cache until it has been reduced."""
+LN2 = math.log(2)
+_UNWANTED = np.empty((0, 0), np.float32)
 
 
-def expand(frames: Float32, *, shift: Float32, terms: Terms) -> Float32:
-    """(T, D) -> rows of [second-order terms, x, 1]: (K, T). Full terms are x_i x_j for i <= j."""
+class Design(NamedTuple):
+    """Frames as columns of [second-order terms, x, 1]."""
+
+    padded: Float32
+    """(K, T and zeros up to whole tiles)"""
+    frames: int
+
+    @property
+    def columns(self) -> Float32:
+        return self.padded[:, : self.frames]
+
+
+def rough_mean(frames: Float32) -> Float32:
+    """A shift for (T, D) frames, which need only lie near their middle: (D,)."""
+    return frames[:: 1 + len(frames) // 64].mean(axis=0, dtype=np.float32)
+
+
+def expand(frames: Float32, *, shift: Float32, terms: Terms) -> Design:
+    """From (T, D) frames. Full terms are x_i x_j for i <= j."""
     count, width = frames.shape
     second = {"linear": 0, "diagonal": width, "full": width * (width + 1) // 2}[terms]
-    design = np.empty((second + width + 1, count), np.float32)
-    x = np.subtract(frames.T, shift[:, None], out=design[second:-1])
+    design = np.empty((second + width + 1, count + -count % FRAMES), np.float32)
+    x = design[second:-1]
+    np.subtract(frames.T, shift[:, None], out=x[:, :count])
     design[-1] = 1
+    design[second:, count:] = 0
     if terms == "diagonal":
         np.square(x, out=design[:second])
     elif terms == "full":
@@ -32,54 +51,53 @@ def expand(frames: Float32, *, shift: Float32, terms: Terms) -> Float32:
         for i in range(width):
             np.multiply(x[i], x[i:], out=design[row : row + width - i])
             row += width - i
-    return design
+    return Design(design, count)
 
 
-def tiled_products(weights: Float32, design: Float32) -> Iterator[tuple[slice, Float32]]:
-    """(speakers, M, K) times (K, T), as (some speakers, M, T). Each tile overwrites the one before."""
-    speakers, components, terms = weights.shape
-    count = design.shape[1]
-    # A product with many terms is bound by arithmetic, not by the cache, and wants taller tiles.
-    step = max(1, max(_TILE_FLOATS // count, 2 * terms) // components)
-    buffer = np.empty((step * components, count), np.float32)
-    for first in range(0, speakers, step):
-        rows = weights[first : first + step].reshape(-1, terms)
-        tile = np.matmul(rows, design, out=buffer[: len(rows)])
-        yield slice(first, first + step), tile.reshape(-1, components, count)
+class Forms:
+    """Weights (sets, M, K) of expanded frames: M components for each of several mixtures or codebooks."""
 
+    def __init__(self, weights: Float32 | Float64) -> None:
+        sets, self._components, terms = weights.shape
+        self._weights = np.zeros((sets, self._components + -self._components % ROWS, terms), np.float32)
+        self._weights[:, : self._components] = weights
+        self._weights[:, self._components :, -1] = -1e30  # Rows that fill a tile never count.
 
-@kernel("void(float32[:, :, ::1], float32[:, ::1])")
-def largest(tile: Float32, peak: Float32) -> None:
-    """The maximum over components: (S, M, T) -> peak (S, T)."""
-    for s in range(tile.shape[0]):
-        top = peak[s]
-        for t in range(len(top)):
-            top[t] = tile[s, 0, t]
-        for m in range(1, tile.shape[1]):
-            row = tile[s, m]
-            for t in range(len(top)):
-                top[t] = row[t] if row[t] > top[t] else top[t]
+    def _reduce(
+        self,
+        design: Design,
+        totals: Float32 = _UNWANTED,
+        posteriors: Float32 = _UNWANTED,
+        winners: Float32 = _UNWANTED,
+    ) -> Float32:
+        peaks, scratch = self._rows(design), np.empty((sum(self._weights.shape[1:]), FRAMES), np.float32)
+        if len(design.padded) != self._weights.shape[2]:  # The kernel checks no bounds.
+            raise ValueError("the frames and the models differ in width")
+        reduce_products(self._weights, design.padded, peaks, totals, posteriors, winners, scratch)
+        return peaks
 
+    def _rows(self, design: Design, count: int | None = None) -> Float32:
+        return np.empty((count or len(self._weights), design.padded.shape[1]), np.float32)
 
-@kernel("void(float32[:, :, ::1], float32[:, ::1], float32[:, ::1])")
-def exponentiate(tile: Float32, peak: Float32, total: Float32) -> None:
-    """Replace base-2 logs (S, M, T) by 2^(log - peak), and add them to total (S, T).
+    def largest(self, design: Design) -> Float32:
+        """Each set's largest product: (sets, T)."""
+        return self._reduce(design)[:, : design.frames]
 
-    libm's exp is called one value at a time. This one vectorises: 2^x = 2^n 2^f with n whole, a polynomial
-    for 2^f on 0 <= f < 1 (relative error 1e-7), and n written into the exponent bits.
-    """
-    for s in range(tile.shape[0]):
-        top, sums = peak[s], total[s]
-        for m in range(tile.shape[1]):
-            row = tile[s, m]
-            for t in range(len(top)):
-                x = row[t] - top[t]
-                x = x if x > np.float32(-60) else np.float32(-60)  # Keeps later products from denormals.
-                whole = np.floor(x)
-                f = x - whole
-                p = np.float32(0.0018775767) * f + np.float32(0.0089893397)
-                p = (p * f + np.float32(0.055826318)) * f + np.float32(0.24015361)
-                p = (p * f + np.float32(0.69315308)) * f + np.float32(0.99999994)
-                scale = np.int32((np.int32(whole) + np.int32(127)) << np.int32(23)).view(np.float32)
-                row[t] = p * scale
-                sums[t] += p * scale
+    def winners(self, design: Design) -> tuple[Float32, Float32]:
+        """Of a single set: the first component with the largest product, as a float, and that product: (T,)."""
+        winners = self._rows(design)
+        peaks = self._reduce(design, winners=winners)
+        return winners[0, : design.frames], peaks[0, : design.frames]
+
+    def log_sums(self, design: Design, posteriors: Float32 = _UNWANTED) -> Float32:
+        """The natural log of the sum of 2^product over each set's components: (sets, T)."""
+        totals = self._rows(design)
+        peaks = self._reduce(design, totals, posteriors)
+        peaks *= LN2
+        return np.add(peaks, np.log(totals, out=totals), out=peaks)[:, : design.frames]
+
+    def posteriors(self, design: Design) -> tuple[Float32, Float32]:
+        """Of a single set: each component's share of that sum (M, T), and `log_sums` (T,)."""
+        posteriors = self._rows(design, self._components)
+        log_sums = self.log_sums(design, posteriors)
+        return posteriors[:, : design.frames], log_sums[0]

@@ -12,8 +12,8 @@ import numpy as np
 from voxflow.arrays import Arrays, Float32, Float64
 from voxflow.config.model import Model
 from voxflow.models import FrameLoader, FrameScorer, adaptation
-from voxflow.models.mixture import accumulate, expanded_batches, log2_joint_weights, mean_of, responsibilities
-from voxflow.models.quadratic import expand
+from voxflow.models.mixture import accumulate, expanded_batches, log2_joint_weights, mean_of
+from voxflow.models.quadratic import Forms, expand
 
 
 def _scales(background: Arrays) -> Float64:
@@ -67,14 +67,15 @@ def train(frames: Float32, model: Model, *, background: Arrays, rng: np.random.G
 
 def scorer(speakers: Sequence[Arrays], model: Model, *, background: Arrays) -> FrameScorer:
     shift, directions = mean_of(background), np.stack([speaker["direction"] for speaker in speakers])
-    weights, centre = log2_joint_weights(background, shift=shift), background["centre"].astype(np.float32)
+    forms, centre = (
+        Forms(log2_joint_weights(background, shift=shift)[None]),
+        background["centre"].astype(np.float32),
+    )
     means, scales = background["means"].astype(np.float32), _scales(background).astype(np.float32)
 
     def score(frames: Float32) -> Float32:
-        joint, total, _ = responsibilities(weights, expand(frames, shift=shift, terms="diagonal"))
-        vectors = ((joint / total).T[:, :, None] * (frames[:, None] - means) * scales).reshape(
-            len(frames), -1
-        )
+        posteriors, _ = forms.posteriors(expand(frames, shift=shift, terms="diagonal"))
+        vectors = (posteriors.T[:, :, None] * (frames[:, None] - means) * scales).reshape(len(frames), -1)
         return directions @ (background["projection"] @ (vectors - centre).T)
 
     return score

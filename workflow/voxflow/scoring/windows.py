@@ -7,7 +7,7 @@ import numpy as np
 from voxflow.arrays import Float32, Float64
 from voxflow.jit import kernel
 
-_BLOCK_FLOATS = 1 << 17
+_BLOCK_FLOATS = 1 << 19
 _LEAST_BLOCK = 128
 
 
@@ -15,12 +15,13 @@ _LEAST_BLOCK = 128
 def _continue_sums(tail: Float64, frame_scores: Float32, out: Float64) -> None:
     kept = tail.shape[1]
     for s in range(len(out)):
+        old, scores, head, new = tail[s], frame_scores[s], out[s], out[s, kept:]
         for t in range(kept):
-            out[s, t] = tail[s, t]
-        total = tail[s, kept - 1]
-        for t in range(frame_scores.shape[1]):
-            total += frame_scores[s, t]
-            out[s, kept + t] = total
+            head[t] = old[t]
+        total = old[kept - 1]
+        for t in range(len(scores)):
+            total += scores[t]
+            new[t] = total
 
 
 class SlidingWindows:

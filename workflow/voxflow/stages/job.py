@@ -1,5 +1,6 @@
 """Running one job: skip the files that are right, write the others, and index them all."""
 
+import gc
 import json
 import pickle
 import sys
@@ -54,6 +55,7 @@ class RunningJob:
 @contextmanager
 def running(index: str, log: str) -> Iterator[RunningJob]:
     """A failure's message goes to the log, which the run then shows."""
+    gc.set_threshold(100_000)  # Tasks and imports are many small objects, with few cycles.
     try:
         with one_blas_thread():
             yield RunningJob(index)
@@ -65,6 +67,7 @@ def running(index: str, log: str) -> Iterator[RunningJob]:
             Path(log).write_text(message, encoding="utf-8", errors="backslashreplace")
             sys.exit(1)
         sys.exit(message)  # The disk is full.
+    gc.freeze()  # Spares the exit a walk through all of them.
 
 
 def run_job(stage: Stage, *, index: str, log: str) -> None:
