@@ -18,9 +18,9 @@ def compile_kernel(signature: str) -> Callable[[F], F]:
         from numba.core.registry import cpu_target
 
         cpu_target.target_context.refresh()  # Slow, and no reason to keep other jobs waiting.
-        options = {"cache": True, "fastmath": True, "nogil": True, "error_model": "numpy"}
+        options: dict[str, Any] = {"cache": True, "fastmath": True, "nogil": True, "error_model": "numpy"}
         with FileLock(os.path.join(tempfile.gettempdir(), f"voxflow-{os.getuid()}-{function.__name__}.lock")):
-            return numba.njit(signature, **options)(function)
+            return cast(F, numba.njit(signature, **options)(function))
 
     return decorate
 

@@ -25,7 +25,7 @@ from voxflow.plan.tasks import Task
 from voxflow.progress import Progress
 
 _JOB_ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": "30000000", "MALLOC_TRIM_THRESHOLD_": "60000000"}
-"""Jobs inherit these. Without them glibc returns each batch's arrays to the system, and faults them in again."""
+"""Jobs inherit these. Without them glibc returns each batch's arrays and faults them in again."""
 
 
 def say(text: str) -> None:

@@ -112,7 +112,7 @@ def _mould(
 ) -> list[bytes | int]:
     """The bytes that all files of one layout share, with the number of a text or array wherever that goes.
 
-    HDF5 keeps both as they are, without checksums. A text's place is where two builds with other letters differ.
+    HDF5 keeps both as they are, without checksums. A text lies where two builds' letters differ.
     """
     zeros = {name: np.zeros(shape, dtype) for name, dtype, shape in arrays}
     (image, offsets), (other, _) = (

@@ -55,7 +55,7 @@ class _Partition:
         return self._norms - nearest
 
     def centroids(self, distances: Float32, *, size: int) -> tuple[Float64, bool]:
-        """The cells' means, and whether no cell is empty. Empty ones start again on the worst-served frames."""
+        """The cells' means, and whether no cell is empty. Empty ones restart on the worst-served frames."""
         counts, sums = self.counts[:size], self.sums[:size]
         if np.count_nonzero(counts) == size:
             return sums / counts, True

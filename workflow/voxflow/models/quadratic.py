@@ -84,7 +84,7 @@ class Forms:
         return self._reduce(design)[:, : design.frames]
 
     def winners(self, design: Design) -> tuple[Float32, Float32]:
-        """Of a single set: the first component with the largest product, as a float, and that product: (T,)."""
+        """Of a single set: the first component with the largest product (as a float), and that: (T,)."""
         winners = self._rows(design)
         peaks = self._reduce(design, winners=winners)
         return winners[0, : design.frames], peaks[0, : design.frames]

@@ -12,9 +12,9 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import njit, types
+from numba import extending, njit, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 from voxflow.arrays import Float32
 from voxflow.jit import compile_kernel
@@ -22,10 +22,11 @@ from voxflow.jit import compile_kernel
 FRAMES, ROWS = 16, 4
 """A tile's size. Its sums fill half of the AVX2 registers, and keep both multipliers busy."""
 
+intrinsic: Callable[[Any], Any] = extending.intrinsic  # Its own type asks callers for the first argument.
 _FLOATS, _INTEGERS = (ir.VectorType(element, FRAMES) for element in (ir.FloatType(), ir.IntType(32)))
 
 
-class Lanes(types.Type):  # type: ignore[misc]
+class Lanes(types.Type):
     """One float32 for each frame of a tile."""
 
 
@@ -119,9 +120,7 @@ def _exp2(x: Any) -> Any:
     return ldexp(((p * f + splat(0.24015361)) * f + splat(0.69315308)) * f + splat(0.99999994), whole)
 
 
-@compile_kernel(
-    "void(float32[:, :, ::1], float32[:, ::1], float32[:, ::1], float32[:, ::1], float32[:, ::1], float32[:, ::1], float32[:, ::1])"
-)
+@compile_kernel("void(float32[:, :, ::1]" + 6 * ", float32[:, ::1]" + ")")
 def reduce_products(
     weights: Float32,
     design: Float32,

@@ -35,7 +35,7 @@ class SlidingWindows:
         """(speakers, T) -> blocks of the windows that end in it: a length's index, (speakers, windows)."""
         speakers, kept = self._tail.shape
         sums = np.empty((speakers, kept + frame_scores.shape[1]))
-        _continue_sums(self._tail, frame_scores, sums)
+        _continue_sums(self._tail, np.ascontiguousarray(frame_scores), sums)
         self._tail = sums[:, -max(self._lengths) :]
         step = max(_LEAST_BLOCK, _BLOCK_FLOATS // speakers)
         for index, length in enumerate(self._lengths):
