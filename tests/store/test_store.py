@@ -122,7 +122,7 @@ def test_any_name_gets_a_file_of_its_own(tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_a_layout_that_comes_back_gives_the_bytes_that_hdf5_would(seed):
+def test_a_layout_that_comes_back_gives_the_bytes_that_hdf5_would(seed, monkeypatch):
     rng = np.random.default_rng(seed)
     rows, lengths = int(rng.integers(0, 400)), rng.integers(0, 90, 3)
 
@@ -136,10 +136,11 @@ def test_a_layout_that_comes_back_gives_the_bytes_that_hdf5_would(seed):
             f"t{k}": "".join(rng.choice(list("aAbB/"), n)) + "é" * (k % 2) for k, n in enumerate(lengths)
         }
 
-    first, second = contents(), contents()
-    built = store.encode(*first, shared={"seed": seed})
+    store.encode(*contents(), shared={"seed": seed})
+    second = contents()
     filled = store.encode(*second, shared={"seed": seed})
-    assert store.encode(*first, shared={"seed": seed}) == built
+    monkeypatch.setattr(store, "_SMALL_BYTES", 0)
+    assert store.encode(*second, shared={"seed": seed}) == filled
     with h5py.File(io.BytesIO(filled)) as file:
         assert {name: file.attrs[name] for name in second[1]} == second[1]
         assert all(np.array_equal(file[name], array) for name, array in second[0].items())

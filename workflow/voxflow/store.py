@@ -7,7 +7,6 @@ memory, and writes it whole. HDF5's own locking, which fails on NFS, is never ne
 import functools
 import json
 import os
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count
@@ -26,9 +25,9 @@ FORMAT_VERSION = 1
 
 Attributes = Mapping[str, str | int | float]
 Shared = tuple[tuple[str, str | int | float], ...]
+TextSizes = tuple[tuple[str, int], ...]
 
 _SMALL_BYTES = 1 << 18
-_layouts = Counter[int]()
 _TEXT = h5py.string_dtype()
 _SCALAR = h5s.create(h5s.SCALAR)
 _UNDATED = h5p.create(h5p.DATASET_CREATE)
@@ -104,28 +103,33 @@ def _build(arrays: Arrays, attributes: Attributes, shared: Shared) -> tuple[byte
     return _finish(file), offsets
 
 
-@functools.lru_cache(maxsize=4096)
-def _mould(
-    arrays: tuple[tuple[str, np.dtype[Any], tuple[int, ...]], ...],
-    texts: tuple[tuple[str, int], ...],
-    shared: Shared,
-) -> list[bytes | int]:
-    """The bytes that all files of one layout share, with the number of a text or array wherever that goes.
+def _placeholders(texts: TextSizes, *, letter: str) -> dict[str, str]:
+    return {name: chr(ord(letter) + k) * size for k, (name, size) in enumerate(texts)}
 
-    HDF5 keeps both as they are, without checksums. A text lies where two builds' letters differ.
-    """
-    zeros = {name: np.zeros(shape, dtype) for name, dtype, shape in arrays}
-    (image, offsets), (other, _) = (
-        _build(zeros, {name: chr(first + k) * size for k, (name, size) in enumerate(texts)}, shared)
-        for first in (ord("A"), ord("a"))
+
+@functools.lru_cache(maxsize=4096)
+def _text_starts(texts: TextSizes, shared: Shared) -> list[int]:
+    """Where two builds with other letters differ. Texts are written first, so arrays do not move them."""
+    upper, lower = (
+        np.frombuffer(_build({}, _placeholders(texts, letter=a), shared)[0], np.uint8) for a in "Aa"
     )
-    letters = np.frombuffer(image, np.uint8)
-    differing = np.flatnonzero(letters != np.frombuffer(other, np.uint8))
-    starts = [int(differing[letters[differing] == ord("A") + k][0]) for k in range(len(texts))]
+    differing = np.flatnonzero(upper != lower)
+    return [int(differing[upper[differing] == ord("A") + k][0]) for k in range(len(texts))]
+
+
+@functools.lru_cache(maxsize=1024)
+def _mould(
+    arrays: tuple[tuple[str, np.dtype[Any], tuple[int, ...]], ...], texts: TextSizes, shared: Shared
+) -> list[bytes | int]:
+    """The bytes that all files of one layout share, with the number of a text or array wherever that goes."""
+    zeros = {name: np.zeros(shape, dtype) for name, dtype, shape in arrays}
+    image, offsets = _build(zeros, _placeholders(texts, letter="A"), shared)
     sizes = [size for _, size in texts] + [array.nbytes for array in zeros.values()]
     parts: list[bytes | int] = []
     done = 0
-    for start, number in sorted((start or 0, number) for number, start in enumerate([*starts, *offsets])):
+    for start, number in sorted(
+        (at or 0, k) for k, at in enumerate([*_text_starts(texts, shared), *offsets])
+    ):
         parts += [image[done:start], number]
         done = start + sizes[number]
     return [*parts, image[done:]]
@@ -134,27 +138,22 @@ def _mould(
 def encode(arrays: Arrays, attributes: Attributes, *, shared: Attributes) -> bytes:
     """The bytes of a file. `shared` attributes are those of many files.
 
-    HDF5 takes longer to lay out a small file than the features take to compute. So a layout that keeps
-    coming back is laid out once, and filled in from then on. The bytes are the same either way.
+    HDF5 takes longer to lay out a small file than its features take to compute. It keeps texts and arrays as
+    they are, without checksums, so each layout is laid out once and then filled in, to the same bytes.
     """
     texts = {
         name: _valid_text(value).encode() for name, value in attributes.items() if isinstance(value, str)
     }
-    layout = (
+    sizes = [*map(len, texts.values()), *(array.nbytes for array in arrays.values())]
+    if len(texts) < len(attributes) or not all(sizes) or sum(sizes) > _SMALL_BYTES:
+        return _build(arrays, attributes, tuple(shared.items()))[0]
+    fillings = [*texts.values(), *(array.tobytes() for array in arrays.values())]
+    mould = _mould(
         tuple((name, array.dtype, array.shape) for name, array in arrays.items()),
         tuple((name, len(text)) for name, text in texts.items()),
         tuple(shared.items()),
     )
-    _layouts[hash(layout)] += 1
-    fillings = [*texts.values(), *(array.tobytes() for array in arrays.values())]
-    if (
-        _layouts[hash(layout)] == 1
-        or len(texts) < len(attributes)
-        or not all(fillings)
-        or sum(map(len, fillings)) > _SMALL_BYTES
-    ):
-        return _build(arrays, attributes, layout[2])[0]
-    return b"".join(fillings[part] if isinstance(part, int) else part for part in _mould(*layout))
+    return b"".join(fillings[part] if isinstance(part, int) else part for part in mould)
 
 
 def write(path: str, arrays: Arrays, attributes: Attributes, *, shared: Attributes) -> None:

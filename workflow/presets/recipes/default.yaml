@@ -50,6 +50,7 @@ enroll_on:
       line: {low_hz: 300, high_hz: 3400, codec: mulaw, noise: pink, snr_db: 25, snr_spread_db: 10, equalizer_db: 2}
       wide: {high_hz: 3800, codec: mulaw, noise: white, snr_db: 25, snr_spread_db: 12, equalizer_db: 2}
 picker:
+  train_s: 6
   features:
     {coefficients: 12, c0: true, sample_rate: 16000, amplitude: energy, silence: trim, frame_ms: 40, hop_ms: 20, filters: 64,
      mel_break_hz: 1500, filter_scale: area, low_hz: 40, high_hz: 7200, floor_db: 40}
