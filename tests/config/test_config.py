@@ -190,3 +190,17 @@ def test_the_working_folders_config_is_read_unless_another_is_named(tmp_path):
 def test_a_study_replaces_one_of_its_name_whole(name):
     study = load(f"run: {name}\nstudies: {{{name}: {{systems: {{model: vq}}}}}}").selected[name]
     assert (len(study.systems), study.description, study.tables) == (1, "", None)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("[vowels, nasals]", ["vowels nasals"]),
+        ("vowels nasals", ["vowels nasals"]),
+        ("[vowels nasals, stops]", ["vowels nasals", "stops"]),
+        ("[[vowels, nasals], [iy, n]]", ["vowels nasals", "iy n"]),
+    ],
+)
+def test_a_list_of_classes_to_equalise_is_one_set(typed, meant):
+    found = systems(f"{{limit: {{equal_among: {typed}}}}}")
+    assert [system.limit.equal_among for system in found] == meant

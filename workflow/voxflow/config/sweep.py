@@ -26,6 +26,17 @@ def _combinations(value: Any) -> list[Any]:
     return [value]
 
 
+def _with_class_lists_joined(value: Any, key: str = "") -> Any:
+    """`equal_among: [a, b]` names one set of classes. Only a list of sets is a sweep."""
+    if isinstance(value, dict):
+        return {name: _with_class_lists_joined(own, name) for name, own in value.items()}
+    if not isinstance(value, list):
+        return value
+    if key == "equal_among" and all(isinstance(item, str) and len(item.split()) == 1 for item in value):
+        return " ".join(value)
+    return [_with_class_lists_joined(item, key) for item in value]
+
+
 def _overlaid(base: Any, changes: Any) -> Any:
     if isinstance(base, dict) and isinstance(changes, dict):
         return base | {key: _overlaid(base.get(key), value) for key, value in changes.items()}
@@ -43,7 +54,7 @@ def make_system(entry: Any) -> System:
 
 def sweep_systems(entries: Any) -> list[System]:
     """Every combination of each entry's listed values, in order, each system once."""
-    entries = entries if isinstance(entries, list) else [entries]
+    entries = _with_class_lists_joined(entries if isinstance(entries, list) else [entries])
     if _count(entries) > MOST_SYSTEMS:
         raise ValueError(f"the sweeps give {_count(entries):,} systems, and a study takes {MOST_SYSTEMS:,}.")
     systems: dict[str, System] = {}

@@ -85,7 +85,7 @@ class Limit(Settings):
     pick: Literal["first", "random"] = "first"
     """Which frames stay: the first in file order, or a seeded draw."""
     equal_among: str = ""
-    """Classes, separated by spaces. Each speaker keeps no more frames than the scarcest of them has."""
+    """Classes, as `a b` or `[a, b]`. Each speaker keeps no more frames than the scarcest of them has."""
 
 
 class System(Settings):
