@@ -83,10 +83,8 @@ class Run:
         try:
             config = self._request.config()
             plan = make_plan(config, workspace)
-        except VoxflowError:
-            if self._executes:
-                Reports(workspace).set_aside()
-            raise
+        except VoxflowError as error:
+            raise VoxflowError(f"{error}\n{self._withdraw_report()}".strip()) from None
         say(plan.describe())
         shards = None if config.shards == "auto" else config.shards
         # Only executors that submit jobs take a number of nodes (--jobs).
@@ -98,6 +96,14 @@ class Run:
         for name in stale:
             (workspace.results / index_path(name)).unlink(missing_ok=True)
         self._current = not stale
+
+    def _withdraw_report(self) -> str:
+        """After a failure. Says where the report went, if there is one."""
+        if not self._executes:
+            return ""
+        Reports(self._workspace).set_aside()
+        outdated = self._workspace.results / OUTDATED
+        return f"The last report is now in {outdated}." if outdated.is_dir() else ""
 
     def _require_shared_files(self) -> None:
         if SharedFSUsage.INPUT_OUTPUT not in self._workflow.storage_settings.shared_fs_usage:
@@ -136,6 +142,9 @@ class Run:
             for name in names
             if name.endswith((".html", ".csv", ".pdf"))
         ]
+
+    def page(self) -> str:
+        return f"{self._prefix}reports/index.html"
 
     def index(self, stage: str) -> str:
         return self._prefix + index_path(stage + "/{job}")
@@ -203,6 +212,5 @@ class Run:
         self._stop()
         for message in self._workspace.failures():
             say(f"Error: {message}")
-        Reports(self._workspace).set_aside()
-        if (self._workspace.results / OUTDATED).is_dir():
-            say(f"The last report is now in {self._workspace.results / OUTDATED}.")
+        if whereabouts := self._withdraw_report():
+            say(whereabouts)

@@ -45,7 +45,11 @@ def _reason(stage: str, file: File, workspace: Workspace) -> str | None:
     if stage == "write_report":
         reports = Reports(workspace)
         if reports.made_from(file.key):
-            return None if reports.whole() else "a file of the report is missing or was edited"
+            if reports.whole():
+                return None
+            if (results / OUTDATED / "index.html").is_file():
+                return "the last run did not finish"
+            return "a file of the report is missing or was edited"
         return "the results or the report's settings changed" if reports.files else "not made yet"
     key = store.stored_key(f"{results}/{file.path}")
     if key is not None:

@@ -14,6 +14,12 @@ from voxflow.plan.keys import digest
 from voxflow.plan.published import Reports
 from voxflow.plan.request import Request
 
+_OWN_OPTIONS = {
+    **dict.fromkeys(("--configfile", "--configfiles"), "Give --config FILE before the `--`."),
+    **dict.fromkeys(("--directory", "-d"), "Give --out DIR before the `--`."),
+    **dict.fromkeys(("--snakefile", "-s"), "Run another Snakefile with `snakemake`."),
+}
+
 
 def _profile(name: str) -> str:
     """A folder of the user's, else a shipped profile, else a name for Snakemake to look up."""
@@ -55,10 +61,19 @@ def _snakemake(arguments: list[str]) -> tuple[bool, list[str]]:
         raise VoxflowError(f"Snakemake did not start: {error}") from None
 
 
+def _refuse_own_options(forwarded: list[str]) -> None:
+    """Snakemake takes an option's last value, so one of these would replace what the user asked for."""
+    for argument in forwarded:
+        option = argument.partition("=")[0]
+        if option in _OWN_OPTIONS:
+            raise VoxflowError(f"voxflow sets Snakemake's {option} itself. {_OWN_OPTIONS[option]}")
+
+
 def run_workflow(
     request: Request, *, cores: int | None, profile: str | None, verbose: bool, forwarded: list[str]
 ) -> bool:
     """Snakemake works in the results folder, so that it leaves nothing where the user stands."""
+    _refuse_own_options(forwarded)
     workspace = request.workspace()
     request.open(workspace)
     handed = workspace.work / "requests" / f"{digest(request)[:16]}.json"

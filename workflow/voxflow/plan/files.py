@@ -153,12 +153,14 @@ class FilePlanner:
         subset, labels = None, []
         if selection.phone_class != "all" or selection.equal_among:
             subset, labels = self.subset(source, everything), [self._label_key(clip) for clip in clips]
+        names = tuple(clip.name for clip in clips)
+        draw = [] if selection.seed is None else [names]  # They seed a random pick of frames.
         return Material(
             everything[0].speaker,
-            tuple(clip.name for clip in clips),
+            names,
             features,
             subset,
             selection,
-            digest([file.key for file in features], labels),
+            digest([file.key for file in features], labels, *draw),
             sum(clip.duration_s for clip in clips),
         )

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from voxflow.atomic import write_atomically
-from voxflow.audit import Audit, audit, summarize
+from voxflow.atomic import PARTIAL_SUFFIX, write_atomically
+from voxflow.audit import Audit, audit, stamp, summarize
 from voxflow.clips import Clip
 from voxflow.config.corpus import CorpusSettings
 from voxflow.config.run import Config
@@ -15,6 +15,7 @@ from voxflow.corpus.utterance import Corpus
 from voxflow.errors import VoxflowError
 from voxflow.labels.phones import default_classes
 from voxflow.plan.keys import CodeKeys, digest, read_json
+from voxflow.plan.published import remove_file
 from voxflow.plan.request import DEMO_NAMES
 from voxflow.plan.tasks import ClassMap
 from voxflow.plan.workspace import Workspace
@@ -65,16 +66,23 @@ def _demo_folder(name: str, workspace: Workspace, code: CodeKeys) -> Path:
     """Synthesise a demo, unless all of it is there already."""
     folder, record = workspace.results / "corpora" / name, workspace.work / f"{name}.json"
     known = read_json(record)
-    if known.get("code") != code.of("voxflow.demo") or not all(
-        (folder / path).is_file() for path in known["files"]
-    ):
+
+    def state(files: list[str]) -> dict[str, object]:
+        sizes = [stamp(folder / path)[0] for path in files]
+        return {"code": code.of("voxflow.demo"), "files": files, "sizes": sizes}
+
+    if known != state(known.get("files", [])):
         from voxflow.demo import DEMOS
 
-        for path in known.get("files", ()):
-            (folder / path).unlink(missing_ok=True)
+        for path in [
+            *(folder / name for name in known.get("files", ())),
+            *folder.rglob(f"*{PARTIAL_SUFFIX}"),
+        ]:
+            remove_file(path, under=workspace.results)
+        record.unlink(missing_ok=True)
         DEMOS[name](folder)
-        files = [str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()]
-        write_atomically(record, json.dumps({"code": code.of("voxflow.demo"), "files": files}).encode())
+        made = (path for path in folder.rglob("*") if path.is_file())
+        write_atomically(record, json.dumps(state([str(path.relative_to(folder)) for path in made])).encode())
     return folder
 
 

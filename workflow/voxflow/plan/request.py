@@ -72,4 +72,15 @@ class Request:
     @staticmethod
     def last(workspace: Workspace) -> "Request | None":
         saved = read_json(workspace.last_request)
-        return Request.from_config(saved).over({"results": str(workspace.results)}) if saved else None
+        if not saved:
+            return None
+        last = Request.from_config(saved)
+        folder, results = Path(last.folder), Path(read_json(workspace.last_settings).get("results", ""))
+        if results != workspace.results and results.is_relative_to(folder):
+            # If the whole project was moved or copied, its config and corpus came along.
+            depth = len(results.relative_to(folder).parts)
+            here = Path(*workspace.results.parts[: len(workspace.results.parts) - depth])
+            file = Path(last.file or "config.yaml")
+            if not folder.is_dir() or (not file.is_absolute() and (here / file).is_file()):
+                last = Request(str(here), last.file, last.overrides)
+        return last.over({"results": str(workspace.results)})

@@ -68,6 +68,8 @@ def _report(files: FilePlanner, config: Config, studies: list[StudyPlan]) -> Rep
         [(study.name, study.study.model_dump(), study.notes) for study in studies],
         [(task.file.path, task.file.key) for tasks in files.tasks.values() for task in tasks.values()],
         (inputs.settings.model_dump(), inputs.corpus.notes, inputs.audit.problems, inputs.audit.left_out),
+        (inputs.corpus.layout, inputs.corpus.synthetic),
+        [(clip.utterance.path, clip.utterance.label_path, clip.label_digest) for clip in inputs.clips],
         (content, files.code.of("voxflow.stages.report"), [page.read_bytes() for page in pages]),
     )
     cost_s = 10 + sum(0.01 + task.cost_s / 20 for task in files.tasks["score_trials"].values())

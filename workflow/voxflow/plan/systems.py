@@ -178,7 +178,10 @@ class SystemPlanner:
         enrolment = Enrolment(system, list(self._training), models, pickers, key)
         if system.norm not in ("z", "s"):
             return enrolment
-        own, selection = self._folder("cohorts"), self._selection(system.limit.train_s)
+        from voxflow.scoring.system import COHORT_TRIAL_S
+
+        own = self._folder("cohorts", system.frames_in(COHORT_TRIAL_S))
+        selection = self._selection(system.limit.train_s)
         training = []
         for environment in environments:
             first_copy = [
@@ -202,7 +205,9 @@ class SystemPlanner:
         files, trials = self._files, self._trials
         uses = self._test_sources()
         shared = [files.material_key(source, selection) for source, selection in uses]
-        own = self._folder("scores", shared, trials.test_key, segments, join)
+        # Code keys leave the config's code out, so what it computes for a stage is hashed by value.
+        windows = [self._system.frames_in(float(s)) for s in segments if s not in ("file", "joined")]
+        own = self._folder("scores", shared, trials.test_key, segments, windows, join)
         for source, _ in uses:
             # A folder of clean features holds the whole study, whichever files this system reads.
             for roles in () if source.treatment else trials.division.values():
@@ -213,12 +218,12 @@ class SystemPlanner:
             for speaker, roles in trials.division.items()
             if roles.test
         ]
-        planned = []
+        planned, enrolled = [], (enrolment.key, enrolment.cohort)
         blocks = min(SCORE_BLOCKS, len(tests))
         for k in range(blocks):
             block = tests[k * len(tests) // blocks : (k + 1) * len(tests) // blocks]
             heard = [[(m.speaker, m.clips, m.key) for m in streams] for streams in block]
-            file = File(f"{own.path}/block-{k:02}.h5", digest(own.key, enrolment.key, heard))
+            file = File(f"{own.path}/block-{k:02}.h5", digest(own.key, enrolled, heard))
             cost = self._scoring_cost(sum(streams[0].duration_s for streams in block))
             planned.append(
                 files.add("score_trials", ScoreTask(file, file.path, *cost, enrolment, block, segments, join))

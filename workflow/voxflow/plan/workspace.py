@@ -8,6 +8,7 @@ from filelock import FileLock, Timeout
 
 from voxflow.atomic import PARTIAL_SUFFIX, write_atomically
 from voxflow.errors import VoxflowError
+from voxflow.plan.tasks import STAGES
 
 MARKER = ".voxflow"
 """Tells corpus readers that a folder holds results, not speakers."""
@@ -43,9 +44,13 @@ class Workspace:
     def progress(self, job: str) -> Path:
         return self.work / "progress" / job
 
+    def _job_logs(self) -> list[Path]:
+        """The results folder may be one of the user's own, with other logs in it."""
+        return [log for stage in STAGES for log in sorted(self.logs.glob(f"{stage}/[0-9]*-*.log"))]
+
     def failures(self) -> list[str]:
         """The distinct messages of the last run's failed jobs."""
-        messages = (log.read_text(encoding="utf-8").strip() for log in sorted(self.logs.glob("*/*.log")))
+        messages = (log.read_text(encoding="utf-8").strip() for log in self._job_logs())
         return [message for message in dict.fromkeys(messages) if message]
 
     def begin(self) -> None:
@@ -54,8 +59,10 @@ class Workspace:
         if unfinished.exists():
             for partial in self.results.rglob(f"*{PARTIAL_SUFFIX}"):
                 partial.unlink(missing_ok=True)
-        for folder in (self.work / "orders", self.work / "progress", self.logs):
+        for folder in (self.work / "orders", self.work / "progress"):
             shutil.rmtree(folder, ignore_errors=True)
+        for log in self._job_logs():
+            log.unlink(missing_ok=True)
         write_atomically(unfinished, b"")
 
     def end(self) -> None:
