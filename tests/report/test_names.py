@@ -17,6 +17,7 @@ from voxflow.report.names import main_columns, other_columns, system_names
             {"phone_class": "nasals", "limit": {"train_s": 1.5, "test_s": 0.5}},
             ["mfcc-12 gmm-32 nasals 1.5/0.5s"],
         ),
+        ({"norm": "t", "enroll_on": {"any": {}}}, ["mfcc-12 gmm-32 norm=t enroll_on=any"]),
         ({"group": ["a", "b"]}, ["mfcc-12 gmm-32 (a)", "mfcc-12 gmm-32 (b)"]),
         ({"fuse": {"a": {}, "b": {"features": "lpcc", "model": "vq"}}}, ["mfcc-12+lpcc-12 gmm-32+vq-32"]),
     ],
@@ -45,6 +46,13 @@ def test_only_settings_that_differ_and_have_an_effect_get_a_column():
     assert other_columns(same) == [{}, {}]
     swept = sweep_systems({"model": {"kind": ["vq", "gmm"], "iterations": [5, 20]}})
     assert [own["model.iterations"] for own in other_columns(swept)] == ["", "5", "20"]
+
+
+def test_a_recipes_own_settings_get_no_column():
+    plain = [{"features": {"deltas": [0, 2]}}, {"recipe": "default"}]
+    assert [list(own) for own in other_columns(sweep_systems(plain))] == [["features.deltas"]] * 3
+    changed = sweep_systems([{}, {"recipe": "default", "norm": "t"}])
+    assert other_columns(changed) == [{"norm": "none"}, {"norm": "t"}]
 
 
 def test_naming_needs_no_heavy_library():

@@ -97,6 +97,15 @@ def test_robustness_has_every_system_under_every_condition(run):
     assert cells["default", "clean"]
 
 
+def test_the_methods_tell_adapted_models_degradations_and_the_recipe(run):
+    plain, recipe = run.text("robustness/methods.txt").split("The recipe `default`")
+    for phrase in ("pink noise at 15 dB SNR", "For `map`", "For `supervector`", "noise at 5 to 25 dB SNR"):
+        assert phrase in plain
+    for phrase in ("% of each file's mean removed", "pitch", "For `hardmap`", "from 300 to 3400 Hz"):
+        assert phrase in recipe
+    assert "further variant" not in plain
+
+
 def test_synthetic_speech_is_named_everywhere(run):
     for name in ("summary.txt", "index.html", "antal/table3.tex", "antal/methods.txt"):
         assert "synthetic" in run.text(name).lower()

@@ -18,6 +18,7 @@ from sklearn.metrics import roc_curve
 from finished_runs import Finished
 from projects import Project
 from voxflow.config.run import validate
+from voxflow.config.study import Condition
 from voxflow.demo import write_timit
 from voxflow.report import outcomes
 from voxflow.report.caveats import session_caveat, study_caveats
@@ -257,3 +258,14 @@ def test_a_model_that_draws_most_errors_is_flagged(run, won, flagged):
     tally.wrongly_won, tally.confused = np.array(won), [(truth, 1, 10) for truth in (0, 2, 3)]
     sentence = f"The model of {findings.roster.speakers[1]} draws most errors"
     assert any(sentence in caveat for caveat in study_caveats(findings)) == flagged
+
+
+def test_comparing_texts_that_are_unknown_is_said(run):
+    task = run.task()
+    plan = task.studies[0]
+    findings = study_findings(plan, run.results, task.config.report, workers=1)
+    assert not [note for note in study_caveats(findings) if "same_text" in note]
+    conditions = plan.study.conditions | {"clean": Condition(test={"same_text": ["no"]})}
+    findings.plan = replace(plan, study=plan.study.model_copy(update={"conditions": conditions}))
+    (note,) = [note for note in study_caveats(findings) if "same_text" in note]
+    assert note.startswith("Under clean, `same_text` met recordings whose text is unknown")

@@ -50,6 +50,23 @@ def session_caveat(findings: Findings) -> str:
     return ""
 
 
+def _unknown_comparisons(findings: Findings) -> Iterator[str]:
+    """A recording without a text or session counts as unlike all others, which nobody has checked."""
+    plan = findings.plan
+    for field in ("text", "session"):
+        unsure = [
+            condition
+            for condition, folds in plan.divisions.items()
+            if f"same_{field}" in plan.study.conditions[condition].test
+            and not all(c.field(field) for own in folds for train, test in own.values() for c in train + test)
+        ]
+        if unsure:
+            yield (
+                f"Under {either(unsure, 'and')}, `same_{field}` met recordings whose {field} is unknown, and "
+                f"took each to have another one. Give them a `{field}`, in a manifest or by `corpus.pattern`."
+            )
+
+
 def _causes(result: Result, tested: Bools) -> Iterator[tuple[str, Bools]]:
     """Each way to have nothing to score, with its speakers. `{}` stands for the window lengths."""
     tally, unmodelled = result.tally, result.outcome.unmodelled
@@ -121,4 +138,5 @@ def _magnets(findings: Findings) -> Iterator[str]:
 
 def study_caveats(findings: Findings) -> list[str]:
     sessions = session_caveat(findings)
-    return [*findings.plan.notes, *[sessions] * bool(sessions), *_gaps(findings), *_magnets(findings)]
+    notes = [*findings.plan.notes, *_unknown_comparisons(findings), *[sessions] * bool(sessions)]
+    return [*notes, *_gaps(findings), *_magnets(findings)]

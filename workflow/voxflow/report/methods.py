@@ -1,104 +1,22 @@
 """A methods text written from the settings, with the versions and the resolved config."""
 
 import platform
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from importlib.metadata import version
-from typing import Any, TypeVar
 
 import yaml
 
 from voxflow.clips import Clip
-from voxflow.config.features import FrontEnd
-from voxflow.config.model import Model
 from voxflow.config.run import Config
 from voxflow.config.system import System
 from voxflow.evaluation.intervals import DRAWS
 from voxflow.plan.inputs import Inputs
+from voxflow.report.descriptions import degradation_phrase, system_paragraphs
 from voxflow.report.findings import Findings
-from voxflow.report.names import setting_text, used_settings
 from voxflow.report.scores import WHOLE
-from voxflow.report.wording import counted, either, level
+from voxflow.report.wording import either, level
 
-Part = TypeVar("Part", FrontEnd, Model)
-_MOST_DESCRIBED = 6
 _LIBRARIES = ("voxflow", "snakemake", "numpy", "scipy", "numba", "soundfile", "soxr", "h5py", "matplotlib")
-_ADAPTED = {
-    "map": "Mixtures adapted by MAP from a background model of all training audio",
-    "hardmap": "Full-covariance mixtures adapted from a background model, with one component a frame,",
-    "supervector": "Supervectors over a background model, projected by LDA,",
-}
-_SILENCE = {"cut": "cut out before framing", "remove": "dropped", "trim": "dropped away from speech"}
-_SPELT_OUT = {
-    *("kind", "coefficients", "c0", "sample_rate", "amplitude", "silence", "silence_db", "silence_block_ms"),
-    *("preemphasis", "frame_ms", "hop_ms", "window", "filters", "low_hz", "high_hz", "log_base", "floor_db"),
-    *("lpc_order", "deltas", "normalize"),
-}
-"""The front end's settings that have a phrase. Any other that was changed is given by its name."""
-_CEPSTRA = {"mfcc": "mel-frequency", "lfcc": "linear-frequency", "lpcc": "linear-prediction"}
-
-
-def _settings_text(settings: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name} {setting_text(value)}" for name, value in settings.items())
-
-
-def _sizes(parts: Iterable[Part], size: str) -> list[tuple[Part, str]]:
-    """The parts that differ in more than their size, each with its sizes in words."""
-    found: dict[Part, set[int]] = {}
-    for part in parts:
-        found.setdefault(part.without([size]), set()).add(getattr(part, size))
-    return [(part, either(sorted(sizes))) for part, sizes in found.items()]
-
-
-def _front_end(own: FrontEnd, sizes: str) -> str:
-    steps = [f"audio at {own.rate} Hz" + f", scaled by its {own.amplitude}" * (own.amplitude != "none")]
-    if own.silence != "keep":
-        how = _SILENCE[own.silence]
-        steps.append(
-            f"{own.silence_block_ms:g} ms blocks {own.silence_db:g} dB or more under the reference {how}"
-        )
-    steps += [f"pre-emphasis {own.preemphasis:g}"]
-    steps += [f"{own.frame_ms:g} ms {own.window.capitalize()} frames every {own.hop_ms:g} ms"]
-    band = f"from {own.low_hz:g} to {own.high_hz or own.rate / 2:g} Hz"
-    if own.kind == "lpcc":
-        order = f"order {own.lpc_order}" if own.lpc_order else "the same order"
-        steps.append(f"an autocorrelation predictor of {order}, {band}")
-    else:
-        steps.append(f"{own.filters} triangular filters {band}; logarithms to base {own.log_base}")
-        steps += [] if own.floor_db is None else [f"a spectral floor {own.floor_db:g} dB under the mean"]
-    steps += [["first differences", "first and second differences"][own.deltas - 1]] * bool(own.deltas)
-    steps += [f"each file's {own.normalize.replace('_', ' and ')} normalised"] * (own.normalize != "none")
-    if rest := {name: value for name, value in own.changed().items() if name not in _SPELT_OUT}:
-        steps.append(_settings_text(rest))
-    kind = _CEPSTRA.get(own.kind, own.kind)
-    return (
-        f"{own.kind.upper()} features were {sizes} {kind} cepstra{' and c0' * own.c0} ({'; '.join(steps)})."
-    )
-
-
-def _model(own: Model, sizes: str) -> str:
-    if own.kind == "vq":
-        return (
-            f"Codebooks of {sizes} codewords were trained by LBG and scored by mean {own.distance} distance."
-        )
-    if own.kind == "gmm":
-        start = "an LBG codebook" if own.start == "lbg" else "random frames"
-        start += " with unit variances" * (own.start_variance == "unit")
-        passes = f"up to {own.iterations}" if own.tolerance else str(own.iterations)
-        return (
-            f"Mixtures of {sizes} Gaussians with {own.covariance} covariances were started from {start} and "
-            f"trained by {passes} EM passes, with variances floored at {own.variance_floor:g} of the data's."
-        )
-    rest = {name: value for name, value in used_settings(own).items() if name not in ("kind", "components")}
-    size = f"{sizes} components, " * ("components" in used_settings(own))
-    return f"{_ADAPTED.get(own.kind, own.kind)} had {size}{_settings_text(rest)}."
-
-
-def _capped(sentences: list[str]) -> list[str]:
-    sentences = list(dict.fromkeys(sentences))
-    more = len(sentences) - _MOST_DESCRIBED
-    return sentences[:_MOST_DESCRIBED] + [f"The config lists {counted(more, 'further variant')}."] * (
-        more > 0
-    )
 
 
 def _options(systems: list[System], inputs: Inputs) -> Iterator[str]:
@@ -118,15 +36,6 @@ def _options(systems: list[System], inputs: Inputs) -> Iterator[str]:
         yield "In equal comparisons, a speaker kept no more frames of any class than of the scarcest."
     if any(system.fuse for system in systems):
         yield "Fused systems summed their streams' weighted frame scores."
-    if any(
-        how.changed()
-        for system in systems
-        for own in system.enroll_on.values()
-        for how in own.copies.values()
-    ):
-        yield "Systems with `enroll_on` also trained on degraded copies of the training audio."
-    if any(len(system.enroll_on) > 1 for system in systems):
-        yield "With several environments, a test file was scored in the one whose mixture fitted it best."
     if norms := [f"{system.norm.upper()}-norm" for system in systems if system.norm != "none"]:
         yield f"Where scores were normalised ({either(norms)}), the enrolled speakers were the cohort."
     if any(system.choose for system in systems):
@@ -155,8 +64,8 @@ def _data(findings: Findings, inputs: Inputs) -> Iterator[str]:
             f"Under {either(conditions, 'and')}, a speaker {text}." if len(told) > 1 else f"A speaker {text}."
         )
     for condition in plan.divisions:
-        if how := plan.study.conditions[condition].degrade.changed():
-            yield f"Under {condition}, the test audio was degraded ({_settings_text(how)})."
+        if (how := plan.study.conditions[condition].degrade).changed():
+            yield f"Under {condition}, the test audio was degraded ({degradation_phrase(how)})."
 
 
 def _trials(findings: Findings) -> Iterator[str]:
@@ -185,12 +94,10 @@ def versions(inputs: Inputs) -> str:
 
 def methods_paragraphs(findings: Findings, inputs: Inputs, *, seed: int, software: str) -> list[str]:
     systems = [experiment.runs[0].enrolment.system for experiment in findings.plan.experiments]
-    streams = [stream for system in systems for stream in system.streams]
-    front_ends = [_front_end(*own) for own in _sizes((stream.features for stream in streams), "coefficients")]
-    models = [_model(*own) for own in _sizes((stream.model for stream in streams), "components")]
     return [
         " ".join(_data(findings, inputs)),
-        " ".join([*_capped(front_ends), *_capped(models), *_options(systems, inputs)]),
+        *system_paragraphs(systems),
+        *filter(None, [" ".join(_options(systems, inputs))]),
         " ".join(_trials(findings)),
         f"The seed was {seed}. Software: {software}.",
     ]

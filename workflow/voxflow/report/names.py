@@ -12,6 +12,8 @@ from voxflow.config.system import Limit, System
 CHOSEN = "chosen"
 """In place of a size that was picked on held-out training files."""
 _UNSET = "unset"
+_ALWAYS_NAMED = ("norm", "enroll_on")
+"""Without these, a name would credit the model with what they bring."""
 _IN_MAIN_COLUMNS = {"features.kind", "features.coefficients", "model.kind", "model.components"}
 
 
@@ -81,9 +83,16 @@ def main_columns(system: System) -> dict[str, str]:
 
 
 def other_columns(systems: Sequence[System]) -> list[dict[str, str]]:
-    """For each system, the other settings that differ among them all; blank where one has no effect."""
+    """For each system, the other settings that differ among them all; blank where one has no effect.
+
+    What a recipe sets is not swept, so a system that starts from one is compared only with that recipe.
+    """
     settings = [_settings(system) for system in systems]
-    names = [name for name in _differing(settings) if name != "group"]
+    names: list[str] = []
+    for recipe in dict.fromkeys(system.recipe for system in systems):
+        alike = [own for own, system in zip(settings, systems, strict=True) if system.recipe == recipe]
+        names += _differing(alike + ([_settings(make_system({"recipe": recipe}))] if recipe else []))
+    names = [name for name in dict.fromkeys(names) if name != "group"]
     names += ["group"] if any(system.group for system in systems) else []
     return [
         {name: "" if own.get(name, _UNSET) == _UNSET else own[name] for name in names} for own in settings
@@ -123,7 +132,8 @@ def _telling_words(alike: Sequence[System]) -> list[list[str]]:
     if len({own["enroll_on"] for own in settings}) == len({tuple(s.enroll_on) for s in [*alike, usual]}):
         for own, system in zip(settings, [*alike, usual], strict=True):
             own["enroll_on"] = _joined(system.enroll_on)  # Naming the copies would add nothing.
-    shown = _differing(settings if usual.recipe else settings[:-1])
+    telling = {*_differing(settings if usual.recipe else settings[:-1]), *_ALWAYS_NAMED}
+    shown = [name for name in _differing(settings) if name in telling]
     shown = [n for n in shown if n not in ("group", "choose", "limit.train_s", "limit.test_s")]
     endings = [name.rpartition(".")[2] for name in shown]
     short = {name: end if endings.count(end) == 1 else name for name, end in zip(shown, endings, strict=True)}

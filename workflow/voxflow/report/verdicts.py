@@ -55,6 +55,15 @@ def _tie_break(findings: Findings, contest: Contest) -> Iterator[str]:
             f"On {findings.trials_phrase(best)}, {best.entry.name} leads the {len(finer.ranked)} systems "
             f"that took them with {100 * best.tally.rate:.1f}%, {sure}."
         )
+        ahead = [
+            other
+            for other in findings.where(segment=best.segment, condition=best.entry.condition)
+            if other.entry.system.phone_class == best.entry.system.phone_class
+            and other.tally.total.any()
+            and other.tally.rate > best.tally.rate
+        ]
+        if top := max(ahead, key=lambda other: other.tally.rate, default=None):
+            yield f"On windows over its own frames, {top.entry.name} gets {100 * top.tally.rate:.1f}%."
 
 
 def _basis(findings: Findings, best: Result) -> str:
