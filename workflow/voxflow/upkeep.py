@@ -14,7 +14,7 @@ from voxflow.plan.keys import read_json
 from voxflow.plan.published import OUTDATED, Reports
 from voxflow.plan.request import DEMO_NAMES, Request
 from voxflow.plan.run import Plan, make_plan
-from voxflow.plan.tasks import File
+from voxflow.plan.tasks import Task
 from voxflow.plan.workspace import Workspace
 
 _STORES = (
@@ -40,8 +40,8 @@ _CHANGED = {
 }
 
 
-def _reason(stage: str, file: File, workspace: Workspace) -> str | None:
-    results = workspace.results
+def _reason(stage: str, task: Task, workspace: Workspace) -> str | None:
+    results, file = workspace.results, task.file
     if stage == "write_report":
         reports = Reports(workspace)
         if reports.made_from(file.key):
@@ -52,8 +52,10 @@ def _reason(stage: str, file: File, workspace: Workspace) -> str | None:
             return "a file of the report is missing or was edited"
         return "the results or the report's settings changed" if reports.files else "not made yet"
     key = store.stored_key(f"{results}/{file.path}")
+    if key == file.key:
+        return None if all((results / path).exists() for path in task.exports) else "its export was deleted"
     if key is not None:
-        return None if key == file.key else _CHANGED[stage]
+        return _CHANGED[stage]
     if (results / file.path).exists():
         return "damaged"
     if results.joinpath(*file.path.split("/")[:2]).exists():
@@ -86,7 +88,7 @@ def status(request: Request) -> str:
     plan = make_plan(request.config(), workspace)
     lines, busy = [plan.describe(), ""], False
     for stage, tasks in plan.tasks.items():
-        reasons = {task.file.path: _reason(stage, task.file, workspace) for task in tasks.values()}
+        reasons = {task.file.path: _reason(stage, task, workspace) for task in tasks.values()}
         counts = Counter(filter(None, reasons.values()))
         busy |= bool(counts)
         if tasks:
@@ -128,7 +130,8 @@ def unused_files(request: Request) -> list[Path]:
     results, reports = workspace.results, Reports(workspace)
     reported = [name for name in [*config.studies, *shipped_names("preset")] if reports.has_study(name)]
     plan = make_plan(request.over({"run": list(dict.fromkeys([*config.run, *reported]))}).config(), workspace)
-    wanted = {path for tasks in plan.tasks.values() for path in tasks}
+    planned = (task for tasks in plan.tasks.values() for task in tasks.values())
+    wanted = {path for task in planned for path in (task.file.path, *task.exports)}
     stored = [
         path
         for kind in _STORES

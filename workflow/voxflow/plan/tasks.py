@@ -42,11 +42,20 @@ class Task:
     memory_mb: float
     """A rough guess of the memory that its data takes."""
 
+    @property
+    def exports(self) -> tuple[str, ...]:
+        """Paths written beside the file, for users. They are made again if deleted, but not if edited."""
+        return ()
+
 
 @dataclass(slots=True)
 class LabelTask(Task):
     clip: Clip
     transcript: str | None
+
+    @property
+    def exports(self) -> tuple[str, ...]:
+        return (self.file.path.removesuffix(".h5") + ".TextGrid",)
 
 
 class Treatment(NamedTuple):

@@ -76,7 +76,9 @@ def run_job(stage: Stage, *, index: str, log: str) -> None:
         pending = [
             task
             for task in job.tasks
-            if store.stored_key(f"{results}/{task.file.path}") != task.file.key or job.forced
+            if store.stored_key(f"{results}/{task.file.path}") != task.file.key
+            or job.forced
+            or not all((results / path).exists() for path in task.exports)
         ]
         for done, output in enumerate(stage(pending, results), len(job.tasks) - len(pending) + 1):
             path, key = output.task.file
@@ -87,4 +89,4 @@ def run_job(stage: Stage, *, index: str, log: str) -> None:
                 shared=output.settings,
             )
             job.tell(done)
-        job.finish(dict(task.file for task in job.tasks))
+        job.finish({path: task.file.key for task in job.tasks for path in (task.file.path, *task.exports)})

@@ -19,7 +19,7 @@ def label_phones(tasks: list[LabelTask], results: Path) -> Iterator[Output]:
         clip = task.clip
         labels, method = aligner.label(clip_audio(clip, rate=16000), task.transcript)
         grid = textgrid_text(labels, duration_s=clip.duration_s, tier="automatic - phones")
-        write_atomically((results / task.file.path).with_suffix(".TextGrid"), grid.encode())
+        write_atomically(results / task.exports[0], grid.encode())
         yield Output(
             task,
             {"starts_s": labels.starts_s, "ends_s": labels.ends_s},

@@ -45,8 +45,10 @@ def load_enrolment(enrolment: Enrolment, results: Path) -> Loaded:
     ]
     width = len(enrolment.system.streams)
     if enrolment.system.norm != "none" and len(numbers) < LEAST_SPEAKERS:
+        first = enrolment.system.streams[0]
         raise VoxflowError(
-            f"Score normalisation needs {LEAST_SPEAKERS} speakers with models, and {len(numbers)} have "
+            f"{first.features.name} {first.model.name} on `{enrolment.system.phone_class}`: "
+            f"score normalisation needs {LEAST_SPEAKERS} speakers with models, and {len(numbers)} have "
             "enough speech. Set `norm: none`, or give the system more speech or fewer components."
         )
     return Loaded([enrolled[k : k + width] for k in range(0, len(sets), width)], numbers, np.array(frames))
