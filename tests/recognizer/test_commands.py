@@ -1,5 +1,6 @@
 """The recognizer's commands, on synthetic speech."""
 
+import copy
 import json
 import os
 import shutil
@@ -76,6 +77,24 @@ def test_enroll_identify_verify_list_and_remove(project):
     assert "007" not in output
 
 
+def test_mistaken_enrolments_name_the_command_to_type(project):
+    first, second = (files[0] for files in list(project.voices.values())[:2])
+    (project.folder / "loose").mkdir()
+    shutil.copy(first, project.folder / "loose/take.wav")
+    for arguments, advice in [
+        ([first], "BANK NAME FILE"),
+        ([first.parent, second.parent], "--speaker NAME FOLDER"),
+        (["loose"], "add --pattern"),
+    ]:
+        assert advice in project.voxflow("enroll", "bank", *arguments, status=1)
+
+
+def test_a_speaker_called_unknown_is_told_from_a_stranger(project):
+    files = project.voices["unknown"] = next(iter(project.voices.values()))
+    quick_bank(project, ["unknown"])
+    assert ": 'unknown'  [" in project.voxflow("identify", "bank", files[0], "--false-accept", "1")
+
+
 def test_two_enrolments_at_once_both_count(project):
     names = list(project.voices)
     quick_bank(project, names[:3])
@@ -123,7 +142,11 @@ def test_an_exported_system_decides_as_the_study_did(project):
     project.voxflow("run")
     system = project.rows()[0]["system"]
     assert system in project.voxflow("export", "bank", status=1)
-    project.voxflow("export", "bank", "--system", system)
+    elsewhere = copy.copy(project)
+    elsewhere.folder = project.folder / "elsewhere"
+    elsewhere.folder.mkdir()
+    out = os.path.relpath(project.results, elsewhere.folder)
+    elsewhere.voxflow("export", "../bank", "--system", system, "--out", out)
     assert "exists" in project.voxflow("export", "bank", "--system", system, status=1)
     decisions = [
         row

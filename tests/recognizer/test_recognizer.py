@@ -205,6 +205,56 @@ def test_other_files_are_never_taken_for_a_bank_or_replaced_by_one(recognizer, b
         assert path.read_bytes() == before
 
 
+def test_a_new_bank_is_private_and_a_protected_one_stays(voices, tmp_path):
+    path, small = tmp_path / "bank", enrolled(voices, 1, QUICK)
+    small.save(path)
+    assert path.stat().st_mode & 0o777 == 0o600
+    path.chmod(0o640)
+    small.save(path)
+    assert path.stat().st_mode & 0o777 == 0o640
+    path.chmod(0o440)
+    with pytest.raises(VoxflowError, match="read-only"):
+        small.save(path)
+
+
+def test_a_mistaken_path_leaves_nothing_behind(tmp_path):
+    (tmp_path / "folder").mkdir()
+    for name, create in [("folder", True), ("missing/bank", False)]:
+        with pytest.raises(VoxflowError), Recognizer.editing(tmp_path / name, create=create):
+            pass
+    assert [path.name for path in tmp_path.rglob("*")] == ["folder"]
+
+
+def test_a_folder_stands_for_its_files_and_a_low_rate_is_noted(voices):
+    (name, files), (other, others) = list(voices.items())[:2]
+    by_folder, by_files = Recognizer(), Recognizer()
+    assert by_folder.enroll(name, files[0].parent) == by_files.enroll(name, files) == []
+    assert by_folder.speakers == pytest.approx(by_files.speakers)
+    (note,) = by_folder.enroll(other, soxr.resample(sf.read(others[0])[0], 16000, 8000), rate=8000)
+    assert "up to 3600 Hz, not 7200 Hz" in note
+
+
+def test_a_corpus_names_whom_it_leaves_out(voices, tmp_path):
+    speech = [sf.read(files[0])[0] for files in list(voices.values())[:4]]
+    noise = np.random.default_rng(0).standard_normal(48000) / 10
+    paths = ["train/ann", "test/ann", "test/untrained", "train/brief", "train/hiss"]
+    for path, samples in zip(paths, [*speech[:3], speech[3][16000:24000], noise], strict=True):
+        (tmp_path / path).mkdir(parents=True)
+        sf.write(tmp_path / path / "a.wav", samples, 16000)
+    recognizer = Recognizer()
+    with pytest.raises(VoxflowError, match=r"(?s)`brief`.*`hiss`.*skip_bad"):
+        recognizer.enroll_corpus(tmp_path)
+    notes = " ".join(recognizer.enroll_corpus(tmp_path, skip_bad=True))
+    assert list(recognizer.speakers) == ["ann"]
+    assert all(word in notes for word in ("`test` (2)", "untrained", "`brief`", "`hiss`"))
+
+
+def test_an_empty_bank_says_so():
+    assert Recognizer().caution() is None
+    with pytest.raises(VoxflowError, match="empty"):
+        Recognizer().verify("ann", "any.wav")
+
+
 def test_real_speakers_and_strangers(corpora):
     folders = sorted((corpora / "timit-sample").glob("dr*"))
     voices = {folder.name: sorted(folder.glob("*.wav")) for folder in folders}

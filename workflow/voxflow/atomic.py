@@ -23,14 +23,16 @@ def _cannot_write(path: str | os.PathLike[str], error: OSError) -> VoxflowError:
 def replacing(path: str | os.PathLike[str], *, durable: bool = False) -> Iterator[BinaryIO]:
     """Write under a temporary name, then rename.
 
-    `durable` is for files that cannot be computed again: they reach the disk first, and keep their mode.
+    `durable` is for a user's own data, which cannot be computed again: it reaches the disk first, and keeps
+    its mode, or is its owner's alone if new.
     """
     partial = f"{os.fspath(path)}.{os.getpid()}{PARTIAL_SUFFIX}"
     try:
         folder = os.path.dirname(partial)
         if folder and not os.path.isdir(folder):
             os.makedirs(folder, exist_ok=True)
-        with open(partial, "w+b") as file:
+        mode = 0o600 if durable else 0o666
+        with open(partial, "w+b", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             if durable and os.path.exists(path):
                 shutil.copymode(path, partial)
             yield file

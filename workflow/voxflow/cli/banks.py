@@ -3,7 +3,8 @@
 import json
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -41,7 +42,7 @@ def _open(bank: str, false_accept: float | None = None) -> "Recognizer":
 
 
 def _caution(recognizer: "Recognizer") -> None:
-    if recognizer.speakers and (caution := recognizer.caution()):
+    if caution := recognizer.caution():
         print(f"Warning: {caution}", file=sys.stderr)
 
 
@@ -67,13 +68,52 @@ def _answer_each(
         raise typer.Exit(1)
 
 
+def _with_options(text: str) -> str:
+    """`enroll` reads no config, so advice about a corpus's settings names its options."""
+    return text.replace("set corpus.skip_bad: true", "add --skip-bad").replace(
+        "If the names say who speaks, set corpus.pattern:",
+        "If all are of one speaker, run: voxflow enroll BANK NAME FOLDER\n"
+        "If the names say who speaks, add --pattern",
+    )
+
+
+@contextmanager
+def _options_for_settings() -> Iterator[None]:
+    try:
+        yield
+    except VoxflowError as error:
+        raise VoxflowError(_with_options(str(error))) from None
+
+
+def _shown(speaker: str | None) -> str:
+    """A speaker may be called `unknown`, or have a line break in their name."""
+    if speaker is None:
+        return "unknown"
+    return speaker if speaker.isprintable() and speaker != "unknown" else repr(speaker)
+
+
+def _name_and_sources(arguments: list[str]) -> tuple[str | None, list[str]]:
+    """No name for a corpus. A path is never taken for a name."""
+    from voxflow.corpus.tree import audio_stem
+
+    first, *rest = arguments
+    if os.path.isfile(first) and (rest or audio_stem(first)):
+        raise VoxflowError(f"Say who speaks in {first}: voxflow enroll BANK NAME FILE...")
+    if rest and all(map(os.path.isdir, arguments)) and first not in map(os.path.normpath, rest):
+        raise VoxflowError(
+            f"{first} is a folder. Enroll one corpus at a time, or say whose recordings these are: "
+            "voxflow enroll BANK --speaker NAME FOLDER..."
+        )
+    return (first, rest) if rest else (None, arguments)
+
+
 def enroll(
     bank: BankFile,
     sources: Annotated[
         list[str],
         Argument(
             metavar="CORPUS | NAME FILE...",
-            help="A folder per speaker or a manifest; or one speaker's name and files.",
+            help="A folder per speaker or a manifest; or one speaker's name and files or folders.",
         ),
     ],
     speaker: Annotated[
@@ -87,21 +127,17 @@ def enroll(
     """Create a bank of speakers, or add to it."""
     from voxflow.recognizer import Recognizer
 
-    if speaker is None and len(sources) > 1:
-        speaker, *sources = sources
-        if os.path.isfile(speaker):
-            raise VoxflowError(f"Say who speaks in {speaker}: voxflow enroll BANK NAME FILE...")
-    with Recognizer.editing(bank) as recognizer:
+    if speaker is None:
+        speaker, sources = _name_and_sources(sources)
+    with _options_for_settings(), Recognizer.editing(bank) as recognizer:
         if false_accept is not None:
             recognizer.false_accept = false_accept
         if speaker is None:
-            print(
-                *recognizer.enroll_corpus(sources[0], pattern=pattern, skip_bad=skip_bad),
-                sep="\n",
-                file=sys.stderr,
-            )
+            notes = recognizer.enroll_corpus(sources[0], pattern=pattern, skip_bad=skip_bad)
         else:
-            recognizer.enroll(speaker, sources)
+            notes = recognizer.enroll(speaker, sources)
+        for note in notes:
+            print(_with_options(note), file=sys.stderr)
         print("Training ...", file=sys.stderr)
     print(f"Speakers in {bank}: {len(recognizer.speakers):,}")
     _caution(recognizer)
@@ -116,19 +152,19 @@ def identify(
 ) -> None:
     """Name the speaker of each file, or answer unknown."""
     recognizer = _open(bank, false_accept)
+    recognizer.require_speakers()
 
     def whole(file: str) -> tuple[dict[str, Any], str]:
         found = recognizer.identify(file)
-        best = ", ".join(f"{candidate.speaker} {candidate.score:.2f}" for candidate in found.candidates[:3])
+        best = ", ".join(f"{_shown(own.speaker)} {own.score:.2f}" for own in found.candidates[:3])
         fields = {name: getattr(found, name) for name in found.__slots__}
         fields["candidates"] = [{"speaker": own.speaker, "score": own.score} for own in found.candidates]
-        return fields, f"{found.speaker or f'unknown ({found.reason})'}  [{best}]"
+        reason = f" ({found.reason})" * bool(found.reason)
+        return fields, _shown(found.speaker) + reason + f"  [{best}]" * bool(best)
 
     def in_turns(file: str) -> tuple[dict[str, Any], str]:
         turns = recognizer.timeline(file)
-        lines = "".join(
-            f"\n{turn.start_s:9.1f} {turn.end_s:9.1f}  {turn.speaker or 'unknown'}" for turn in turns
-        )
+        lines = "".join(f"\n{turn.start_s:9.1f} {turn.end_s:9.1f}  {_shown(turn.speaker)}" for turn in turns)
         return {"timeline": [asdict(turn) for turn in turns]}, lines or "no speech"
 
     failed: dict[str, Any] = {"timeline": []} if timeline else {"speaker": None, "candidates": []}
@@ -144,7 +180,7 @@ def verify(
 
     def answer(file: str) -> tuple[dict[str, Any], str]:
         found = recognizer.verify(name, file)
-        verdict = f"accepted as {name}" if found.accepted else f"rejected ({found.reason})"
+        verdict = f"accepted as {_shown(name)}" if found.accepted else f"rejected ({found.reason})"
         return asdict(found), f"{verdict}  [score {found.score:.2f}]"
 
     _answer_each(files, answer, as_json=as_json, failed={"speaker": name, "score": None, "accepted": False})
@@ -153,7 +189,7 @@ def verify(
 def speakers(bank: BankFile) -> None:
     """List a bank's speakers, with their seconds of enrolment audio."""
     for name, seconds in _open(bank).speakers.items():
-        print(f"{name}\t{seconds:.1f} s")
+        print(f"{_shown(name)}\t{seconds:.1f} s")
 
 
 def remove(bank: BankFile, names: Annotated[list[str], Argument(metavar="SPEAKER...")]) -> None:
@@ -179,5 +215,6 @@ def export(
     """Make a bank from a system of the last run, which then decides as the study did."""
     from voxflow.export import export_bank
 
+    out = out and os.path.abspath(os.path.expanduser(out))  # From here, not from where the run began.
     export_bank(current_request(None, [study] if study else None, config, out), Path(bank), system=system)
     print(f"Speakers in {bank}: {len(_open(bank).speakers):,}")

@@ -49,7 +49,14 @@ def require_whole_frames(system: System) -> None:
 
 def _taken(path: Location) -> bool:
     """An empty file, such as a fresh temporary one, holds nothing to lose."""
-    return os.path.exists(path) and os.path.getsize(path) > 0
+    return os.path.exists(path) and (not os.path.isfile(path) or os.path.getsize(path) > 0)
+
+
+def _require_replaceable(path: Location) -> None:
+    if _taken(path):
+        read_bank(path)
+        if not os.stat(path).st_mode & 0o222:  # A rename would get past the protection.
+            raise VoxflowError(f"{path} is read-only, and is left as it is. Allow writing, or change a copy.")
 
 
 class Recognizer:
@@ -81,6 +88,9 @@ class Recognizer:
     @contextmanager
     def editing(cls, path: Location, *, create: bool = True) -> Iterator[Self]:
         """Open or create a bank, and save it if the block ends well. Other editors wait their turn."""
+        if not create:
+            read_bank(path)
+        _require_replaceable(path)  # Before a mistaken path gets a folder and a lock file.
         with exclusive(path):
             recognizer = cls.load(path) if _taken(path) or not create else cls()
             yield recognizer
@@ -88,8 +98,7 @@ class Recognizer:
 
     def save(self, path: Location) -> None:
         """Write the bank. A file at `path` is replaced only if it is a bank."""
-        if _taken(path):
-            read_bank(path)
+        _require_replaceable(path)
         if self._bank.recordings:
             self._models()
         else:
@@ -110,20 +119,23 @@ class Recognizer:
     def false_accept(self, rate: float) -> None:
         self._bank.false_accept = checked_rate(rate)
 
-    def _add(self, new: Mapping[str, list[Recording]]) -> None:
-        changed = enrolment.merged(self._bank.recordings, new)
+    def _add(self, new: Mapping[str, list[Recording]], *, skip_bad: bool = False) -> list[str]:
+        changed, notes = enrolment.merged(self._bank.recordings, new, skip_bad=skip_bad)
         everyone = self._bank.recordings | changed
+        notes += enrolment.band_notes(self._bank.recordings, changed, recipe=self._bank.recipe)
         self._bank.recordings = {name: everyone[name] for name in sorted(everyone, key=natural_key)}
         self._changed.update(changed)
+        return notes
 
-    def enroll(self, speaker: str, audio: Audio | Iterable[Audio], *, rate: int | None = None) -> None:
-        """Add a speaker, or more audio for one, from one file or array or from several."""
-        several = [audio] if isinstance(audio, str | os.PathLike | np.ndarray) else list(audio)
+    def enroll(self, speaker: str, audio: Audio | Iterable[Audio], *, rate: int | None = None) -> list[str]:
+        """Add a speaker, or more audio for one, from files, folders or arrays. Returns notes, if any."""
+        given = [audio] if isinstance(audio, str | os.PathLike | np.ndarray) else list(audio)
+        several = [own for source in given for own in enrolment.audio_in(source)]
         if not several:
             raise VoxflowError(f"No audio is given for `{speaker}`.")
         most_rate = enrolment.most_rate(self._bank.recipe)
         parts = [part for own in several for part in recordings_of(own, rate=rate, most_rate=most_rate)]
-        self._add({enrolment.speaker_name(speaker): parts})
+        return self._add({enrolment.speaker_name(speaker): parts})
 
     def enroll_corpus(
         self, path: Location, *, pattern: str | None = None, skip_bad: bool = False
@@ -131,16 +143,15 @@ class Recognizer:
         """Add a folder of speakers, or a manifest's training rows. Returns notes on how it was read."""
         settings = CorpusSettings(path=os.fspath(path), pattern=pattern, skip_bad=skip_bad, labels="none")
         utterances, notes = enrolment.training_utterances(settings)
-        self._add(
-            enrolment.kept_audio(
-                ((u.speaker, u.path, u.span_s) for u in utterances), recipe=self._bank.recipe
-            )
+        new = enrolment.kept_audio(
+            ((u.speaker, u.path, u.span_s) for u in utterances), recipe=self._bank.recipe
         )
-        return notes
+        return notes + self._add(new, skip_bad=skip_bad)
 
     def enrolled_name(self, speaker: str) -> str:
         """The name as the bank spells it. One that is not enrolled is refused with the nearest."""
         name = enrolment.speaker_name(speaker)
+        self.require_speakers()
         if name not in self._bank.recordings:
             raise VoxflowError(f"`{name}` is not in the bank. {suggestion(name, self._bank.recordings)}")
         return name
@@ -151,10 +162,13 @@ class Recognizer:
         del self._bank.recordings[name]
         self._changed.add(name)
 
+    def require_speakers(self) -> None:
+        if not self._bank.recordings:
+            raise VoxflowError("The bank is empty. Enroll some speakers first.")
+
     def _models(self) -> Models:
         bank = self._bank
-        if not bank.recordings:
-            raise VoxflowError("The bank is empty. Enroll some speakers first.")
+        self.require_speakers()
         if self._changed or bank.models is None:
             bank.models = training.train(
                 bank.recipe, bank.recordings, previous=bank.models, changed=self._changed
@@ -164,7 +178,7 @@ class Recognizer:
 
     def caution(self) -> str | None:
         """A sentence on why the false-accept rate cannot be relied on, or None where it can."""
-        if self.false_accept == 1:
+        if self.false_accept == 1 or not self._bank.recordings:
             return None
         models = self._models()
         count, tables = len(models.speakers), [own.thresholds for own in models.environments]

@@ -1,5 +1,6 @@
 """Checking new enrolment audio, and adding it to what a bank has."""
 
+import os
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -8,11 +9,14 @@ from voxflow.config.corpus import CorpusSettings
 from voxflow.config.features import WIDEBAND_HZ
 from voxflow.config.system import System
 from voxflow.corpus import read_corpus
+from voxflow.corpus.notes import listed
+from voxflow.corpus.tree import Listings, scan
 from voxflow.corpus.utterance import Utterance
 from voxflow.errors import VoxflowError
 from voxflow.features import speech
 from voxflow.machine import parallel
-from voxflow.recognizer.recordings import Recording, recordings_of, total_s, within_limit
+from voxflow.naming import natural_key
+from voxflow.recognizer.recordings import Audio, Recording, recordings_of, total_s, within_limit
 
 LEAST_SPEAKER_S = 1
 
@@ -30,15 +34,29 @@ def most_rate(recipe: System) -> int | None:
     return rate if isinstance(rate, int) else {"auto": WIDEBAND_HZ, "native": None}[rate]
 
 
+def audio_in(source: Audio) -> list[Audio]:
+    """All recordings below a folder. Anything else stands for itself."""
+    if not (isinstance(source, str | os.PathLike) and os.path.isdir(source)):
+        return [source]
+    if not (found := scan(os.path.abspath(source), Listings()).recordings):
+        raise VoxflowError(f"{source} holds no audio. Give the speaker's files, or the folder that has them.")
+    return [*sorted((recording.path for recording in found), key=natural_key)]
+
+
 def training_utterances(settings: CorpusSettings) -> tuple[list[Utterance], list[str]]:
     """A corpus's training rows, or all its files where it gives no roles; and notes on what was left out."""
     corpus = read_corpus(settings)
+    everything = list(corpus.utterances)
     corpus.utterances[:] = [own for own in corpus.utterances if own.fields.get("role") != "test"]
     if not corpus.utterances:
         raise VoxflowError(f"{settings.path} has only test rows. Give some the role `train`.")
     found = audit(corpus, settings, cache=None, labels=False, known_phones=())
     found.raise_errors()
     notes = [f"Layout: {corpus.layout}.", *corpus.notes, *summarize(found.problems)]
+    if tests := len(everything) - len(corpus.utterances):
+        notes.append(f"Did not enroll the recordings that have the role `test` ({tests:,}).")
+        untrained = {own.speaker for own in everything} - {own.speaker for own in corpus.utterances}
+        notes += listed("Left out speakers who have no others", untrained)
     return found.utterances, notes + [f"Left out: {paragraph}" for paragraph in summarize(found.left_out)]
 
 
@@ -61,12 +79,23 @@ def kept_audio(
         return dict(zip(by_speaker, mapper(read, by_speaker), strict=True))
 
 
+def _fault(speaker: str, *, fresh: Sequence[Recording], kept: Sequence[Recording]) -> str | None:
+    if total_s(kept) < LEAST_SPEAKER_S:
+        return f"`{speaker}` has under {LEAST_SPEAKER_S} s of audio. Enroll 20 s or more if you can."
+    if not any(speech.has_speech(own.samples(speech.RATE)) for own in fresh):
+        return f"The recordings for `{speaker}` hold no speech. Listen to them, and enroll others."
+    return None
+
+
 def merged(
-    known: Mapping[str, Sequence[Recording]], new: Mapping[str, Sequence[Recording]]
-) -> dict[str, list[Recording]]:
-    """The recordings, old and new, of each speaker who has new ones. Refuses what would spoil a bank."""
+    known: Mapping[str, Sequence[Recording]], new: Mapping[str, Sequence[Recording]], *, skip_bad: bool
+) -> tuple[dict[str, list[Recording]], list[str]]:
+    """The recordings, old and new, of each speaker who has new ones; and notes on who was left out.
+
+    Refuses what would spoil a bank.
+    """
     owners = {recording.source: speaker for speaker, own in known.items() for recording in own}
-    changed = {}
+    changed, faults = {}, []
     for speaker, recordings in new.items():
         fresh = [own for own in recordings if owners.get(own.source) != speaker]
         for recording in fresh:
@@ -77,13 +106,30 @@ def merged(
                 )
         if not fresh:
             continue
-        changed[speaker] = within_limit([*known.get(speaker, ()), *fresh])
-        if total_s(changed[speaker]) < LEAST_SPEAKER_S:
-            raise VoxflowError(
-                f"`{speaker}` has under {LEAST_SPEAKER_S} s of audio. Enroll 20 s or more if you can."
-            )
-        if not any(speech.has_speech(own.samples(speech.RATE)) for own in fresh):
-            raise VoxflowError(
-                f"The recordings for `{speaker}` hold no speech. Listen to them, and enroll others."
-            )
-    return changed
+        kept = within_limit([*known.get(speaker, ()), *fresh])
+        if fault := _fault(speaker, fresh=fresh, kept=kept):
+            faults.append(fault)
+        else:
+            changed[speaker] = kept
+    if faults and (not skip_bad or len(faults) == len(new)):
+        remedy = ["To go on without these speakers, set corpus.skip_bad: true."] * (len(faults) < len(new))
+        raise VoxflowError("\n".join(faults + remedy))
+    return changed, [f"Left out: {fault}" for fault in faults]
+
+
+def band_notes(
+    known: Mapping[str, Sequence[Recording]], changed: Mapping[str, Sequence[Recording]], *, recipe: System
+) -> list[str]:
+    """A note where audio at a low sample rate narrows the band for those who are enrolled already."""
+
+    def top_hz(speakers: Iterable[Sequence[Recording]]) -> float:
+        front_end = recipe.streams[0].features.for_rates({r.source_rate for own in speakers for r in own})
+        return front_end.high_hz or front_end.rate / 2
+
+    if not (known and changed):
+        return []
+    before, after = top_hz(known.values()), top_hz([*known.values(), *changed.values()])
+    return [
+        f"The new audio has a low sample rate, so the bank now hears everyone up to {after:g} Hz, not "
+        f"{before:g} Hz, which can cost accuracy. Removing the speakers with such audio undoes that."
+    ] * (after < before)
