@@ -1,4 +1,4 @@
-"""voxflow: corpus -> features -> subsets -> models -> scores -> reports. See docs/architecture.md."""
+# voxflow: corpus -> features -> subsets -> models -> scores -> reports. See docs/architecture.md.
 
 from snakemake.utils import min_version
 

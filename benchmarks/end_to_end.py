@@ -32,14 +32,14 @@ studies:
 """
 
 
-def write_manifest(corpus: Path, manifest: Path) -> list[str]:
-    """TIMIT's split, for the script and for `enroll`. Returns the test files."""
+def write_manifest(corpus: Path, manifest: Path, *, most_speakers: int | None = None) -> list[str]:
+    """TIMIT's split; its test files are returned. Past `most_speakers`, several voices share a name."""
     by_speaker: dict[str, list[str]] = {}
     for utterance in read_corpus(CorpusSettings(path=str(corpus))).utterances:
         by_speaker.setdefault(utterance.speaker, []).append(utterance.path)
     rows = [
-        (path, speaker, "train" if k < len(paths) - 2 else "test")
-        for speaker, paths in by_speaker.items()
+        (path, f"s{number % (most_speakers or len(by_speaker))}", "train" if k < len(paths) - 2 else "test")
+        for number, paths in enumerate(by_speaker.values())
         for k, path in enumerate(sorted(paths, key=natural_key))
     ]
     with manifest.open("w", newline="") as file:
@@ -53,6 +53,11 @@ class Bench:
         self.manifest, self.config = scratch / "manifest.csv", scratch / "bench.yaml"
         self.tests = write_manifest(corpus, self.manifest)
         self.config.write_text(ONE_SYSTEM)
+
+    def read_corpus_once(self) -> None:
+        """So that neither side waits for the disk where the other did not."""
+        for path in self.corpus.rglob("*.WAV"):
+            path.read_bytes()
 
     def show(self, name: str, timed: Timed, *, compare: bool = False) -> None:
         ratio = f"  script / this = {self.script_s / timed.seconds:.2f}" if compare and self.script_s else ""
@@ -127,6 +132,18 @@ class Bench:
         print(f"A loaded recognizer: {1000 * seconds:.0f} ms, bank: {bank.stat().st_size / 1e6:.0f} MB")
 
 
+def growth(bench: Bench, larger: Path | None) -> None:
+    """Ten times the audio: first among the same number of speakers, then with ten times the speakers."""
+    speakers = len(bench.tests) // 2
+    if larger is None:
+        write_timit(larger := bench.scratch / "larger", speakers=10 * speakers, workers=usable_cpus())
+    bench.corpus = bench.scratch / "larger.csv"
+    for name, most in (("ten times the audio", speakers), ("ten times the speakers", None)):
+        write_manifest(larger.resolve(), bench.corpus, most_speakers=most)
+        bench.show(f"voxflow run, {name}", bench.voxflow("grown"))
+        shutil.rmtree(bench.scratch / "grown")
+
+
 PARTS: list[Callable[[Bench], None]] = [
     Bench.script, Bench.run, Bench.variants, Bench.antal, Bench.commands, Bench.recognizer
 ]  # fmt: skip
@@ -139,18 +156,24 @@ def main() -> None:
     parser.add_argument("--speakers", type=int, default=630)
     parser.add_argument("--corpus", type=Path, help="a TIMIT-style folder, in place of a generated one")
     parser.add_argument("--only", nargs="+", choices=[part.__name__ for part in PARTS])
+    parser.add_argument("--growth", action="store_true", help="then try a corpus ten times as large")
+    parser.add_argument("--larger", type=Path, help="that corpus, in place of a generated one")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         corpus = (options.corpus or scratch / "corpus").resolve()
         if not options.corpus:
             write_timit(corpus, speakers=options.speakers, workers=usable_cpus())
-        command([BIN / "voxflow", "run", "demo", "--out", scratch / "warm-up"])  # Compiles the kernels.
         bench = Bench(corpus, scratch)
+        warm_up = ["run", "demo", "--config", str(bench.config), "--out", str(scratch / "warm-up")]
+        command([BIN / "voxflow", *warm_up])  # Compiles the kernels.
         print(f"{len(bench.tests) // 2:,} speakers, {usable_cpus()} cores")
         for part in PARTS:
             if not options.only or part.__name__ in options.only:
+                bench.read_corpus_once()
                 part(bench)
+        if options.growth:
+            growth(bench, options.larger)
 
 
 if __name__ == "__main__":

@@ -90,3 +90,10 @@ def test_other_sounds_do_not(name):
 def test_nor_does_a_fifth_of_a_second_of_speech_however_it_is_padded(sentence):
     loudest = int(np.abs(sentence).argmax())
     assert not has_speech(np.pad(sentence[loudest - 1600 : loudest + 1600], RATE))
+
+
+@pytest.mark.parametrize("batch_frames", [1, 7])
+def test_pitch_does_not_depend_on_batches(sentence, monkeypatch, batch_frames):
+    whole = features(sentence, pitch=True).frames[:, -1]
+    monkeypatch.setattr("voxflow.features.framing._BATCH_SAMPLES", 1024 * batch_frames)
+    assert np.array_equal(features(sentence, pitch=True).frames[:, -1], whole)

@@ -20,6 +20,9 @@ def test_status_explains_and_clean_frees_only_its_own_unused_files(tmp_path):
     project.voxflow("run", "corpus")
     assert (project.results / "reports" / "other" / "accuracy.csv").is_file()
     assert "Nothing would be recomputed" in project.voxflow("status")
+    project.folder = tmp_path.parent
+    assert "Nothing would be recomputed" in project.voxflow("status", "--out", f"{tmp_path.name}/results")
+    project.folder = tmp_path
 
     old = {path for path in project.stamps() if "gmm" in path and path.endswith(".h5")}
     project.study["systems"][0]["model"]["iterations"] = 2

@@ -15,9 +15,11 @@ def compile_kernel(signature: str) -> Callable[[F], F]:
     def decorate(function: F) -> F:
         import numba
         from filelock import FileLock
+        from numba.core.compiler_lock import global_compiler_lock
         from numba.core.registry import cpu_target
 
-        cpu_target.target_context.refresh()  # Slow, and no reason to keep other jobs waiting.
+        with global_compiler_lock:  # Threads may not refresh at once.
+            cpu_target.target_context.refresh()  # Slow, and no reason to keep other jobs waiting.
         options: dict[str, Any] = {"cache": True, "fastmath": True, "nogil": True, "error_model": "numpy"}
         with FileLock(os.path.join(tempfile.gettempdir(), f"voxflow-{os.getuid()}-{function.__name__}.lock")):
             return cast(F, numba.njit(signature, **options)(function))

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import os
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -46,8 +47,7 @@ def current_request(
     last = Request.last(request.workspace())
     if last is None or corpus:
         return request
-    return (
-        Request(request.folder, file, last.overrides).over(request.overrides)
-        if file
-        else last.over(request.overrides)
+    # Paths in the last request start in its own folder, which need not be this one.
+    return Request(last.folder, os.path.abspath(file) if file else last.file, last.overrides).over(
+        given(run=studies)
     )

@@ -31,7 +31,9 @@ def filter_bank_cepstra(batches: Iterable[Batch], front_end: FrontEnd, kept: Boo
     filters, cosines = matrices(front_end)
     energies = np.concatenate([batch.power @ filters for batch in batches])
     if front_end.floor_db is not None or front_end.amplitude == "energy":
-        mean = max(float(energies[kept].mean(dtype=np.float64)), _LEAST_ENERGY)
+        mean = max(
+            float(energies.sum(axis=1)[kept].mean(dtype=np.float64)) / front_end.filters, _LEAST_ENERGY
+        )
         energies += 0 if front_end.floor_db is None else mean * 10 ** (-front_end.floor_db / 10)
         energies /= mean if front_end.amplitude == "energy" else 1
     return np.log(np.maximum(energies, _LEAST_ENERGY, out=energies), out=energies) @ cosines

@@ -37,21 +37,30 @@ def _comb(front_end: FrontEnd) -> tuple[slice, Float32, Float32, Float32]:
     return bins, flatten.astype(np.float32), (hz[:, 0] ** -0.5).astype(np.float32), comb.astype(np.float32)
 
 
+def _best(fits: Float32) -> Pitch:
+    """Of all but the first and last of (T, candidates), each smoothed with its two neighbours."""
+    smooth = fits[1:-1] / 2 + (fits[:-2] + fits[2:]) / 4
+    best = (smooth * _OCTAVE_BIAS).argmax(axis=1)
+    return Pitch(CANDIDATES_HZ[best], smooth[np.arange(len(best)), best])
+
+
 class PitchTracker:
     """Listens to a file's batches on their way to the cepstra, so that both share one FFT."""
 
     def __init__(self, front_end: FrontEnd) -> None:
         self._front_end = front_end
-        self._fits: list[Float32] = []
+        self._tail: Float32 | None = None
+        self._parts: list[Pitch] = []
 
     def hear(self, batch: Batch) -> Batch:
         bins, flatten, weights, comb = _comb(self._front_end)
         compressed = np.sqrt(np.sqrt(batch.power[:, bins] * flatten))
-        self._fits.append(compressed @ comb / (compressed @ weights + np.float32(1e-12))[:, None])
+        fits = compressed @ comb / (compressed @ weights + np.float32(1e-12))[:, None]
+        fits = np.concatenate([fits[:1] if self._tail is None else self._tail, fits])
+        self._parts.append(_best(fits))
+        self._tail = fits[-2:]
         return batch
 
     def track(self) -> Pitch:
-        padded = np.concatenate([self._fits[0][:1], *self._fits, self._fits[-1][-1:]])
-        fits = padded[1:-1] / 2 + (padded[:-2] + padded[2:]) / 4
-        best = (fits * _OCTAVE_BIAS).argmax(axis=1)
-        return Pitch(CANDIDATES_HZ[best], fits[np.arange(len(best)), best])
+        last = [] if self._tail is None else [_best(self._tail[[0, 1, 1]])]
+        return Pitch(*map(np.concatenate, zip(*self._parts, *last, strict=True)))

@@ -40,8 +40,8 @@ class _Partition:
         width, self._expanded = frames.shape[1], np.ascontiguousarray(padded[:, :count].T)
         self._design, self._norms = Design(padded[width:], count), padded[:width, :count].sum(axis=0)
         self.frames = self._expanded[:, width:-1]
-        self.cells = np.full(count, size)  # Frames come from one spare cell past the last.
-        self._moments = np.zeros((size + 1, len(padded)))
+        self.cells, self._moments = np.zeros(count, np.int64), np.zeros((size, len(padded)))
+        self._moments[0] = padded[:, :count].sum(axis=1, dtype=np.float64)
         self.squares, self.sums, self.counts = (
             self._moments[:, :width],
             self._moments[:, width:-1],
@@ -81,11 +81,12 @@ def _split(partition: _Partition, codebook: Float64, *, most: int) -> Float64:
 
 def lbg(frames: Float32, *, size: int, tolerance: float) -> Float32:
     """(T, D) -> (size, D), for T >= size. Doubles the codebook; a last step splits only the worst cells."""
-    partition, codebook = _Partition(frames, size=size), np.zeros((1, frames.shape[1]))
+    partition = _Partition(frames, size=size)
+    codebook = partition.sums[:1] / len(frames)
     while len(codebook) < size:
-        for _ in range(min(len(codebook), _ROUGH_PASSES)):
-            codebook, _ = partition.centroids(partition.assign(codebook), size=len(codebook))
         codebook = _split(partition, codebook, most=size - len(codebook))
+        for _ in range(_ROUGH_PASSES if len(codebook) < size else 0):
+            codebook, _ = partition.centroids(partition.assign(codebook), size=len(codebook))
     previous = np.inf
     for _ in range(_MOST_PASSES):
         distances = partition.assign(codebook)

@@ -117,7 +117,9 @@ class SystemPlanner:
         key = digest(own.key, [[(copy.speaker, copy.key) for copy in copies] for copies in speakers])
         file = File(f"backgrounds/{own.path.partition('/')[2]}.h5", key)
         seconds = sum(copy.duration_s for copies in speakers for copy in copies)
-        cost_s = seconds * 0.0001 + min(seconds * 100, model.background_frames) * model.components * 4e-7
+        cost_s = seconds * 0.0001 + min(seconds * 100, model.background_frames) * (
+            2e-5 if model.kind == "hardmap" else model.components * 1e-7
+        )
         task = BackgroundTask(file, file.path, cost_s, 300, model, speakers, self._model_seed(model))
         return self._files.add("train_backgrounds", task)
 

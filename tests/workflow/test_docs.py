@@ -1,0 +1,95 @@
+"""The manual's examples work as they are printed."""
+
+import re
+import shlex
+import sys
+
+import pytest
+import soundfile as sf
+
+from projects import CHECKOUT, Project
+from voxflow.config.reference import reference
+from voxflow.config.run import gather, validate
+
+PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (CHECKOUT / page).read_text(), re.DOTALL | re.MULTILINE)
+
+
+@pytest.fixture
+def project(tmp_path):
+    """With the files that the examples name."""
+    project = Project(tmp_path, speakers=4)
+    (tmp_path / "config.yaml").unlink()
+    for k, first in enumerate(sorted(project.corpus.rglob("SA1.WAV"))):
+        folder = tmp_path / (f"recordings/speaker{k}" if k else "guest")
+        folder.mkdir(parents=True)
+        for number, path in enumerate(sorted(first.parent.glob("*.WAV"))[:3], 1):
+            sf.write(folder / f"{number}.wav", *sf.read(path))
+    for name in ("call.wav", "meeting.wav", "hello.wav"):
+        sf.write(tmp_path / name, *sf.read(max(first.parent.glob("*.WAV"))))
+    return project
+
+
+def follow(project, *pages):
+    """Run the pages' voxflow commands, but for those that download, and then their Python."""
+    for page in pages:
+        for block in blocks(page, "sh"):
+            commands = [shlex.split(line, comments=True) for line in block.splitlines()]
+            if all(command[0] == "voxflow" and command[1] != "fetch" for command in commands):
+                for command in commands:
+                    project.call(*command)
+        for block in blocks(page, "python"):
+            assert project.call(sys.executable, "-c", block)
+
+
+def test_getting_started(project):
+    follow(project, "docs/getting-started.md", "docs/outputs.md")
+    assert project.rows("overview")
+
+
+def test_the_recognizer(project):
+    follow(project, "README.md", "docs/recognizer.md")
+    assert (project.folder / "team.bank").is_file()
+
+
+def test_the_python_interface(project):
+    follow(project, "docs/api.md", "docs/automatic-labels.md")
+    assert (project.folder / "team.bank").is_file()
+
+
+def test_the_example_studies(tmp_path):
+    project = Project(tmp_path, speakers=6)
+    rows = [
+        f"{path},{path.parent.name},{path.parent.name[0].lower()},{path.stem},{path.stem[:2]}"
+        for path in sorted(project.corpus.rglob("S[AI]*.WAV"))
+    ]
+    (project.corpus / "manifest.csv").write_text("\n".join(["path,speaker,sex,text,session", *rows]))
+    for block in blocks("docs/studies.md", "yaml"):
+        (tmp_path / "config.yaml").write_text(block)
+        project.voxflow("run", "corpus")
+    assert len({row["system"] for row in project.rows("sizes")}) == 12
+    assert {row["condition"] for row in project.rows("rooms")} == {"clean", "new text", "telephone"}
+    assert "glides" in {row["phone_class"] for row in project.rows("sounds")}
+    assert len({row["system"] for row in project.rows("fusion")}) == 4
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_configs_are_valid_and_links_lead_somewhere(page, tmp_path):
+    for block in blocks(page, "yaml"):
+        for example in re.split(r"^# or.*$", block, flags=re.MULTILINE):
+            (tmp_path / "example.yaml").write_text(example)
+            assert validate(*gather(tmp_path / "example.yaml", {})).selected
+    for target, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
+        text = (page.parent / (target or page.name)).read_text()
+        headings = [
+            re.sub(r"[^\w -]", "", h).lower().replace(" ", "-")
+            for h in re.findall(r"^#+ (.*)", text, re.MULTILINE)
+        ]
+        assert not anchor or anchor in headings
+
+
+def test_the_config_reference_is_current():
+    assert (CHECKOUT / "docs" / "config.md").read_text() == reference(), "run `make docs`"
