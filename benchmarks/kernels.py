@@ -53,7 +53,7 @@ def compare(
 def pysptk_lpcc(samples: Float32) -> object:
     emphasised = np.append(samples[:1], samples[1:] - 0.97 * samples[:-1]).astype(np.float64)
     frames = np.lib.stride_tricks.sliding_window_view(emphasised, 512)[::160] * np.hamming(512)
-    return pysptk.lpc2c(pysptk.lpc(frames, 12), 12)
+    return pysptk.lpc2c(pysptk.lpc(frames, 12, use_scipy=False), 12)
 
 
 def librosa_mfcc(samples: Float32) -> object:

@@ -1,15 +1,17 @@
 """The manual's examples work as they are printed."""
 
+import functools
 import re
 import shlex
 import sys
 
 import pytest
 import soundfile as sf
+import yaml
 
 from projects import CHECKOUT, Project
 from voxflow.config.reference import reference
-from voxflow.config.run import gather, validate
+from voxflow.config.run import gather, overlay, validate
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 
@@ -67,9 +69,10 @@ def test_the_example_studies(tmp_path):
         for path in sorted(project.corpus.rglob("S[AI]*.WAV"))
     ]
     (project.corpus / "manifest.csv").write_text("\n".join(["path,speaker,sex,text,session", *rows]))
-    for block in blocks("docs/studies.md", "yaml"):
-        (tmp_path / "config.yaml").write_text(block)
-        project.voxflow("run", "corpus")
+    examples = [yaml.safe_load(block) for block in blocks("docs/studies.md", "yaml")]
+    project.config = functools.reduce(overlay, examples) | {"run": [example["run"] for example in examples]}
+    project.save()
+    project.voxflow("run", "corpus")
     assert len({row["system"] for row in project.rows("sizes")}) == 12
     assert {row["condition"] for row in project.rows("rooms")} == {"clean", "new text", "telephone"}
     assert "glides" in {row["phone_class"] for row in project.rows("sounds")}

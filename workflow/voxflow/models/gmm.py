@@ -65,14 +65,19 @@ def maximize(statistics: Statistics, *, shift: Float32, floor: Float64, full: bo
     return mixture | {"covariances": floor_covariances(covariances, floor=floor)}
 
 
-def em_passes(frames: Float32, mixture: Arrays, *, floor: Float64) -> Iterator[tuple[Arrays, float]]:
+def em_passes(
+    frames: Float32, mixture: Arrays, *, floor: Float64, measured: bool = True
+) -> Iterator[tuple[Arrays, float]]:
     """Endlessly: the next mixture, and the mean log-likelihood of the one that it was made from."""
     shift, terms = mean_of(mixture), terms_of(mixture)
     floats = frames.size * (frames.shape[1] // 2 + 2 if terms == "full" else 2)
     kept = list(expanded_batches(frames, shift=shift, terms=terms)) if floats < _MOST_KEPT_FLOATS else None
     while True:
         statistics = accumulate(
-            mixture, kept or expanded_batches(frames, shift=shift, terms=terms), shift=shift
+            mixture,
+            kept or expanded_batches(frames, shift=shift, terms=terms),
+            shift=shift,
+            measured=measured,
         )
         mixture = maximize(statistics, shift=shift, floor=floor, full=terms == "full")
         yield mixture, statistics.log_likelihood / len(frames)
@@ -81,7 +86,7 @@ def em_passes(frames: Float32, mixture: Arrays, *, floor: Float64) -> Iterator[t
 def train(frames: Float32, model: Model, *, background: Arrays, rng: np.random.Generator) -> Arrays:
     variances = data_variances(frames)
     mixture, previous = first_guess(frames, model, variances=variances, rng=rng), -np.inf
-    passes = em_passes(frames, mixture, floor=model.variance_floor * variances)
+    passes = em_passes(frames, mixture, floor=model.variance_floor * variances, measured=model.tolerance > 0)
     for _ in range(model.iterations):
         mixture, likelihood = next(passes)
         if model.tolerance and likelihood - previous < model.tolerance:

@@ -15,7 +15,7 @@ _SPLIT_SPREADS = 0.8
 
 def nearness(codebooks: Float64) -> Forms:
     """|x - c|^2 = |x|^2 - (2 c.x - |c|^2). These give the bracket, for shifted codebooks (sets, M, D)."""
-    return Forms(np.concatenate([2 * codebooks, -(codebooks * codebooks).sum(axis=2, keepdims=True)], axis=2))
+    return Forms(np.concatenate([2 * codebooks, -np.vecdot(codebooks, codebooks)[..., None]], axis=2))
 
 
 @kernel("void(float32[:, ::1], float32[::1], int64[::1], float64[:, ::1])")

@@ -102,12 +102,14 @@ def expanded_batches(frames: Float32, *, shift: Float32, terms: Terms) -> Iterat
         yield expand(frames[first : first + step], shift=shift, terms=terms)
 
 
-def accumulate(mixture: Arrays, designs: Iterable[Design], *, shift: Float32) -> Statistics:
-    """The E step over batches of expanded frames, summed across batches in float64."""
+def accumulate(
+    mixture: Arrays, designs: Iterable[Design], *, shift: Float32, measured: bool = False
+) -> Statistics:
+    """The E step over batches of frames, summed in float64. Its likelihood is 0 unless `measured`."""
     weights = log2_joint_weights(mixture, shift=shift)
     forms, moments, log_likelihood = Forms(weights[None]), np.zeros(weights.shape), 0.0
     for design in designs:
-        posteriors, log_sums = forms.posteriors(design)
+        posteriors, likelihood = forms.posteriors(design)
         moments += posteriors @ design.columns.T
-        log_likelihood += float(log_sums.sum(dtype=np.float64))
+        log_likelihood += likelihood() if measured else 0
     return Statistics.of(moments, width=len(shift), log_likelihood=log_likelihood)

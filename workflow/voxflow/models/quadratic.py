@@ -6,6 +6,7 @@ vector first, which changes no result and keeps the terms small enough for float
 
 import functools
 import math
+from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -102,15 +103,15 @@ class Forms:
         peaks = self._reduce(design, winners=winners)
         return winners[0, : design.frames], peaks[0, : design.frames]
 
-    def log_sums(self, design: Design, posteriors: Float32 = _UNWANTED) -> Float32:
+    def log_sums(self, design: Design) -> Float32:
         """The natural log of the sum of 2^product over each set's components: (sets, T)."""
         totals = self._rows(design)
-        peaks = self._reduce(design, totals, posteriors)
+        peaks = self._reduce(design, totals)
         peaks *= LN2
         return np.add(peaks, np.log(totals, out=totals), out=peaks)[:, : design.frames]
 
-    def posteriors(self, design: Design) -> tuple[Float32, Float32]:
-        """Of a single set: each component's share of that sum (M, T), and `log_sums` (T,)."""
-        posteriors = self._rows(design, self._components)
-        log_sums = self.log_sums(design, posteriors)
-        return posteriors[:, : design.frames], log_sums[0]
+    def posteriors(self, design: Design) -> tuple[Float32, Callable[[], float]]:
+        """Of a single set: each component's share of that sum (M, T), and a way to total `log_sums`."""
+        totals, posteriors = self._rows(design), self._rows(design, self._components)
+        peaks, own = self._reduce(design, totals, posteriors), np.s_[:, : design.frames]
+        return posteriors[own], lambda: float((LN2 * peaks[own] + np.log(totals[own])).sum(dtype=np.float64))
