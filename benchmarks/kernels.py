@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 import librosa
 import numpy as np
@@ -58,7 +59,7 @@ def pysptk_lpcc(samples: Float32) -> object:
 
 def librosa_mfcc(samples: Float32) -> object:
     emphasised = np.append(samples[:1], samples[1:] - np.float32(0.97) * samples[:-1])
-    options = {
+    options: dict[str, Any] = {
         "n_fft": 512,
         "hop_length": 160,
         "n_mels": 24,
@@ -66,7 +67,7 @@ def librosa_mfcc(samples: Float32) -> object:
         "center": False,
         "htk": True,
     }
-    return librosa.feature.mfcc(y=emphasised, sr=RATE, n_mfcc=13, **options)  # type: ignore[arg-type]
+    return librosa.feature.mfcc(y=emphasised, sr=RATE, n_mfcc=13, **options)
 
 
 def front_ends(samples: Float32) -> None:
