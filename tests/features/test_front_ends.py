@@ -1,9 +1,5 @@
 """Front ends against their formulas and against other implementations, on synthetic signals."""
 
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 import scipy.fft
@@ -85,19 +81,13 @@ def test_filter_bank_cepstra_follow_the_formulas(kind, rate, fft, settings):
     assert_allclose(frames, naive_cepstra(samples, f, fft=fft), atol=CEPSTRA_ATOL, rtol=0)
 
 
-LIBROSA_BANK = """
-import numpy, librosa.filters
-numpy.save("bank", librosa.filters.mel(sr=16000, n_fft=512, n_mels=24, htk=True, norm=None))
-"""
+def test_mfcc_agrees_with_librosa():
+    import librosa.filters
 
-
-def test_mfcc_agrees_with_librosa(tmp_path):
-    # In a process of its own with numba off: a fresh librosa spends long compiling what this never calls.
-    uncompiled = os.environ | {"NUMBA_DISABLE_JIT": "1"}
-    subprocess.run([sys.executable, "-c", LIBROSA_BANK], cwd=tmp_path, env=uncompiled, check=True)
+    bank = librosa.filters.mel(sr=16000, n_fft=512, n_mels=24, htk=True, norm=None)
     stft = scipy.signal.ShortTimeFFT(np.hamming(512), hop=160, fs=16000)
     power = stft.spectrogram(emphasised(voice()), p0=0, p1=97, k_offset=256)
-    expected = scipy.fft.dct(np.log(np.load(tmp_path / "bank.npy") @ power), axis=0, norm="ortho")[1:13].T
+    expected = scipy.fft.dct(np.log(bank @ power), axis=0, norm="ortho")[1:13].T
     assert_allclose(extract(voice(), front_end()).frames, expected, atol=CEPSTRA_ATOL, rtol=0)
 
 
