@@ -53,6 +53,6 @@ def test_an_installed_voxflow_works_in_any_folder(tmp_path, version, source):
 
     project.call(voxflow, "enroll", "bank", "corpus")
     file = min(project.corpus.rglob("SA1.WAV"))
-    answer = json.loads(project.call(voxflow, "identify", "bank", file, "--json"))
+    answer = json.loads(project.call(voxflow, "identify", "bank", file, "--json").splitlines()[-1])
     assert answer["candidates"][0]["speaker"] == file.parent.name.lower()
     shutil.rmtree(tmp_path / "venv")
