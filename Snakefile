@@ -2,7 +2,7 @@
 
 from snakemake.utils import min_version
 
-from voxflow.launch import Run
+from voxflow.pipeline.snakefile import Run
 
 min_version("9.27")
 

@@ -14,11 +14,11 @@ from pathlib import Path
 from timing import Timed, best_seconds, command
 
 from voxflow import Recognizer
+from voxflow.base.machine import usable_cpus
+from voxflow.base.naming import natural_key
 from voxflow.config.corpus import CorpusSettings
 from voxflow.corpus import read_corpus
 from voxflow.demo import write_timit
-from voxflow.machine import usable_cpus
-from voxflow.naming import natural_key
 
 BIN = Path(sys.executable).parent
 CHECKOUT = Path(__file__).resolve().parents[1]

@@ -22,15 +22,15 @@ from sklearn_script import BATCH_FRAMES, fit, mfcc_12
 from threadpoolctl import threadpool_limits
 from timing import best_seconds
 
-from voxflow.arrays import Arrays, Float32
 from voxflow.audio import read_audio
+from voxflow.base.arrays import Arrays, Float32
 from voxflow.config.features import FrontEnd
 from voxflow.config.model import Model
 from voxflow.config.system import System
 from voxflow.demo import write_timit
 from voxflow.features import extract
 from voxflow.models import train_speaker
-from voxflow.scoring.system import Enrolled, SystemScorer
+from voxflow.system.trained import Enrolled, SystemScorer
 
 RATE, SPEAKERS = 16000, 630
 MFCC, LPCC = (FrontEnd(kind=kind).for_rates([RATE]) for kind in ("mfcc", "lpcc"))

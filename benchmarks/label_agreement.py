@@ -13,12 +13,13 @@ from collections import Counter
 import numpy as np
 
 from voxflow.align import RATE, Aligner
-from voxflow.arrays import Float64, Ints
 from voxflow.audio import read_audio, survey
+from voxflow.base.arrays import Float64, Ints
+from voxflow.base.errors import VoxflowError
 from voxflow.config.corpus import CorpusSettings
 from voxflow.corpus import read_corpus, read_transcript
-from voxflow.errors import VoxflowError
-from voxflow.labels import Labels, read_labels
+from voxflow.corpus.phone_labels import read_labels
+from voxflow.labels import Labels
 from voxflow.labels.phones import CLASSES, default_classes
 
 FRAME_S = 0.01

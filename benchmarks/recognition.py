@@ -13,8 +13,8 @@ import numpy as np
 from scipy import signal
 
 from voxflow import Recognizer
-from voxflow.arrays import Float32
 from voxflow.audio import read_audio
+from voxflow.base.arrays import Float32
 from voxflow.config.corpus import CorpusSettings
 from voxflow.corpus import read_corpus
 from voxflow.corpus.utterance import Utterance

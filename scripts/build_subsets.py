@@ -1,7 +1,7 @@
 from typing import TYPE_CHECKING
 
-from voxflow.stages.job import run_job
-from voxflow.stages.subsets import build_subsets
+from voxflow.pipeline.stages.job import run_job
+from voxflow.pipeline.stages.subsets import build_subsets
 
 if TYPE_CHECKING:
     from snakemake.script import snakemake

@@ -1,7 +1,7 @@
 from typing import TYPE_CHECKING
 
-from voxflow.stages.features import extract_features
-from voxflow.stages.job import run_job
+from voxflow.pipeline.stages.features import extract_features
+from voxflow.pipeline.stages.job import run_job
 
 if TYPE_CHECKING:
     from snakemake.script import snakemake

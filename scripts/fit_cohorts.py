@@ -1,7 +1,7 @@
 from typing import TYPE_CHECKING
 
-from voxflow.stages.job import run_job
-from voxflow.stages.scores import fit_cohorts
+from voxflow.pipeline.stages.job import run_job
+from voxflow.pipeline.stages.scores import fit_cohorts
 
 if TYPE_CHECKING:
     from snakemake.script import snakemake

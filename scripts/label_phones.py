@@ -1,7 +1,7 @@
 from typing import TYPE_CHECKING
 
-from voxflow.stages.job import run_job
-from voxflow.stages.labels import label_phones
+from voxflow.pipeline.stages.job import run_job
+from voxflow.pipeline.stages.labels import label_phones
 
 if TYPE_CHECKING:
     from snakemake.script import snakemake

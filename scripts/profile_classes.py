@@ -1,7 +1,7 @@
 from typing import TYPE_CHECKING
 
-from voxflow.stages.job import run_job
-from voxflow.stages.profiles import profile_classes
+from voxflow.pipeline.stages.job import run_job
+from voxflow.pipeline.stages.profiles import profile_classes
 
 if TYPE_CHECKING:
     from snakemake.script import snakemake

@@ -1,7 +1,7 @@
 from typing import TYPE_CHECKING
 
-from voxflow.stages.job import run_job
-from voxflow.stages.models import train_backgrounds
+from voxflow.pipeline.stages.job import run_job
+from voxflow.pipeline.stages.models import train_backgrounds
 
 if TYPE_CHECKING:
     from snakemake.script import snakemake

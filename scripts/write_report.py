@@ -1,6 +1,6 @@
 from typing import TYPE_CHECKING
 
-from voxflow.stages.report import write_report
+from voxflow.pipeline.stages.report import write_report
 
 if TYPE_CHECKING:
     from snakemake.script import snakemake

@@ -11,12 +11,13 @@ from voxflow.align.pieces import LONGEST, cut_between_words
 from voxflow.align.sphinx import Segment, Sphinx
 from voxflow.align.words import spoken_words
 from voxflow.audio import read_audio
+from voxflow.base.errors import VoxflowError
 from voxflow.config.corpus import CorpusSettings
 from voxflow.corpus import read_corpus, read_transcript
+from voxflow.corpus.phone_labels import read_labels
 from voxflow.demo.synthesis import speak
 from voxflow.demo.voices import draw_voice
-from voxflow.errors import VoxflowError
-from voxflow.labels import Labels, read_labels
+from voxflow.labels import Labels
 
 BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "label_agreement.py"))
 confusion, agreement = BENCHMARK["confusion"], BENCHMARK["agreement"]

@@ -10,7 +10,7 @@ import soundfile
 from audio.recordings import RATE, ffmpeg, sndfile, snr_db, voice
 from voxflow.audio import ffmpeg as ffmpeg_module
 from voxflow.audio import from_array, read_audio, resample, survey
-from voxflow.errors import VoxflowError
+from voxflow.base.errors import VoxflowError
 
 X = voice()
 HISS = np.random.default_rng(1).integers(-40, 40, len(X)).astype(np.int16)

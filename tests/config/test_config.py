@@ -2,9 +2,9 @@
 
 import pytest
 
+from voxflow.base.errors import VoxflowError
 from voxflow.config import document
 from voxflow.config.run import gather, validate
-from voxflow.errors import VoxflowError
 
 
 @pytest.fixture(autouse=True)

@@ -3,8 +3,8 @@ import contextlib
 import pytest
 
 from user_files import column, corpus_of, damaged, ids, noted, write
+from voxflow.base.errors import VoxflowError
 from voxflow.corpus import read_transcript
-from voxflow.errors import VoxflowError
 
 FOLDER = {
     "wav.scp": "r1 audio/my call.wav\nr2 audio/gone.wav\n",

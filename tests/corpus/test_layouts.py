@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from user_files import column, corpus_of, ids, noted, write
+from voxflow.base.errors import VoxflowError
 from voxflow.corpus import tree
-from voxflow.errors import VoxflowError
 
 
 def each(*names):

@@ -3,8 +3,8 @@ import os
 import pytest
 
 from user_files import column, corpus_of, damaged, ids, noted, write
+from voxflow.base.errors import VoxflowError
 from voxflow.corpus import read_transcript
-from voxflow.errors import VoxflowError
 
 CLEAN = "path,speaker,role,age\na/1.wav,007,train,06\na/2.wav,NA,test,\nb/é.wav,José,train,NA\n"
 SAVED = {

@@ -1,8 +1,8 @@
 import pytest
 
 from user_files import column, corpus_of, ids, noted, write
+from voxflow.base.errors import VoxflowError
 from voxflow.corpus import read_transcript
-from voxflow.errors import VoxflowError
 
 ROWS = [
     (part, region, speaker, text)

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 import soundfile
 
+from voxflow.base.errors import VoxflowError
+from voxflow.base.naming import natural_key
 from voxflow.config.corpus import CorpusSettings
 from voxflow.corpus import read_corpus
 from voxflow.demo import DEMOS, MARKER, write_isi, write_timit
 from voxflow.demo.layouts import MAX_SPEAKERS, _timit_speaker
-from voxflow.errors import VoxflowError
 from voxflow.labels.phones import CLASSES, default_classes
-from voxflow.naming import natural_key
 
 CLASS_OF = {phone: name for name, phones in default_classes("arpabet").items() for phone in phones}
 # Antal and Toderean's Table 2, training and test seconds added.

@@ -7,8 +7,8 @@ import scipy.linalg
 import scipy.signal
 from numpy.testing import assert_allclose, assert_array_equal
 
+from voxflow.base.errors import VoxflowError
 from voxflow.config.features import FrontEnd
-from voxflow.errors import VoxflowError
 from voxflow.features import extract
 
 KINDS = ["mfcc", "lfcc", "lpcc"]

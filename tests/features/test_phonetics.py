@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from voxflow.phonetics import class_variance, cluster_counts, keep_at_most, label_frames
+from voxflow.features.phonetics import class_variance, cluster_counts, keep_at_most, label_frames
 
 
 def test_a_frame_takes_the_half_open_interval_round_its_centre():

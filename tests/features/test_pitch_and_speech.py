@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from voxflow.audio import read_audio
+from voxflow.augment.degrade import degrade
 from voxflow.config.degradation import Degradation
 from voxflow.config.features import FrontEnd
-from voxflow.degrade import degrade
 from voxflow.demo import write_timit
 from voxflow.features import extract
 from voxflow.features.speech import has_speech

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 
 from user_files import corpus_of, damaged, write
+from voxflow.base.errors import VoxflowError
 from voxflow.config.corpus import CorpusSettings
 from voxflow.corpus import Utterance
-from voxflow.errors import VoxflowError
-from voxflow.labels import Labels, archives, read_labels, textgrid_text
+from voxflow.corpus.phone_labels import read_labels
+from voxflow.labels import Labels, archives, textgrid_text
 
 EXPECTED = [(0.0, 0.1, "sil"), (0.1, 0.25, "sh"), (0.25, 0.5, "iy")]
 PHN = "0 1600 sil\n1600 4000 sh\n4000 8000 iy\n"

@@ -2,7 +2,7 @@ import pytest
 
 from user_files import corpus_of
 from voxflow.config.corpus import CorpusSettings
-from voxflow.labels import read_labels
+from voxflow.corpus.phone_labels import read_labels
 from voxflow.labels.phones import CLASSES, default_classes
 from voxflow.labels.symbols import normal_symbol
 

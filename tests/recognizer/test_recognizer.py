@@ -7,8 +7,8 @@ import soundfile as sf
 import soxr
 
 from voxflow import Recognizer, VoxflowError
+from voxflow.augment.degrade import degrade
 from voxflow.config.degradation import Degradation
-from voxflow.degrade import degrade
 from voxflow.demo import write_timit
 
 QUICK = {"features": {"coefficients": 20}, "model": {"kind": "map", "components": 8}}

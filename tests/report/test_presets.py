@@ -10,7 +10,7 @@ import pytest
 from finished_runs import Finished
 from projects import Project, read_rows
 from voxflow.config.document import shipped_names
-from voxflow.report.papers.printed import obstacle
+from voxflow.report.display.papers.printed import obstacle
 
 PRESETS = [*shipped_names("preset")]
 

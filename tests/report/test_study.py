@@ -20,9 +20,9 @@ from projects import Project
 from voxflow.config.run import validate
 from voxflow.config.study import Condition
 from voxflow.demo import write_timit
-from voxflow.report import outcomes
-from voxflow.report.caveats import session_caveat, study_caveats
-from voxflow.report.findings import study_findings
+from voxflow.report.analysis import outcomes
+from voxflow.report.analysis.findings import study_findings
+from voxflow.report.display.caveats import session_caveat, study_caveats
 
 ODD = ["=1+1", "<b>Ann</b> & co", r"$\frac{a$_b", "_山田"]
 SPEAKERS = [*ODD, "brief", "alone"]

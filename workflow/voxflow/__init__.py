@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from voxflow.errors import VoxflowError
+from voxflow.base.errors import VoxflowError
 
 if TYPE_CHECKING:
     from voxflow.recognizer import Candidate, Identification, Recognizer, Turn, Verification

@@ -7,7 +7,7 @@ from voxflow.align.boundaries import correct, cover, place
 from voxflow.align.pieces import LONGEST, Speech, cut_at_quiet, cut_between_words, find_speech, sounding_span
 from voxflow.align.sphinx import RATE, SILENCE, Segment, Sphinx
 from voxflow.align.words import spoken_words
-from voxflow.arrays import Float32
+from voxflow.base.arrays import Float32
 from voxflow.labels import Labels
 
 Method = Literal["aligned", "recognized"]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from voxflow.align.sphinx import FRAMES_PER_S, HOP, Segment
-from voxflow.arrays import Float32, Float64, Ints
-from voxflow.errors import VoxflowError
+from voxflow.base.arrays import Float32, Float64, Ints
+from voxflow.base.errors import VoxflowError
 
 LONGEST = 30 * FRAMES_PER_S
 # A longer recording is cut between these frames of a piece; the rest of the piece is look-ahead.

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxflow.arrays import Float32
-from voxflow.errors import VoxflowError
+from voxflow.base.arrays import Float32
+from voxflow.base.errors import VoxflowError
 
 RATE = 16000
 FRAMES_PER_S = 100

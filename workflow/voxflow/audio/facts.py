@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import xxhash
 
-from voxflow.arrays import Float32
 from voxflow.audio.containers import open_audio
 from voxflow.audio.mono import mono_blocks
 from voxflow.audio.source import Block
+from voxflow.base.arrays import Float32
 
 FRAME_S = 0.02
 SOUND_POWER = 1e-4

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from voxflow.arrays import Float32, Float64
 from voxflow.audio.source import Block, Source
+from voxflow.base.arrays import Float32, Float64
 
 INT16_STEP = np.float32(2**-15)
 DEAD_POWER = 0.01

@@ -7,10 +7,10 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from voxflow.arrays import Float32
 from voxflow.audio.containers import open_audio
 from voxflow.audio.mono import mono_blocks
 from voxflow.audio.source import BLOCK, AudioError, Block, Source, empty
+from voxflow.base.arrays import Float32
 
 
 def read_audio(

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from voxflow.errors import Problem, VoxflowError
+from voxflow.base.errors import Problem, VoxflowError
 
 MAX_DURATION_S = 4 * 3600
 MIN_RATE, MAX_RATE = 2_000, 768_000

@@ -6,8 +6,8 @@ import sys
 
 import typer
 
+from voxflow.base.errors import VoxflowError
 from voxflow.cli import banks, corpora, studies
-from voxflow.errors import VoxflowError
 
 app = typer.Typer(
     help="Tell speakers apart by voice.",

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
+from voxflow.base.errors import VoxflowError
 from voxflow.cli.options import ConfigFile, Out, Pattern, SkipBad, current_request
-from voxflow.errors import VoxflowError
 
 if TYPE_CHECKING:
     from voxflow.recognizer import Recognizer
@@ -213,7 +213,7 @@ def export(
     out: Out = None,
 ) -> None:
     """Make a bank from a system of the last run, which then decides as the study did."""
-    from voxflow.export import export_bank
+    from voxflow.pipeline.export import export_bank
 
     out = out and os.path.abspath(os.path.expanduser(out))  # From here, not from where the run began.
     export_bank(current_request(None, [study] if study else None, config, out), Path(bank), system=system)

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 from typer import Argument
 
+from voxflow.base.errors import VoxflowError
 from voxflow.cli.options import ConfigFile, Corpus, Pattern, SkipBad, Studies, request_for
-from voxflow.errors import VoxflowError
 
 
 def check(
@@ -19,11 +19,11 @@ def check(
     skip_bad: SkipBad = False,
 ) -> None:
     """List all that is wrong with a corpus. Exits with 1 if something would stop a run."""
-    from voxflow.audit import summarize
-    from voxflow.plan.inputs import gather_inputs
-    from voxflow.plan.keys import CodeKeys
-    from voxflow.plan.run import plan_inputs
-    from voxflow.plan.workspace import Workspace
+    from voxflow.corpus.audit import summarize
+    from voxflow.pipeline.plan.inputs import gather_inputs
+    from voxflow.pipeline.plan.keys import CodeKeys
+    from voxflow.pipeline.plan.run import plan_inputs
+    from voxflow.pipeline.results.workspace import Workspace
 
     settings = request_for(config, studies=studies, path=corpus, pattern=pattern, skip_bad=skip_bad).config()
     with tempfile.TemporaryDirectory() as scratch:
@@ -47,6 +47,6 @@ def fetch(
     folder: Annotated[Path, Argument(metavar="DIR", help="Where to unpack it.")],
 ) -> None:
     """Download an open corpus, and print the folder to run on."""
-    from voxflow import fetch as open_corpora
+    from voxflow.corpus import fetch as open_corpora
 
     print(open_corpora.fetch(name, folder))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 if TYPE_CHECKING:
-    from voxflow.plan.request import Request
+    from voxflow.pipeline.request import Request
 
 Corpus = Annotated[
     str | None,
@@ -32,7 +32,7 @@ def given(**values: Any) -> dict[str, Any]:
 def request_for(
     file: str | None, *, studies: list[str] | None, out: str | None = None, **corpus: Any
 ) -> "Request":
-    from voxflow.plan.request import Request
+    from voxflow.pipeline.request import Request
 
     return Request(file=file, overrides=given(corpus=given(**corpus), run=studies, results=out))
 
@@ -41,7 +41,7 @@ def current_request(
     corpus: str | None, studies: list[str] | None, file: str | None, out: str | None
 ) -> "Request":
     """The request of the folder's last run, with its config as it is now, unless the options name another."""
-    from voxflow.plan.request import Request
+    from voxflow.pipeline.request import Request
 
     request = request_for(file, studies=studies, out=out, path=corpus)
     last = Request.last(request.workspace())

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from voxflow.base.errors import VoxflowError
 from voxflow.cli.options import (
     ConfigFile,
     Corpus,
@@ -18,7 +19,6 @@ from voxflow.cli.options import (
     current_request,
     request_for,
 )
-from voxflow.errors import VoxflowError
 
 
 def run(
@@ -41,7 +41,7 @@ def run(
     verbose: Annotated[bool, Option("--verbose", "-v", help="Show Snakemake's job log.")] = False,
 ) -> None:
     """Run studies on a corpus and write their report."""
-    from voxflow.cli.engine import run_workflow
+    from voxflow.pipeline.engine import run_workflow
 
     # Click drops the `--` that tells a corpus from Snakemake's arguments.
     forwarded = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
@@ -61,10 +61,10 @@ def init(
     study: Annotated[str | None, Option(metavar="PRESET", help="Start from this preset's study.")] = None,
 ) -> None:
     """Write a commented config to start from."""
-    from voxflow.atomic import write_atomically
+    from voxflow.base.atomic import write_atomically
+    from voxflow.base.locations import DEFAULT_CONFIG
     from voxflow.config.base import suggestion
     from voxflow.config.document import shipped_names
-    from voxflow.locations import DEFAULT_CONFIG
 
     sources = {"overview": DEFAULT_CONFIG, **shipped_names("preset")}
     if study and study not in sources:
@@ -83,7 +83,7 @@ def status(
     corpus: Corpus = None, studies: Studies = None, config: ConfigFile = None, out: Out = None
 ) -> None:
     """Say what a run would recompute, and why. Without CORPUS, for the results folder's last run."""
-    from voxflow import upkeep
+    from voxflow.pipeline import upkeep
 
     print(upkeep.status(current_request(corpus, studies, config, out)))
 
@@ -96,8 +96,8 @@ def clean(
     yes: Annotated[bool, Option("--yes", "-y", help="Delete without asking.")] = False,
 ) -> None:
     """Show the stored files that no current study uses, then offer to delete them."""
-    from voxflow.plan.published import remove_file
-    from voxflow.upkeep import unused_files
+    from voxflow.pipeline.results.published import remove_file
+    from voxflow.pipeline.upkeep import unused_files
 
     request = current_request(corpus, studies, config, out)
     workspace = request.workspace()

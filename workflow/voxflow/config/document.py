@@ -9,10 +9,10 @@ import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from voxflow.base.errors import VoxflowError
+from voxflow.base.locations import PRESETS
+from voxflow.base.text import read_text
 from voxflow.config.base import suggestion
-from voxflow.errors import VoxflowError
-from voxflow.locations import PRESETS
-from voxflow.text import read_text
 
 _EXPECTED = {
     "int": "a whole number without a unit",

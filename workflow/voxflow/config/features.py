@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from voxflow.base.errors import VoxflowError
 from voxflow.config.base import Settings
-from voxflow.errors import VoxflowError
 
 WIDEBAND_HZ = 16000
 RESAMPLER_PASSBAND = 0.45

@@ -7,13 +7,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationError, field_validator, model_validator
 
+from voxflow.base.errors import VoxflowError
+from voxflow.base.locations import DEFAULT_CONFIG
 from voxflow.config.base import Settings, suggestion
 from voxflow.config.corpus import CorpusSettings
 from voxflow.config.document import explain, read_document, shipped, shipped_names
 from voxflow.config.report import ReportSettings
 from voxflow.config.study import OneOrMore, Study
-from voxflow.errors import VoxflowError
-from voxflow.locations import DEFAULT_CONFIG
 
 _MERGED_BY_KEY = ("corpus", "studies", "report", "phone_classes")
 Symbols = Annotated[list[str], BeforeValidator(lambda v: v.split() if isinstance(v, str) else v)]

@@ -3,7 +3,7 @@
 import math
 import re
 
-from voxflow.errors import VoxflowError
+from voxflow.base.errors import VoxflowError
 
 _ROLES = {
     **dict.fromkeys(("train", "training", "trn", "enrol", "enroll", "enrolment", "enrollment"), "train"),

@@ -3,13 +3,13 @@
 import os
 import re
 
+from voxflow.base.errors import VoxflowError
+from voxflow.base.text import read_text
 from voxflow.corpus.fields import normal_fields, parse_span
 from voxflow.corpus.folders import join_parts
 from voxflow.corpus.notes import listed
 from voxflow.corpus.tree import Listings, Tree
 from voxflow.corpus.utterance import Corpus, Utterance
-from voxflow.errors import VoxflowError
-from voxflow.text import read_text
 
 Entries = dict[str, tuple[str, str]]
 """By key: the rest of the line, and the file and line number in words."""

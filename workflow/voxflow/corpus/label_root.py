@@ -3,10 +3,10 @@
 import os
 from dataclasses import replace
 
+from voxflow.base.errors import VoxflowError
 from voxflow.corpus.sidecars import LABEL_SUFFIXES, SHARED_SUFFIXES, is_label_file
 from voxflow.corpus.tree import Listings, audio_stem, scan
 from voxflow.corpus.utterance import Utterance
-from voxflow.errors import VoxflowError
 from voxflow.labels.archives import has_archive_suffix, read_archive
 from voxflow.labels.matching import EntryIndex
 

@@ -5,12 +5,12 @@ import re
 from collections import Counter
 from dataclasses import replace
 
+from voxflow.base.errors import VoxflowError
 from voxflow.corpus.fields import normal_fields, parse_span, single_spaced
 from voxflow.corpus.notes import listed
 from voxflow.corpus.table import read_table
 from voxflow.corpus.tree import Listings, as_text, audio_stem
 from voxflow.corpus.utterance import Corpus, Utterance
-from voxflow.errors import VoxflowError
 
 
 def read_manifest(path: str, listings: Listings) -> Corpus:

@@ -5,12 +5,12 @@ import unicodedata
 from collections import Counter
 from dataclasses import replace
 
+from voxflow.base.errors import VoxflowError
 from voxflow.corpus.fields import normal_fields, role_of
 from voxflow.corpus.folders import join_parts
 from voxflow.corpus.notes import listed
 from voxflow.corpus.tree import Recording, Tree, audio_stem
 from voxflow.corpus.utterance import Corpus, Utterance
-from voxflow.errors import VoxflowError
 
 MAX_FIELDS = 8
 _SEPARATOR = re.compile(r"([-_ .]+)")

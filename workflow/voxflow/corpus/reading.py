@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Protocol
 
+from voxflow.base.errors import VoxflowError
+from voxflow.base.naming import natural_key
 from voxflow.corpus import folders, isi, kaldi, timit
 from voxflow.corpus.fields import single_spaced
 from voxflow.corpus.label_root import archive_entries, attach, attach_label_root
@@ -16,9 +18,7 @@ from voxflow.corpus.pattern import advice, read_pattern
 from voxflow.corpus.sidecars import Sidecars
 from voxflow.corpus.tree import Listings, Tree, audio_stem, fold, scan
 from voxflow.corpus.utterance import Corpus, Utterance
-from voxflow.errors import VoxflowError
 from voxflow.labels.archives import has_archive_suffix
-from voxflow.naming import natural_key
 
 if TYPE_CHECKING:
     from voxflow.config.corpus import CorpusSettings

@@ -2,12 +2,12 @@
 
 import re
 
+from voxflow.base.errors import VoxflowError
+from voxflow.base.text import read_text
 from voxflow.corpus.kaldi import Entries, read_entries
 from voxflow.corpus.tree import Listings, audio_stem, fold
 from voxflow.corpus.utterance import Utterance
-from voxflow.errors import VoxflowError
 from voxflow.labels.lines import holds_labels
-from voxflow.text import read_text
 
 LABEL_SUFFIXES = (".phn", ".TextGrid", ".rec", ".segs", ".ctm", ".mlf")
 """In order of preference."""

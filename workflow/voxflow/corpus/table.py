@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from voxflow.errors import VoxflowError
-from voxflow.text import read_text
+from voxflow.base.errors import VoxflowError
+from voxflow.base.text import read_text
 
 _REQUIRED = {
     "path": ("file", "filename", "file_name", "filepath", "file_path", "audio", "audio_path", "wav"),

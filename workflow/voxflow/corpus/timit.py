@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from functools import lru_cache
 
+from voxflow.base.errors import VoxflowError
+from voxflow.base.text import read_text
 from voxflow.corpus.fields import role_of
 from voxflow.corpus.notes import listed
 from voxflow.corpus.tree import TWINS_NOTE, Recording, Tree, best_twin
 from voxflow.corpus.utterance import Corpus, Utterance
-from voxflow.errors import VoxflowError
-from voxflow.text import read_text
 
 SPEAKERS = 630
 SENTENCES = 10

@@ -2,8 +2,8 @@
 
 import re
 
+from voxflow.base.text import read_text
 from voxflow.corpus.utterance import Utterance
-from voxflow.text import read_text
 
 _TIMIT_SAMPLES = re.compile(r"^\s*\d+\s+\d{4,}\s+(?=\S)")
 

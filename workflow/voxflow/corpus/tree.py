@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from voxflow.base.errors import VoxflowError
 from voxflow.corpus.notes import listed
-from voxflow.errors import VoxflowError
 
 # In order of preference among twins: lossless first.
 _AUDIO = (

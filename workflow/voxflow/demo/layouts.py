@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from voxflow.atomic import write_atomically
+from voxflow.base.atomic import write_atomically
+from voxflow.base.errors import VoxflowError
 from voxflow.demo.sentences import compose
 from voxflow.demo.synthesis import speak
 from voxflow.demo.voices import draw_voice, vary
-from voxflow.errors import VoxflowError
 
 MARKER = "SYNTHETIC.txt"
 MAX_SPEAKERS = 26**3 * 10  # three letters and a digit

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from voxflow.arrays import Float32, Float64, Ints
+from voxflow.base.arrays import Float32, Float64, Ints
 from voxflow.demo.phones import PHONES
 from voxflow.demo.voices import COLOUR_TERMS, Voice
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from voxflow.arrays import Float64
+from voxflow.base.arrays import Float64
 
 COLOUR_TERMS = 12
 

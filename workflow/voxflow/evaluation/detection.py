@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxflow.arrays import Float32, Float64
+from voxflow.base.arrays import Float32, Float64
 
 
 class ErrorCurve(NamedTuple):

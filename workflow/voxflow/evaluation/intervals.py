@@ -9,8 +9,8 @@ import functools
 
 import numpy as np
 
-from voxflow.arrays import Float32, Float64, Ints
-from voxflow.seeds import generator
+from voxflow.base.arrays import Float32, Float64, Ints
+from voxflow.base.seeds import generator
 
 DRAWS = 4000
 _BLOCK = 256

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxflow.arrays import Float32, Float64, Ints
-from voxflow.seeds import generator
+from voxflow.base.arrays import Float32, Float64, Ints
+from voxflow.base.seeds import generator
 
 EXACT_SPEAKERS = 12
 SWAPS = 1 << EXACT_SPEAKERS

@@ -6,7 +6,7 @@ trials without a rank, which are always misses. So `counts` is (N + 1,).
 
 import numpy as np
 
-from voxflow.arrays import Float64, Ints
+from voxflow.base.arrays import Float64, Ints
 
 
 def cumulative_match(counts: Ints) -> Float64:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxflow.arrays import Bools, Float32, Ints
+from voxflow.base.arrays import Bools, Float32, Ints
 from voxflow.config.features import FrontEnd
 from voxflow.features.cepstra import filter_bank_cepstra
 from voxflow.features.dynamics import normalize, with_deltas

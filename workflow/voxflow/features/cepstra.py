@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from voxflow.arrays import Bools, Float32
+from voxflow.base.arrays import Bools, Float32
 from voxflow.config.features import FrontEnd
 from voxflow.features.filterbanks import filter_bank
 from voxflow.features.spectrum import Batch

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voxflow.arrays import Float32
+from voxflow.base.arrays import Float32
 
 
 def with_deltas(frames: Float32, *, order: int, leading: int | None = None) -> Float32:

@@ -4,9 +4,9 @@ import functools
 
 import numpy as np
 
-from voxflow.arrays import Float64
+from voxflow.base.arrays import Float64
+from voxflow.base.errors import VoxflowError
 from voxflow.config.features import FrontEnd
-from voxflow.errors import VoxflowError
 from voxflow.features.framing import fft_size
 
 

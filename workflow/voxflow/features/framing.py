@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxflow.arrays import Bools, Float32, Ints
+from voxflow.base.arrays import Bools, Float32, Ints
+from voxflow.base.jit import kernel
 from voxflow.config.features import FrontEnd
 from voxflow.features.silence import block_energies, live_stretches, loud_blocks, near_activity
 from voxflow.features.spectrum import Batch
-from voxflow.jit import kernel
 
 _BATCH_SAMPLES = 1 << 18
 """A batch and its spectra stay in the processor's cache, and a long file takes no more memory."""

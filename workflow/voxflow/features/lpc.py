@@ -5,12 +5,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from voxflow.arrays import Bools, Float32, Float64
+from voxflow.base.arrays import Bools, Float32, Float64
+from voxflow.base.jit import kernel
 from voxflow.config.features import FrontEnd
 from voxflow.features.filterbanks import band_hz, bin_frequencies
 from voxflow.features.framing import samples_in
 from voxflow.features.spectrum import Batch
-from voxflow.jit import kernel
 
 _LEAST_ERROR = 1e-10
 """A share of the frame's energy. Below it the recursion only amplifies rounding, so it stops."""

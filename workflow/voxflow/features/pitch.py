@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxflow.arrays import Float32
+from voxflow.base.arrays import Float32
 from voxflow.config.features import FrontEnd
 from voxflow.features.filterbanks import bin_frequencies
 from voxflow.features.spectrum import Batch

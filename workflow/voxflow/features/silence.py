@@ -4,8 +4,8 @@ import functools
 
 import numpy as np
 
-from voxflow.arrays import Bools, Float32, Ints
-from voxflow.jit import kernel
+from voxflow.base.arrays import Bools, Float32, Ints
+from voxflow.base.jit import kernel
 
 _BATCH_SAMPLES = 1 << 18
 FLAT_MS = 10

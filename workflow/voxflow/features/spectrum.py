@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from voxflow.arrays import Float32
-from voxflow.jit import kernel
+from voxflow.base.arrays import Float32
+from voxflow.base.jit import kernel
 
 
 @kernel("void(float32[::1], float32[::1])")

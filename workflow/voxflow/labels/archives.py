@@ -5,11 +5,11 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from voxflow.errors import VoxflowError
+from voxflow.base.errors import VoxflowError
+from voxflow.base.text import read_text
 from voxflow.labels.intervals import Row
 from voxflow.labels.lines import parse_start_end, parse_time
 from voxflow.labels.matching import EntryIndex
-from voxflow.text import read_text
 
 _CTM_START = re.compile(
     r"(?:\s*+;;.*\n)*+\s*+\S++[ \t]++(?:\d|[AB])[ \t]++\d[\d.,e-]*+[ \t]++\d[\d.,e-]*+[ \t]++\S"

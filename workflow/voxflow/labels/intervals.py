@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from voxflow.errors import VoxflowError
+from voxflow.base.errors import VoxflowError
 
 if TYPE_CHECKING:
     import numpy as np

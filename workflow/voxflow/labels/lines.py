@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from voxflow.errors import VoxflowError
+from voxflow.base.errors import VoxflowError
 from voxflow.labels.intervals import Row
 
 HTK_TICKS_PER_S = 10_000_000

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from voxflow.errors import VoxflowError
+from voxflow.base.errors import VoxflowError
 from voxflow.labels.intervals import Labels, Row
 from voxflow.labels.lines import parse_time
 

@@ -6,9 +6,9 @@ from typing import Protocol, cast
 
 import numpy as np
 
-from voxflow.arrays import Arrays, Float32
+from voxflow.base.arrays import Arrays, Float32
+from voxflow.base.seeds import generator
 from voxflow.config.model import Model
-from voxflow.seeds import generator
 
 FrameScorer = Callable[[Float32], Float32]
 """(T, D) frames -> (speakers, T) scores; higher is more alike."""

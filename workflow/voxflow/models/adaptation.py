@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from voxflow.arrays import Arrays, Float32
+from voxflow.base.arrays import Arrays, Float32
 from voxflow.config.model import Model
 from voxflow.models import FrameLoader, FrameScorer, gmm
 from voxflow.models.mixture import accumulate, expanded_batches, likelihood_scorer, mean_of

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from voxflow.arrays import Arrays, Float32, Float64
+from voxflow.base.arrays import Arrays, Float32, Float64
 from voxflow.config.model import Model
 from voxflow.models import FrameLoader, FrameScorer
 from voxflow.models.adaptation import background_sample, fit_background

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from voxflow.arrays import Float32, Float64, Ints
-from voxflow.jit import kernel
+from voxflow.base.arrays import Float32, Float64, Ints
+from voxflow.base.jit import kernel
 from voxflow.models.quadratic import Design, Forms, expand, rough_mean
 
 _MOST_PASSES = 100

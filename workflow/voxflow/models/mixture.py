@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxflow.arrays import Arrays, Float32, Float64, Ints
+from voxflow.base.arrays import Arrays, Float32, Float64, Ints
 from voxflow.models import FrameScorer
 from voxflow.models.quadratic import LN2, Design, Forms, Terms, expand
 

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from voxflow.arrays import Float32, Float64
+from voxflow.base.arrays import Float32, Float64
 
 Terms = Literal["linear", "diagonal", "full"]
 
@@ -20,11 +20,11 @@ _UNWANTED = np.empty((0, 0), np.float32)
 
 
 @functools.cache
-def _tiles() -> Any:
+def _kernel() -> Any:
     """On first use, so that a job with nothing to do never imports numba."""
-    from voxflow.models import tiles
+    from voxflow.models import vector_products
 
-    return tiles
+    return vector_products
 
 
 class Design(NamedTuple):
@@ -48,7 +48,7 @@ def expand(frames: Float32, *, shift: Float32, terms: Terms) -> Design:
     """From (T, D) frames. Full terms are x_i x_j for i <= j."""
     count, width = frames.shape
     second = {"linear": 0, "diagonal": width, "full": width * (width + 1) // 2}[terms]
-    design = np.empty((second + width + 1, count + -count % _tiles().FRAMES), np.float32)
+    design = np.empty((second + width + 1, count + -count % _kernel().FRAMES), np.float32)
     x = design[second:-1]
     np.subtract(frames.T, shift[:, None], out=x[:, :count])
     design[-1] = 1
@@ -69,7 +69,7 @@ class Forms:
     def __init__(self, weights: Float32 | Float64) -> None:
         sets, self._components, terms = weights.shape
         self._weights = np.zeros(
-            (sets, self._components + -self._components % _tiles().ROWS, terms), np.float32
+            (sets, self._components + -self._components % _kernel().ROWS, terms), np.float32
         )
         self._weights[:, : self._components] = weights
         self._weights[:, self._components :, -1] = -1e30  # Rows that fill a tile never count.
@@ -83,11 +83,11 @@ class Forms:
     ) -> Float32:
         peaks, scratch = (
             self._rows(design),
-            np.empty((sum(self._weights.shape[1:]), _tiles().FRAMES), np.float32),
+            np.empty((sum(self._weights.shape[1:]), _kernel().FRAMES), np.float32),
         )
         if len(design.padded) != self._weights.shape[2]:  # The kernel checks no bounds.
             raise ValueError("the frames and the models differ in width")
-        _tiles().reduce_products(self._weights, design.padded, peaks, totals, posteriors, winners, scratch)
+        _kernel().reduce_products(self._weights, design.padded, peaks, totals, posteriors, winners, scratch)
         return peaks
 
     def _rows(self, design: Design, count: int | None = None) -> Float32:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from voxflow.arrays import Arrays, Float32
+from voxflow.base.arrays import Arrays, Float32
 from voxflow.config.model import Model
 from voxflow.models import FrameScorer
 from voxflow.models.lbg import lbg, nearness

@@ -8,25 +8,25 @@ from typing import Any, Self
 import numpy as np
 from pydantic import ValidationError
 
-from voxflow.arrays import Float32
-from voxflow.atomic import exclusive
 from voxflow.audio import resample
+from voxflow.base.arrays import Float32
+from voxflow.base.atomic import exclusive
+from voxflow.base.errors import VoxflowError
+from voxflow.base.machine import one_blas_thread
+from voxflow.base.naming import natural_key
 from voxflow.config.base import suggestion
 from voxflow.config.corpus import CorpusSettings
 from voxflow.config.document import explain
 from voxflow.config.sweep import make_system
 from voxflow.config.system import System
-from voxflow.errors import VoxflowError
 from voxflow.features import extract, speech
-from voxflow.machine import one_blas_thread
-from voxflow.naming import natural_key
 from voxflow.recognizer import enrolment, training
 from voxflow.recognizer.answers import Candidate, Identification, Reason, Turn, Verification
 from voxflow.recognizer.bank import Bank, Models, read_bank, write_bank
 from voxflow.recognizer.recordings import Audio, Recording, load, recordings_of, total_s
 from voxflow.recognizer.timeline import turns
-from voxflow.scoring import openset
-from voxflow.scoring.system import SystemScorer
+from voxflow.system import openset
+from voxflow.system.trained import SystemScorer
 
 Location = str | os.PathLike[str]
 FALSE_ACCEPT = 0.05

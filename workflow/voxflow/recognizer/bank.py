@@ -10,13 +10,13 @@ from typing import Any
 import h5py
 import numpy as np
 
-from voxflow import store
-from voxflow.arrays import Arrays
-from voxflow.atomic import replacing
+from voxflow.base import store
+from voxflow.base.arrays import Arrays
+from voxflow.base.atomic import replacing
+from voxflow.base.errors import VoxflowError
 from voxflow.config.system import System
-from voxflow.errors import VoxflowError
 from voxflow.recognizer.recordings import Recording
-from voxflow.scoring.system import Enrolled, SystemScorer
+from voxflow.system.trained import Enrolled, SystemScorer
 
 _RECORDING = np.dtype(
     [

@@ -4,18 +4,18 @@ import os
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 
-from voxflow.audit import audit, summarize
+from voxflow.base.errors import VoxflowError
+from voxflow.base.machine import parallel
+from voxflow.base.naming import natural_key
 from voxflow.config.corpus import CorpusSettings
 from voxflow.config.features import WIDEBAND_HZ
 from voxflow.config.system import System
 from voxflow.corpus import read_corpus
+from voxflow.corpus.audit import audit, summarize
 from voxflow.corpus.notes import listed
 from voxflow.corpus.tree import Listings, scan
 from voxflow.corpus.utterance import Utterance
-from voxflow.errors import VoxflowError
 from voxflow.features import speech
-from voxflow.machine import parallel
-from voxflow.naming import natural_key
 from voxflow.recognizer.recordings import Audio, Recording, recordings_of, total_s, within_limit
 
 LEAST_SPEAKER_S = 1

@@ -10,9 +10,9 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from voxflow.arrays import Float32
 from voxflow.audio import from_array, read_audio, resample, survey
-from voxflow.errors import VoxflowError
+from voxflow.base.arrays import Float32
+from voxflow.base.errors import VoxflowError
 
 Audio = str | os.PathLike[str] | NDArray[Any]
 """A file, or samples as (frames,) or (frames, channels), whose rate is then given beside them."""

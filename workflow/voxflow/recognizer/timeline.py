@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from voxflow.arrays import Float32
+from voxflow.base.arrays import Float32
 from voxflow.recognizer.answers import Identification, Turn
 
 STEP_S = 0.5

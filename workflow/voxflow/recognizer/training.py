@@ -7,17 +7,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from voxflow.arrays import Arrays, Float32
+from voxflow.base.arrays import Arrays, Float32
+from voxflow.base.errors import VoxflowError
+from voxflow.base.machine import Mapper, parallel
+from voxflow.base.seeds import generator
 from voxflow.config.system import Environment, System
-from voxflow.copies import degraded_pieces, piecewise_features
-from voxflow.errors import VoxflowError
-from voxflow.machine import Mapper, parallel
 from voxflow.models import train_background, train_speaker
 from voxflow.recognizer.bank import EnvironmentModels, Models
 from voxflow.recognizer.recordings import Recording, total_s
-from voxflow.scoring import norms, openset
-from voxflow.scoring.system import Enrolled, Streams, SystemScorer, fit_cohort
-from voxflow.seeds import generator
+from voxflow.system import norms, openset
+from voxflow.system.copies import degraded_pieces, piecewise_features
+from voxflow.system.trained import Enrolled, Streams, SystemScorer, fit_cohort
 
 Speakers = Mapping[str, Sequence[Recording]]
 

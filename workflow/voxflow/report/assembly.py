@@ -5,24 +5,25 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from voxflow.naming import file_name
-from voxflow.plan.inputs import Inputs
-from voxflow.plan.run import ReportTask
-from voxflow.report import accuracy, caveats, listings, methods, profiles, signals, typeface, verdicts
-from voxflow.report.classes import class_blocks
-from voxflow.report.corpus import corpus_blocks, corpus_line
+from voxflow.base.naming import file_name
+from voxflow.pipeline.plan.inputs import Inputs
+from voxflow.pipeline.plan.run import ReportTask
+from voxflow.report.analysis import listings
+from voxflow.report.analysis.findings import Findings, study_findings
+from voxflow.report.display import accuracy, caveats, methods, profiles, signals, typeface, verdicts
+from voxflow.report.display.classes import class_blocks
+from voxflow.report.display.corpus import corpus_blocks, corpus_line
+from voxflow.report.display.page import Headline, page_html
+from voxflow.report.display.papers import LAYOUTS
+from voxflow.report.display.papers.printed import Context, obstacle
+from voxflow.report.display.plotting import render
+from voxflow.report.display.ranking import ranking_blocks
+from voxflow.report.display.speakers import speaker_blocks
+from voxflow.report.display.summary import summary_text
+from voxflow.report.display.verification import verification_blocks
 from voxflow.report.document import Block, Chart, Note, Part, Section, Table
-from voxflow.report.findings import Findings, study_findings
 from voxflow.report.forks import call_all
 from voxflow.report.formats import csv_file, latex_file
-from voxflow.report.page import Headline, page_html
-from voxflow.report.papers import LAYOUTS
-from voxflow.report.papers.printed import Context, obstacle
-from voxflow.report.plotting import render
-from voxflow.report.ranking import ranking_blocks
-from voxflow.report.speakers import speaker_blocks
-from voxflow.report.summary import summary_text
-from voxflow.report.verification import verification_blocks
 from voxflow.report.wording import printable
 
 

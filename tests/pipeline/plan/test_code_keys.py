@@ -1,0 +1,66 @@
+"""Code keys, on a small stand-in for the package."""
+
+import pytest
+
+from user_files import write
+from voxflow.pipeline.plan import keys
+
+SOURCES = {
+    "stage.py": "from voxflow.method import run\nfrom voxflow.base import store\n",
+    "method/__init__.py": "def run(x):\n    from voxflow.method import inner\n    return x + 1\n",
+    "method/inner.py": "import voxflow.stage\nclass A:\n    name = 'a'\n",
+    "base/store.py": "x = 1\n",
+    "unused.py": "x = 1\n",
+    "corpus/audit/__init__.py": "from voxflow.corpus.audit.checks import x\n",
+    "corpus/audit/checks.py": "x = 1\n",
+}
+
+
+@pytest.fixture
+def key_with(tmp_path, monkeypatch):
+    monkeypatch.setattr(keys, "_PACKAGE", tmp_path)
+
+    def key(changes, module="voxflow.stage"):
+        code = keys.CodeKeys(write(tmp_path, SOURCES | changes) / "cache.json")
+        found = code.of(module)
+        code.save()
+        return found
+
+    return key
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"stage.py": "# Why.\n\n" + SOURCES["stage.py"].replace("run", "(\n    run,  # this\n)")},
+        {
+            "method/__init__.py": '"""A."""\n'
+            + SOURCES["method/__init__.py"].replace(":\n", ':\n    """B.\n\n    C."""\n')
+        },
+        {"method/inner.py": 'import voxflow.stage\nclass A:\n    """A."""\n    name = "a"\n    """B."""\n'},
+        {"unused.py": "x = 2\n"},
+        {"base/store.py": "x = 2\n"},
+        {"cache.json": '{"cut sh'},
+    ],
+)
+def test_comments_docstrings_layout_and_unrelated_code_change_nothing(key_with, changes):
+    assert key_with({}) == key_with(changes)
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new"),
+    [
+        ("method/__init__.py", "+ 1", "+ 1.0"),
+        ("method/inner.py", "'a'", "''"),
+        ("method/inner.py", "    name", "    pass\nname"),
+    ],
+)
+def test_imported_code_changes_the_key_and_changing_it_back_restores_it(key_with, file, old, new):
+    before = key_with({})
+    assert key_with({file: SOURCES[file].replace(old, new)}) != before == key_with({})
+
+
+def test_a_package_that_is_asked_for_by_name_counts_whole(key_with):
+    assert key_with({}, "voxflow.corpus.audit") != key_with(
+        {"corpus/audit/checks.py": "x = 2\n"}, "voxflow.corpus.audit"
+    )

@@ -1,0 +1,1 @@
+"""Degraded copies of audio: rooms, noise, bands and codecs."""

@@ -1,0 +1,229 @@
+"""Stored files: HDF5 with plain arrays, a format version, and the key of what they were made from.
+
+A run writes tens of thousands of small files, so this uses h5py's low-level calls, builds each file in
+memory, and writes it whole. HDF5's own locking, which fails on NFS, is never needed.
+"""
+
+import functools
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import count
+from typing import Any
+
+import h5py
+import numpy as np
+from h5py import h5a, h5d, h5f, h5p, h5s, h5t
+from numpy.typing import NDArray
+
+from voxflow.base.arrays import Arrays
+from voxflow.base.atomic import write_atomically
+from voxflow.base.errors import VoxflowError
+
+FORMAT_VERSION = 1
+
+Attributes = Mapping[str, str | int | float]
+Shared = tuple[tuple[str, str | int | float], ...]
+TextSizes = tuple[tuple[str, int], ...]
+
+_SMALL_BYTES = 1 << 18
+_TEXT = h5py.string_dtype()
+_SCALAR = h5s.create(h5s.SCALAR)
+_UNDATED = h5p.create(h5p.DATASET_CREATE)
+_UNDATED.set_obj_track_times(False)
+_UNLOCKED = h5p.create(h5p.FILE_ACCESS)
+_UNLOCKED.set_file_locking(False, ignore_when_disabled=True)
+_image_numbers = count()
+
+
+class DamagedFileError(VoxflowError):
+    """A stored file is missing, cut short, or not voxflow's."""
+
+
+@functools.cache
+def _types(dtype: np.dtype[Any]) -> tuple[Any, Any]:
+    """The HDF5 types of `dtype` on disk and in memory."""
+    return h5t.py_create(dtype, logical=True), h5t.py_create(dtype)
+
+
+def _set_attributes(file: Any, attributes: Attributes) -> None:
+    for name, value in attributes.items():
+        array = np.array(_valid_text(value), _TEXT) if isinstance(value, str) else np.array(value)
+        on_disk, in_memory = _types(array.dtype)
+        h5a.create(file, name.encode(), on_disk, _SCALAR).write(array, in_memory)
+
+
+def _valid_text(text: str) -> str:
+    """File names that are not UTF-8 reach Python as lone surrogates, which HDF5 refuses."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def _in_memory(image: bytes | None) -> Any:
+    access = h5p.create(h5p.FILE_ACCESS)
+    access.set_fapl_core(block_size=1 << 16, backing_store=False)
+    access.set_fclose_degree(h5f.CLOSE_STRONG)
+    name = b"image %d" % next(_image_numbers)
+    if image is None:
+        creation = h5p.create(h5p.FILE_CREATE)
+        creation.set_obj_track_times(False)  # The same contents are then the same bytes.
+        return h5f.create(name, fcpl=creation, fapl=access)
+    access.set_file_image(image)
+    return h5f.open(name, h5f.ACC_RDWR, fapl=access)
+
+
+def _finish(file: Any) -> bytes:
+    h5f.flush(file)
+    image = file.get_file_image()
+    file.close()
+    return image
+
+
+@functools.lru_cache(maxsize=256)
+def _blank(shared: Shared) -> bytes:
+    file = _in_memory(None)
+    _set_attributes(file, {"format_version": FORMAT_VERSION, **dict(shared)})
+    return _finish(file)
+
+
+def flatten(settings: Mapping[str, Any]) -> dict[str, str | int | float]:
+    """Settings as attributes: numbers and text as they are, anything else as JSON."""
+    return {k: v if isinstance(v, str | int | float) else json.dumps(v) for k, v in settings.items()}
+
+
+def _build(arrays: Arrays, attributes: Attributes, shared: Shared) -> tuple[bytes, list[int | None]]:
+    """A file's bytes, and where each array's lie in them."""
+    file, offsets = _in_memory(_blank(shared)), []
+    _set_attributes(file, attributes)
+    for name, array in arrays.items():
+        on_disk, in_memory = _types(array.dtype)
+        dataset = h5d.create(file, name.encode(), on_disk, h5s.create_simple(array.shape), dcpl=_UNDATED)
+        dataset.write(h5s.ALL, h5s.ALL, np.require(array, requirements="C"), in_memory)
+        offsets.append(dataset.get_offset())
+    return _finish(file), offsets
+
+
+def _placeholders(texts: TextSizes, *, letter: str) -> dict[str, str]:
+    return {name: chr(ord(letter) + k) * size for k, (name, size) in enumerate(texts)}
+
+
+@functools.lru_cache(maxsize=4096)
+def _text_starts(texts: TextSizes, shared: Shared) -> list[int]:
+    """Where two builds with other letters differ. Texts are written first, so arrays do not move them."""
+    upper, lower = (
+        np.frombuffer(_build({}, _placeholders(texts, letter=a), shared)[0], np.uint8) for a in "Aa"
+    )
+    differing = np.flatnonzero(upper != lower)
+    return [int(differing[upper[differing] == ord("A") + k][0]) for k in range(len(texts))]
+
+
+@functools.lru_cache(maxsize=1024)
+def _mould(
+    arrays: tuple[tuple[str, np.dtype[Any], tuple[int, ...]], ...], texts: TextSizes, shared: Shared
+) -> list[bytes | int]:
+    """The bytes that all files of one layout share, with the number of a text or array wherever that goes."""
+    zeros = {name: np.zeros(shape, dtype) for name, dtype, shape in arrays}
+    image, offsets = _build(zeros, _placeholders(texts, letter="A"), shared)
+    sizes = [size for _, size in texts] + [array.nbytes for array in zeros.values()]
+    parts: list[bytes | int] = []
+    done = 0
+    for start, number in sorted(
+        (at or 0, k) for k, at in enumerate([*_text_starts(texts, shared), *offsets])
+    ):
+        parts += [image[done:start], number]
+        done = start + sizes[number]
+    return [*parts, image[done:]]
+
+
+def encode(arrays: Arrays, attributes: Attributes, *, shared: Attributes) -> bytes:
+    """The bytes of a file. `shared` attributes are those of many files.
+
+    HDF5 takes longer to lay out a small file than its features take to compute. It keeps texts and arrays as
+    they are, without checksums, so each layout is laid out once and then filled in, to the same bytes.
+    """
+    texts = {
+        name: _valid_text(value).encode() for name, value in attributes.items() if isinstance(value, str)
+    }
+    sizes = [*map(len, texts.values()), *(array.nbytes for array in arrays.values())]
+    if len(texts) < len(attributes) or not all(sizes) or sum(sizes) > _SMALL_BYTES:
+        return _build(arrays, attributes, tuple(shared.items()))[0]
+    fillings = [*texts.values(), *(array.tobytes() for array in arrays.values())]
+    mould = _mould(
+        tuple((name, array.dtype, array.shape) for name, array in arrays.items()),
+        tuple((name, len(text)) for name, text in texts.items()),
+        tuple(shared.items()),
+    )
+    return b"".join(fillings[part] if isinstance(part, int) else part for part in mould)
+
+
+def write(path: str, arrays: Arrays, attributes: Attributes, *, shared: Attributes) -> None:
+    write_atomically(path, encode(arrays, attributes, shared=shared))
+
+
+class Stored:
+    """An open file."""
+
+    def __init__(self, file: Any) -> None:
+        self._file = file
+
+    def _scalar(self, name: str, dtype: np.dtype[Any]) -> Any:
+        attribute, value = h5a.open(self._file, name.encode()), np.empty((), dtype)
+        if attribute.shape != ():  # The low-level read would write past `value`.
+            raise KeyError(name)
+        try:
+            attribute.read(value, _types(dtype)[1])
+        except TypeError:
+            raise KeyError(name) from None
+        return value.item()
+
+    def text(self, name: str) -> str:
+        return self._scalar(name, _TEXT).decode()
+
+    def number(self, name: str) -> int:
+        return self._scalar(name, np.dtype(np.int64))
+
+    def array(self, name: str) -> NDArray[Any]:
+        dataset = h5d.open(self._file, name.encode())
+        array = np.empty(dataset.shape, dataset.dtype)
+        dataset.read(h5s.ALL, h5s.ALL, array, _types(array.dtype)[1])
+        return array
+
+    def names(self) -> list[str]:
+        return [name.decode() for name in self._file]
+
+    def arrays(self) -> Arrays:
+        return {name: self.array(name) for name in self.names()}
+
+
+@contextmanager
+def opened(path: str | os.PathLike[str]) -> Iterator[Stored]:
+    """Open a stored file for reading, refusing one from a newer release."""
+    file = None
+    try:
+        file = h5f.open(os.fsencode(path), h5f.ACC_RDONLY, fapl=_UNLOCKED)
+        stored = Stored(file)
+        version = stored.number("format_version")
+        if version > FORMAT_VERSION:
+            raise VoxflowError(
+                f"{path} has format version {version}, and this voxflow reads up to {FORMAT_VERSION}. "
+                "Upgrade voxflow to use it."
+            )
+        yield stored
+    except (OSError, KeyError, RuntimeError):
+        raise DamagedFileError(
+            f"{path} is missing, damaged, or not a voxflow file. Run the command that made it again."
+        ) from None
+    finally:
+        if file is not None:
+            file.close()
+
+
+def stored_key(path: str) -> str | None:
+    """The key in a file; None where there is no whole file."""
+    if not os.path.exists(path):
+        return None
+    try:
+        with opened(path) as stored:
+            return stored.text("key")
+    except DamagedFileError:
+        return None

@@ -1,0 +1,7 @@
+"""Everything wrong with a corpus, found at once and before any training."""
+
+from voxflow.corpus.audit.cache import Stamp, stamp
+from voxflow.corpus.audit.inspection import Audit, audit
+from voxflow.corpus.audit.summary import summarize
+
+__all__ = ["Audit", "Stamp", "audit", "stamp", "summarize"]

@@ -1,0 +1,86 @@
+"""Reading the files that the cache does not know, on several CPUs when there are many."""
+
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+import xxhash
+
+from voxflow.audio import AudioError, AudioFacts, survey
+from voxflow.base.errors import Problem, VoxflowError
+from voxflow.base.machine import usable_cpus
+from voxflow.config.corpus import CorpusSettings
+from voxflow.corpus.phone_labels import read_labels
+from voxflow.corpus.utterance import Utterance
+
+POOL_FROM_FILES = 500
+POOL_FROM_BYTES = 32 << 20
+CHUNKS_PER_WORKER = 8
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+class LabelFacts(NamedTuple):
+    digest: str
+    end_s: float
+    covered_s: float
+    unknown_s: dict[str, float]
+    """Seconds of each symbol that belongs to no class."""
+    repairs: dict[str, int]
+
+
+def examine_audio(task: tuple[str, tuple[float, float] | None]) -> AudioFacts | Problem:
+    try:
+        return survey(task[0], span_s=task[1])
+    except AudioError as error:
+        return error.problem
+
+
+def examine_labels(
+    task: tuple[Utterance, int], *, settings: CorpusSettings, known_phones: frozenset[str]
+) -> LabelFacts | Problem:
+    utterance, rate = task
+    try:
+        labels = read_labels(utterance, settings, rate=rate)
+    except VoxflowError as error:
+        path = utterance.label_path or ""
+        return Problem("error", "bad labels", path, str(error).removeprefix(path).lstrip(":, "), "")
+    durations_s = (labels.ends_s - labels.starts_s).tolist()
+    unknown_s: dict[str, float] = {}
+    if not known_phones.issuperset(labels.phones):
+        for phone, duration_s in zip(labels.phones, durations_s, strict=True):
+            if phone not in known_phones:
+                unknown_s[phone] = unknown_s.get(phone, 0) + duration_s
+    content = labels.starts_s.tobytes() + labels.ends_s.tobytes() + ascii(labels.phones).encode()
+    return LabelFacts(
+        digest=xxhash.xxh3_128_hexdigest(content),
+        end_s=float(np.max(labels.ends_s, initial=0)),
+        covered_s=sum(durations_s),
+        unknown_s=unknown_s,
+        repairs={name: count for name, count in labels.notes.items() if count},
+    )
+
+
+def map_files(function: Callable[[Task], Result], tasks: Sequence[Task], *, total_bytes: int) -> list[Result]:
+    """`function` of each task, in order."""
+    workers = min(usable_cpus(), len(tasks))
+    if workers < 2 or (len(tasks) < POOL_FROM_FILES and total_bytes < POOL_FROM_BYTES):
+        return [function(task) for task in tasks]
+    import multiprocessing
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
+    if multiprocessing.current_process().daemon:  # it may have no children
+        return [function(task) for task in tasks]
+    # A fresh interpreter takes longer to start than a share of TIMIT takes to read; only Linux forks safely.
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    try:
+        # Ctrl-C is the parent's to report.
+        with ProcessPoolExecutor(workers, context, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
+            return list(pool.map(function, tasks, chunksize=-(-len(tasks) // (CHUNKS_PER_WORKER * workers))))
+    except BrokenProcessPool:
+        raise VoxflowError(
+            "A process that was checking the corpus died. Check the free memory, then try again."
+        ) from None

@@ -1,0 +1,175 @@
+"""The audit of a corpus: stamp its files, read those that changed, and judge what was found."""
+
+import os
+from collections.abc import Collection
+from dataclasses import dataclass, fields, replace
+from functools import partial
+from operator import attrgetter
+from pathlib import Path
+
+import xxhash
+
+from voxflow.audio import AudioFacts
+from voxflow.base.errors import Problem, VoxflowError
+from voxflow.config.corpus import CorpusSettings
+from voxflow.corpus.audit import label_findings, sound_findings
+from voxflow.corpus.audit.cache import Entries, Stamp, load_entries, outwait_clock_tick, save_entries, stamp
+from voxflow.corpus.audit.examine import LabelFacts, examine_audio, examine_labels, map_files
+from voxflow.corpus.audit.summary import summarize
+from voxflow.corpus.utterance import Corpus, Utterance
+from voxflow.labels.archives import has_archive_suffix
+
+Id = tuple[str, str]
+_as_row = attrgetter(*(field.name for field in fields(AudioFacts)))
+
+
+@dataclass(frozen=True, slots=True)
+class Audit:
+    """What can be used, and what is wrong."""
+
+    utterances: list[Utterance]
+    """Those with usable audio, in the corpus's order."""
+    facts: dict[Id, AudioFacts]
+    stamps: dict[str, Stamp]
+    """Of audio and label files, taken before they were read."""
+    label_digests: dict[Id, str]
+    """Of the parsed intervals, for the utterances whose labels are usable."""
+    problems: list[Problem]
+    """Errors, then warnings."""
+    left_out: list[Problem]
+    """The files that `skip_bad` passed over. These are not among `problems`."""
+
+    @property
+    def errors(self) -> list[Problem]:
+        return [problem for problem in self.problems if problem.severity == "error"]
+
+    def raise_errors(self) -> None:
+        """Stop with every error at once, if there is any."""
+        if errors := self.errors:
+            paragraphs = summarize(errors)
+            if any(problem.kind not in ("label rate", "no audio") for problem in errors):
+                paragraphs.append("To go on without these files, set corpus.skip_bad: true.")
+            raise VoxflowError("\n\n".join(paragraphs))
+
+
+def audit(
+    corpus: Corpus,
+    settings: CorpusSettings,
+    *,
+    cache: Path | None,
+    labels: bool,
+    known_phones: Collection[str],
+    code_key: str = "",
+) -> Audit:
+    """Check every recording and, with `labels`, its label file. A new `code_key` empties the cache."""
+    paths = [u.path for u in corpus.utterances]
+    if labels:
+        paths += [u.label_path for u in corpus.utterances if u.label_path]
+    stamps = {path: stamp(path) for path in dict.fromkeys(paths)}
+    known = load_entries(cache, code_key=code_key)
+    learnt: Entries = {}
+
+    facts, bad = _audio_facts(corpus.utterances, stamps=stamps, known=known, learnt=learnt)
+    usable = [u for u in corpus.utterances if u.id in facts]
+    problems = sound_findings.find(corpus, usable, facts)
+    label_digests: dict[Id, str] = {}
+    if labels:
+        found, unreadable = _label_facts(
+            usable, facts, settings, frozenset(known_phones), stamps=stamps, known=known, learnt=learnt
+        )
+        label_digests, misfits, findings = label_findings.find(
+            usable, facts, found, settings, root=corpus.root
+        )
+        bad += unreadable + misfits
+        problems += findings
+    if cache is not None and learnt:
+        # Read again, as another run may have added its own corpus meanwhile.
+        save_entries(cache, load_entries(cache, code_key=code_key) | learnt, code_key=code_key)
+
+    bad = list(dict.fromkeys(bad))  # segments of one recording share its fault
+    left_out = [replace(problem, severity="warning") for problem in bad] if settings.skip_bad else []
+    problems = problems if settings.skip_bad else bad + problems
+    if not usable and (settings.skip_bad or not bad):
+        remedy = "Run `voxflow check` on it to see why."
+        problems.append(Problem("error", "no audio", corpus.root, "No recording can be used.", remedy))
+    problems.sort(key=lambda problem: problem.severity)
+    return Audit(usable, facts, stamps, label_digests, problems, left_out)
+
+
+def _audio_key(utterance: Utterance) -> str:
+    return utterance.path if utterance.span_s is None else f"{utterance.path}\0{utterance.span_s}"
+
+
+def _audio_facts(
+    utterances: list[Utterance], *, stamps: dict[str, Stamp], known: Entries, learnt: Entries
+) -> tuple[dict[Id, AudioFacts], list[Problem]]:
+    """Failures are not remembered: their cause, such as a network disk, may lie outside the file."""
+    keys = [_audio_key(u) for u in utterances]
+    results: dict[str, AudioFacts | Problem] = {}
+    misses = {}
+    for key, u in zip(keys, utterances, strict=True):
+        entry = known.get(key)
+        if entry and tuple(entry[:3]) == stamps[u.path]:
+            results[key] = AudioFacts(*entry[3:])
+        else:
+            misses[key] = (u.path, u.span_s)
+    changed = {path: stamps[path] for path, _ in misses.values()}
+    outwait_clock_tick(changed.values())
+    total_bytes = sum(size for size, _, _ in changed.values())
+    examined = map_files(examine_audio, list(misses.values()), total_bytes=total_bytes)
+    for (key, (path, _)), result in zip(misses.items(), examined, strict=True):
+        results[key] = result
+        if isinstance(result, AudioFacts):
+            learnt[key] = [*stamps[path], *_as_row(result)]
+
+    facts, bad = {}, []
+    for key, u in zip(keys, utterances, strict=True):
+        result = results[key]
+        if isinstance(result, Problem):
+            bad.append(result)
+        elif not result.sound_s:
+            bad.append(sound_findings.silent(u))
+        else:
+            facts[u.id] = result
+    return facts, bad
+
+
+def _label_facts(
+    utterances: list[Utterance],
+    facts: dict[Id, AudioFacts],
+    settings: CorpusSettings,
+    known_phones: frozenset[str],
+    *,
+    stamps: dict[str, Stamp],
+    known: Entries,
+    learnt: Entries,
+) -> tuple[dict[Id, LabelFacts], list[Problem]]:
+    reading = ascii(
+        (settings.model_dump(exclude={"path", "layout", "pattern", "skip_bad"}), sorted(known_phones))
+    )
+    reading_key = xxhash.xxh3_64_hexdigest(reading.encode())
+    found, bad, misses = {}, [], []
+    for u in utterances:
+        if not u.label_path:
+            continue
+        # One file may hold the labels of many utterances, which it tells apart by their names.
+        key = f"{_audio_key(u)}\0{u.speaker}\0{u.name}"
+        state = f"{u.label_path} {stamps[u.label_path]} {facts[u.id].rate} {reading_key}"
+        if has_archive_suffix(u.label_path) or u.label_path == settings.label_root:
+            # Kaldi's phone numbers take their names from this file.
+            state += str(stamp(os.path.join(os.path.dirname(u.label_path), "phones.txt")))
+        entry = known.get(key)
+        if entry and entry[0] == state:
+            found[u.id] = LabelFacts(*entry[1:])
+        else:
+            misses.append((u, key, state))
+    outwait_clock_tick(stamps[u.label_path] for u, _, _ in misses if u.label_path)
+    examine = partial(examine_labels, settings=settings, known_phones=known_phones)
+    examined = map_files(examine, [(u, facts[u.id].rate) for u, _, _ in misses], total_bytes=0)
+    for (u, key, state), result in zip(misses, examined, strict=True):
+        if isinstance(result, Problem):
+            bad.append(result)
+        else:
+            found[u.id] = result
+            learnt[key] = [state, *result]
+    return found, bad

@@ -1,0 +1,214 @@
+"""Dividing each speaker's clips into training and test."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from fnmatch import fnmatchcase
+from itertools import chain, combinations, pairwise
+from typing import NamedTuple
+
+from voxflow.base.errors import VoxflowError
+from voxflow.base.naming import natural_key
+from voxflow.config.base import suggestion
+from voxflow.config.study import Condition, Selector, Split
+from voxflow.corpus.clips import Clip
+
+MOST_FOLDS = 100
+TEST_SHARE = 0.2
+_COMPARED = {"same_text": "text", "same_session": "session"}
+
+
+class Roles(NamedTuple):
+    """One speaker's clips."""
+
+    train: list[Clip]
+    test: list[Clip]
+
+
+Division = dict[str, Roles]
+"""By speaker."""
+
+
+def matches(field: Callable[[str], str], selector: Selector) -> bool:
+    """Whether every named field has one of its values, whatever the letter case."""
+    return all(
+        any(
+            fnmatchcase(field(name).casefold(), re.sub(r"[\[?]", r"[\g<0>]", value.casefold()))
+            for value in values
+        )
+        for name, values in selector.items()
+    )
+
+
+def require_fields(names: Iterable[str], clips: Sequence[Clip]) -> None:
+    """Refuse a field that no clip has: it would select nothing, or everything."""
+    for name in names:
+        if not any(clip.field(name) for clip in clips):
+            known = sorted({"speaker", "utterance"}.union(*(clip.utterance.fields for clip in clips)))
+            raise VoxflowError(
+                f"no recording has a `{name}`. Add that column to a manifest, or read it from the file names "
+                f"with `corpus.pattern`. {suggestion(name, known)}"
+            )
+
+
+def resolve(split: Split, clips: Sequence[Clip], *, convention: str | None) -> Split:
+    """Spell out `auto`, `roles` and `timit`. What stays `auto` is decided for each speaker."""
+    by: str = split.by
+    if by == "auto" and not (split.train or split.test):
+        rotates = split.holds_out
+        if not rotates and any(clip.field("role") for clip in clips):
+            by = "roles"
+        elif convention == "timit" or (convention and not rotates):
+            by = convention
+    if by == "roles":
+        unassigned = next((clip for clip in clips if not clip.field("role")), None)
+        if unassigned:
+            raise VoxflowError(
+                f"{unassigned.utterance.path} has no role. Give every row of the manifest `train` or `test`, "
+                "or choose another `split`."
+            )
+        return Split(train={"role": ["train"]}, test={"role": ["test"]})
+    if by == "timit":
+        held_out = split.held_out or (None if split.test_share else 2)
+        changes = {"by": "text", "among": split.among or {"text": ["sx*"]}, "held_out": held_out}
+        return split.model_copy(update=changes)
+    return split.model_copy(update={"by": by})
+
+
+def _by_selectors(clips: Sequence[Clip], split: Split) -> Roles:
+    train = [c for c in clips if matches(c.field, split.train)]
+    test = [c for c in clips if matches(c.field, split.test)]
+    if not split.train:
+        train = [c for c in clips if not matches(c.field, split.test)]
+    if not split.test:
+        test = [c for c in clips if not matches(c.field, split.train)]
+    return Roles(train, test)
+
+
+def _by_time(clips: Sequence[Clip], split: Split) -> list[Roles]:
+    folds = split.folds if isinstance(split.folds, int) else 0
+    edges = [k / folds for k in range(folds + 1)] if folds else [0, 1 - (split.test_share or TEST_SHARE), 1]
+    parts = [[clip.cut(start, end) for start, end in pairwise(edges)] for clip in clips]
+    return [
+        Roles([p for cuts in parts for p in cuts if p is not cuts[k]], [cuts[k] for cuts in parts])
+        for k in (range(folds) if folds else [1])
+    ]
+
+
+def _held_out_sets(units: list[str], split: Split, *, one_by_default: bool, most: int) -> list[Sequence[str]]:
+    if isinstance(split.folds, int):
+        edges = [k * len(units) // split.folds for k in range(split.folds + 1)]
+        return [units[start:end][:most] for start, end in pairwise(edges)]
+    share = split.test_share or (0 if one_by_default else TEST_SHARE)
+    size = min(split.held_out or max(1, math.floor(share * len(units) + 1e-9)), most, len(units))
+    if split.folds is None:
+        return [units[len(units) - size :]]
+    if math.comb(len(units), size) > MOST_FOLDS:
+        raise VoxflowError(
+            f"`folds: all` gives {math.comb(len(units), size):,} folds, and the limit is {MOST_FOLDS}. "
+            "Give a number of folds."
+        )
+    return list(combinations(units, size))
+
+
+def _speaker_folds(clips: Sequence[Clip], split: Split) -> list[Roles]:
+    if split.train or split.test:
+        return [_by_selectors(clips, split)]
+    by: str = split.by
+    if by == "auto":
+        sessions = len({clip.field("session") for clip in clips})
+        by = "session" if sessions > 1 else "file" if len(clips) > 1 else "time"
+    if by == "time":
+        return _by_time(clips, split)
+    if by == "first":
+        first = min(clips, key=lambda c: [natural_key(c.field(f)) for f in ("text", "take", "utterance")])
+        return [Roles([first], [clip for clip in clips if clip is not first])]
+    field = "utterance" if by == "file" else by
+    eligible = [clip for clip in clips if matches(clip.field, split.among)] if split.among else clips
+    units = sorted({clip.field(field) for clip in eligible}, key=natural_key)
+    most = len({clip.field(field) for clip in clips}) - 1  # Something must be left to train on.
+    return [
+        Roles(
+            [c for c in clips if c.field(field) not in held], [c for c in eligible if c.field(field) in held]
+        )
+        for held in _held_out_sets(units, split, one_by_default=by in ("session", "condition"), most=most)
+    ]
+
+
+def divide(by_speaker: Mapping[str, Sequence[Clip]], split: Split) -> list[Division]:
+    """One division for each fold of a resolved split. A speaker who runs out of folds only trains."""
+    needed = [split.by] if split.by in ("session", "text", "condition") else []
+    everyone = [clip for clips in by_speaker.values() for clip in clips]
+    require_fields([*needed, *split.among, *split.train, *split.test], everyone)
+    folds = {speaker: _speaker_folds(clips, split) for speaker, clips in by_speaker.items()}
+    return [
+        {s: own[k] if k < len(own) else Roles(own[0].train + own[0].test, []) for s, own in folds.items()}
+        for k in range(max(map(len, folds.values())))
+    ]
+
+
+def shares(field: str, clip: Clip, train: Sequence[Clip]) -> bool:
+    """Whether a test clip has its text or session in common with a training clip."""
+    return bool(clip.field(field)) and any(clip.field(field) == other.field(field) for other in train)
+
+
+def narrow(division: Division, condition: Condition) -> Division:
+    """Keep the clips that a condition asks for."""
+    if not (condition.train or condition.test):
+        return division
+    everyone = [clip for roles in division.values() for clip in roles.train + roles.test]
+    require_fields([*condition.train, *(condition.test.keys() - _COMPARED)], everyone)
+
+    def tests(clip: Clip, train: list[Clip]) -> bool:
+        compared = {name: "yes" if shares(field, clip, train) else "no" for name, field in _COMPARED.items()}
+        return matches(lambda name: compared.get(name) or clip.field(name), condition.test)
+
+    narrowed = {}
+    for speaker, roles in division.items():
+        train = [clip for clip in roles.train if matches(clip.field, condition.train)]
+        narrowed[speaker] = Roles(train, [clip for clip in roles.test if tests(clip, train)])
+    return narrowed
+
+
+def validation_division(division: Division) -> Division:
+    """Hold out the last quarter of the training clips, so that choices need no test audio."""
+    kept = {s: len(train) - max(len(train) // 4, len(train) > 1) for s, (train, _) in division.items()}
+    return {s: Roles(train[: kept[s]], train[kept[s] :]) for s, (train, _) in division.items()}
+
+
+def _overlap(a: Clip, b: Clip) -> bool:
+    (start_a, end_a), (start_b, end_b) = (clip.span_s or (0, math.inf) for clip in (a, b))
+    return min(end_a, end_b) - max(start_a, start_b) > 0.05
+
+
+def _same_audio(a: Clip, b: Clip) -> bool:
+    """Of two clips with one uncut digest: cuts that differ come from one split, and so lie apart."""
+    return a.digest == b.digest or a.offset_s is None or b.offset_s is None
+
+
+def refuse_leaks(division: Division) -> None:
+    """Stop when the same audio, by content or by overlapping stretches of a file, is on both sides."""
+    by_content: dict[str, list[Clip]] = {}
+    by_file: dict[tuple[str, str], list[Clip]] = {}
+    for roles in division.values():
+        for clip in roles.train:
+            by_content.setdefault(clip.uncut_digest, []).append(clip)
+            by_file.setdefault((clip.speaker, clip.utterance.path), []).append(clip)
+    leaks = []
+    for clip in (clip for roles in division.values() for clip in roles.test):
+        overlapping = (c for c in by_file.get((clip.speaker, clip.utterance.path), ()) if _overlap(c, clip))
+        copies = [c for c in by_content.get(clip.uncut_digest, ()) if _same_audio(c, clip)]
+        if clip in copies:
+            raise VoxflowError(
+                f"{clip.utterance.path} fits both `train` and `test` of the split. Narrow one of them, or "
+                "give only one: the other then takes the remaining files."
+            )
+        twin = next(chain(copies, overlapping), None)
+        if twin:
+            leaks.append(f"  {twin.utterance.path} (training) and {clip.utterance.path} (test)")
+    if leaks:
+        more = [f"  and {len(leaks) - 20:,} more pairs"] if len(leaks) > 20 else []
+        raise VoxflowError(
+            "\n".join(["the same audio is on both sides of the split:", *leaks[:20], *more])
+            + "\nRemove the duplicate, or give both the same role in a manifest."
+        )

@@ -1,0 +1,1 @@
+"""Studies as cached Snakemake jobs."""

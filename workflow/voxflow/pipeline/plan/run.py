@@ -1,0 +1,102 @@
+"""Planning a whole run."""
+
+from dataclasses import dataclass
+from importlib.resources import files as package_files
+
+from voxflow.base.errors import VoxflowError
+from voxflow.config.run import Config
+from voxflow.evaluation.splits import matches
+from voxflow.pipeline.plan.files import FilePlanner
+from voxflow.pipeline.plan.inputs import Inputs, gather_inputs
+from voxflow.pipeline.plan.keys import CodeKeys, digest
+from voxflow.pipeline.plan.studies import StudyPlan, plan_study
+from voxflow.pipeline.plan.tasks import File, LabelSource, Task
+from voxflow.pipeline.results.published import RECORD
+from voxflow.pipeline.results.workspace import Workspace
+
+
+@dataclass(slots=True)
+class ReportTask(Task):
+    config: Config
+    inputs: Inputs
+    studies: list[StudyPlan]
+    example: LabelSource
+    """The clip that the report draws."""
+    content: str
+    """Of the corpus as it is now. Reports of other studies stay only while it does."""
+
+
+@dataclass(slots=True)
+class Plan:
+    tasks: dict[str, dict[str, Task]]
+    """By stage, then path."""
+    report: ReportTask
+
+    def notes(self) -> list[str]:
+        return [f"{study.name}: {note}" for study in self.report.studies for note in study.notes]
+
+    def describe(self) -> str:
+        """What was found and what was left out, for the start of a run."""
+        return "\n".join([self.report.inputs.describe(), *self.notes()])
+
+
+def _example(files: FilePlanner, config: Config, study: StudyPlan) -> LabelSource:
+    division = next(iter(study.divisions.values()))[0]
+    clips = [clip for roles in division.values() for clip in roles.test]
+    if config.report.example:
+        speaker, _, name = config.report.example.partition("/")
+        wanted = {"speaker": [speaker], "utterance": [name or "*"]}
+        clips = [clip for clip in files.inputs.clips if matches(clip.field, wanted)]
+        if not clips:
+            first = files.inputs.clips[0]
+            raise VoxflowError(
+                f"report.example: there is no `{config.report.example}`. "
+                f"Name one as in `{first.speaker}/{first.name}`."
+            )
+    return files.labels(clips[0])
+
+
+def _report(files: FilePlanner, config: Config, studies: list[StudyPlan]) -> ReportTask:
+    inputs = files.inputs
+    example = _example(files, config, studies[0])
+    content = digest([(clip.speaker, clip.name, clip.digest, clip.utterance.fields) for clip in inputs.clips])
+    pages = sorted(
+        package_files("voxflow.report.display").joinpath("templates").iterdir(), key=lambda path: path.name
+    )
+    key = digest(
+        config.model_dump(exclude={"results", "shards", "studies", "corpus"}),
+        [(study.name, study.study.model_dump(), study.notes) for study in studies],
+        [(task.file.path, task.file.key) for tasks in files.tasks.values() for task in tasks.values()],
+        (inputs.settings.model_dump(), inputs.corpus.notes, inputs.audit.problems, inputs.audit.left_out),
+        (inputs.corpus.layout, inputs.corpus.synthetic),
+        [(clip.utterance.path, clip.utterance.label_path, clip.label_digest) for clip in inputs.clips],
+        (content, files.code.of("voxflow.pipeline.stages.report"), [page.read_bytes() for page in pages]),
+    )
+    cost_s = 10 + sum(0.01 + task.cost_s / 20 for task in files.tasks["score_trials"].values())
+    memory_mb = 300 + len(inputs.clips) / 100
+    return ReportTask(File(RECORD, key), "", cost_s, memory_mb, config, inputs, studies, example, content)
+
+
+def make_plan(config: Config, workspace: Workspace) -> Plan:
+    """Audit the corpus and name every file that the studies need. No stored file is read or written."""
+    code = CodeKeys(workspace.work / "code.json")
+    inputs = gather_inputs(config, workspace, code)
+    inputs.audit.raise_errors()
+    return plan_inputs(config, inputs, code)
+
+
+def plan_inputs(config: Config, inputs: Inputs, code: CodeKeys) -> Plan:
+    files = FilePlanner(inputs, code)
+    if config.corpus.labels == "auto":
+        for clip in files.inputs.clips:
+            files.labels(clip)
+    studies = []
+    for name, study in config.selected.items():
+        try:
+            studies.append(plan_study(files, name, study, seed=config.seed))
+        except VoxflowError as error:
+            raise VoxflowError(f"Study `{name}`: {error}") from None
+    report = _report(files, config, studies)
+    files.add("write_report", report)
+    code.save()
+    return Plan(files.tasks, report)

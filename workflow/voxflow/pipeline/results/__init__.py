@@ -1,0 +1,1 @@
+"""The results folder: its records, its lock and its published reports."""

@@ -1,0 +1,69 @@
+"""A results folder: where a run keeps its own records, and who may write to it."""
+
+import os
+import shutil
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from voxflow.base.atomic import PARTIAL_SUFFIX, write_atomically
+from voxflow.base.errors import VoxflowError
+from voxflow.pipeline.plan.tasks import STAGES
+
+MARKER = ".voxflow"
+"""Tells corpus readers that a folder holds results, not speakers."""
+
+
+class Workspace:
+    def __init__(self, results: str | Path) -> None:
+        self.results = Path(os.path.abspath(os.path.expanduser(results)))
+        self.work = self.results / ".work"
+        self.reports = self.results / "reports"
+        self.last_request = self.work / "request.json"
+        self.last_settings = self.work / "settings.json"
+        self.jobs = self.work / "jobs.json"
+        self.logs = self.results / "logs"
+        self._lock = FileLock(self.work / "lock", timeout=0, thread_local=False)
+
+    def create(self) -> None:
+        if not (self.results / MARKER).exists():
+            write_atomically(self.results / MARKER, b"voxflow writes its results here.\n")
+
+    def lock(self) -> None:
+        """Keep other runs out until this process ends. The system frees the lock of a run that was killed."""
+        try:
+            self._lock.acquire()
+        except Timeout:
+            raise VoxflowError(
+                f"Another voxflow run is using {self.results}. Wait for it, or choose another results folder."
+            ) from None
+
+    def order(self, job: str) -> Path:
+        return self.work / "orders" / f"{job}.pickle"
+
+    def progress(self, job: str) -> Path:
+        return self.work / "progress" / job
+
+    def _job_logs(self) -> list[Path]:
+        """The results folder may be one of the user's own, with other logs in it."""
+        return [log for stage in STAGES for log in sorted(self.logs.glob(f"{stage}/[0-9]*-*.log"))]
+
+    def failures(self) -> list[str]:
+        """The distinct messages of the last run's failed jobs."""
+        messages = (log.read_text(encoding="utf-8").strip() for log in self._job_logs())
+        return [message for message in dict.fromkeys(messages) if message]
+
+    def begin(self) -> None:
+        """Clear what earlier runs left behind, half-written files too if the last one did not end well."""
+        unfinished = self.work / "unfinished"
+        if unfinished.exists():
+            for partial in self.results.rglob(f"*{PARTIAL_SUFFIX}"):
+                partial.unlink(missing_ok=True)
+        for folder in (self.work / "orders", self.work / "progress"):
+            shutil.rmtree(folder, ignore_errors=True)
+        for log in self._job_logs():
+            log.unlink(missing_ok=True)
+        write_atomically(unfinished, b"")
+
+    def end(self) -> None:
+        (self.work / "unfinished").unlink(missing_ok=True)

@@ -1,0 +1,216 @@
+"""What the Snakefile asks of the library: a planned run, described in Snakemake's terms."""
+
+import json
+import os
+import pickle
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from snakemake_interface_executor_plugins.settings import SharedFSUsage
+
+from voxflow.base.atomic import write_atomically
+from voxflow.base.errors import VoxflowError
+from voxflow.base.machine import usable_cpus
+from voxflow.pipeline.plan.jobs import Job, index_holds, index_path, make_jobs, with_followers
+from voxflow.pipeline.plan.keys import digest, read_json
+from voxflow.pipeline.plan.run import make_plan
+from voxflow.pipeline.plan.tasks import Task
+from voxflow.pipeline.progress import Progress
+from voxflow.pipeline.request import Request
+from voxflow.pipeline.results.published import OUTDATED, Reports
+
+_JOB_ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": "30000000", "MALLOC_TRIM_THRESHOLD_": "60000000"}
+"""Jobs inherit these. Without them glibc returns each batch's arrays and faults them in again."""
+
+
+def say(text: str) -> None:
+    """Standard output belongs to Snakemake's `--dag` and the like."""
+    print(text, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except VoxflowError as error:
+        sys.exit(f"Error: {error}")
+
+
+def _plain_path(results: Path) -> str:
+    """The results folder under a name without braces, which Snakemake would take for wildcards."""
+    path = os.path.relpath(results) if results.is_relative_to(Path.cwd()) else str(results)
+    if "{" not in path and "}" not in path:
+        return "" if path == "." else f"{path}/"
+    link = Path(".snakemake", f"results-{digest(path)[:10]}")
+    if not link.is_symlink():
+        link.parent.mkdir(exist_ok=True)
+        link.symlink_to(results)
+    return f"{link}/"
+
+
+class Run:
+    """Planned while the Snakefile is read. Cluster workers load the jobs that the main process saved."""
+
+    def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
+        self._workflow = workflow
+        self._orders: dict[str, list[Task]] = {}
+        self._progress: Progress | None = None
+        self._current = False
+        self._executes = workflow.is_main_process and not workflow.output_settings.dryrun
+        # Snakemake drops a module's hooks, so there the run starts when the first job is looked at.
+        self._starts_itself = self._executes and not workflow.modifier.is_main_snakefile()
+        with _plain_errors():
+            self._request = Request.from_config(config)
+            self._workspace = self._request.workspace()
+            if workflow.is_main_process:
+                self._plan()
+            else:
+                self._jobs = {name: Job(**job) for name, job in read_json(self._workspace.jobs).items()}
+            self._prefix = _plain_path(self._workspace.results)
+
+    def _plan(self) -> None:
+        workspace = self._workspace
+        self._require_shared_files()
+        os.environ.update(_JOB_ALLOCATOR | dict(os.environ))
+        self._request.open(workspace)
+        if self._executes:
+            workspace.lock()
+        try:
+            config = self._request.config()
+            plan = make_plan(config, workspace)
+        except VoxflowError as error:
+            raise VoxflowError(f"{error}\n{self._withdraw_report()}".strip()) from None
+        say(plan.describe())
+        shards = None if config.shards == "auto" else config.shards
+        # Only executors that submit jobs take a number of nodes (--jobs).
+        jobs = make_jobs(plan.tasks, shards=shards, cluster=bool(self._workflow.resource_settings.nodes))
+        self._jobs = {job.name: job for job, _ in jobs}
+        self._orders = {job.name: tasks for job, tasks in jobs}
+        self._report = plan.report
+        stale = [name for name in self._jobs if not index_holds(workspace.results, name)]
+        for name in stale:
+            (workspace.results / index_path(name)).unlink(missing_ok=True)
+        self._current = not stale
+
+    def _withdraw_report(self) -> str:
+        """After a failure. Says where the report went, if there is one."""
+        if not self._executes:
+            return ""
+        Reports(self._workspace).set_aside()
+        outdated = self._workspace.results / OUTDATED
+        return f"The last report is now in {outdated}." if outdated.is_dir() else ""
+
+    def _require_shared_files(self) -> None:
+        if SharedFSUsage.INPUT_OUTPUT not in self._workflow.storage_settings.shared_fs_usage:
+            raise VoxflowError(
+                "voxflow needs a file system that all jobs share: a job declares only an index of its files, "
+                "so Snakemake would not transfer the files. Use an executor with a shared file system."
+            )
+
+    def _forced(self) -> set[str]:
+        settings = self._workflow.dag_settings
+        asked = [str(target) for target in settings.forcerun]
+        asked += [str(target) for target in settings.targets] if settings.forcetargets else []
+        named = [
+            name
+            for name, job in self._jobs.items()
+            if settings.forceall or any(target.endswith((job.stage, index_path(name))) for target in asked)
+        ]
+        return with_followers(self._jobs.values(), named)
+
+    def _job(self, stage: str, wildcards: Any) -> Job:
+        if self._starts_itself:
+            self._starts_itself = False
+            self._save()
+        return self._jobs[f"{stage}/{wildcards.job}"]
+
+    # What rules declare.
+
+    def indexes(self) -> list[str]:
+        return [self._prefix + index_path(name) for name in self._jobs]
+
+    def report_files(self) -> list[tuple[str, str]]:
+        """For `snakemake --report`: a finished run's page, figures and tables, each with its category."""
+        names = Reports(self._workspace).files if self._current else ()
+        return [
+            (f"{self._prefix}reports/{name}", name.partition("/")[0] if "/" in name else "Report")
+            for name in names
+            if name.endswith((".html", ".csv", ".pdf"))
+        ]
+
+    def page(self) -> str:
+        return f"{self._prefix}reports/index.html"
+
+    def index(self, stage: str) -> str:
+        return self._prefix + index_path(stage + "/{job}")
+
+    def log(self, stage: str) -> str:
+        return f"{self._prefix}logs/{stage}/{{job}}.log"
+
+    def needs(self, stage: str) -> Callable[[Any], list[str]]:
+        return lambda wildcards: [
+            self._prefix + index_path(name) for name in self._job(stage, wildcards).needs
+        ]
+
+    def memory_mb(self, stage: str) -> Callable[[Any, int], int]:
+        return lambda wildcards, attempt: self._job(stage, wildcards).memory_mb * 2 ** (attempt - 1)
+
+    def minutes(self, stage: str) -> Callable[[Any, int], int]:
+        return lambda wildcards, attempt: self._job(stage, wildcards).minutes * 2 ** (attempt - 1)
+
+    def report_threads(self) -> int:
+        return min(4, usable_cpus())
+
+    # Snakemake's hooks.
+
+    def _save(self) -> None:
+        """Give each job its order, and move a report that this run outdates out of the way."""
+        workspace, forced = self._workspace, self._forced()
+        with _plain_errors():
+            self._require_shared_files()  # Some executors declare that only after the Snakefile is read.
+            reports = Reports(workspace)
+            if not reports.made_from(self._report.file.key):
+                reports.set_aside()
+            workspace.begin()
+            for name, tasks in self._orders.items():
+                write_atomically(workspace.order(name), pickle.dumps((name in forced, tasks)))
+            write_atomically(
+                workspace.jobs, json.dumps({n: asdict(j) for n, j in self._jobs.items()}).encode()
+            )
+            write_atomically(
+                workspace.last_settings, json.dumps(self._report.config.model_dump(mode="json")).encode()
+            )
+            self._request.save(workspace.last_request)
+
+    def start(self) -> None:
+        self._save()
+        if self._workflow.output_settings.quiet:
+            self._progress = Progress(self._workspace, list(self._jobs.values()))
+
+    def _stop(self) -> None:
+        if self._progress:
+            self._progress.stop()
+        for thread in threading.enumerate():
+            if isinstance(
+                thread, threading.Timer
+            ):  # The scheduler's last one would hold up the exit a second.
+                thread.cancel()
+
+    def succeed(self) -> None:
+        self._stop()
+        self._workspace.end()
+        reports = Reports(self._workspace)
+        if reports.made_from(self._report.file.key) and reports.whole():
+            print(reports.headline(), flush=True)
+
+    def fail(self) -> None:
+        self._stop()
+        for message in self._workspace.failures():
+            say(f"Error: {message}")
+        if whereabouts := self._withdraw_report():
+            say(whereabouts)

@@ -1,0 +1,1 @@
+"""What a report computes from a study's stored scores."""

@@ -1,0 +1,47 @@
+"""The rows of a study: one for each system and condition, with a swept size merged where it is chosen."""
+
+from dataclasses import dataclass
+
+from voxflow.config.system import System
+from voxflow.pipeline.plan.studies import Experiment, StudyPlan
+from voxflow.report.analysis.names import main_columns, other_columns, system_names
+
+
+@dataclass(slots=True)
+class Entry:
+    name: str
+    system: System
+    condition: str
+    candidates: list[Experiment]
+    """One, or each size of a system that chooses, smallest first."""
+    main: dict[str, str]
+    others: dict[str, str]
+    """Its settings, as columns of accuracy.csv."""
+    repeats: int
+
+
+def _without_size(system: System) -> System:
+    return (
+        system.model_copy(update={"model": system.model.without(["components"])}) if system.choose else system
+    )
+
+
+def study_entries(plan: StudyPlan) -> list[Entry]:
+    """System by system, in the study's order."""
+    systems = {system.model_dump_json(): system for system in map(_without_size, plan.study.systems)}
+    # Systems that were left out count too, so that a name is the same on every corpus.
+    names = dict(zip(systems, system_names(list(systems.values()), merged=True), strict=True))
+    found: dict[str, dict[str, list[Experiment]]] = {}
+    for experiment in plan.experiments:
+        key = _without_size(experiment.system).model_dump_json()
+        found.setdefault(key, {}).setdefault(experiment.condition, []).append(experiment)
+    entries = []
+    for key, others in zip(found, other_columns([systems[key] for key in found]), strict=True):
+        for condition, candidates in found[key].items():
+            candidates.sort(key=lambda experiment: experiment.system.model.components)
+            system = candidates[0].system
+            repeats = 1 + max(run.repeat for run in candidates[0].runs)
+            entries.append(
+                Entry(names[key], system, condition, candidates, main_columns(system), others, repeats)
+            )
+    return entries

@@ -1,0 +1,228 @@
+"""Reducing an entry's score files, run by run, to the counts that the report needs."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from voxflow.base.arrays import Bools, Float32, Ints
+from voxflow.config.report import ReportSettings
+from voxflow.corpus.clips import Clip
+from voxflow.evaluation import detection
+from voxflow.pipeline.plan.studies import Run, StudyPlan
+from voxflow.pipeline.plan.tasks import File
+from voxflow.report.analysis.entries import Entry
+from voxflow.report.analysis.listings import decision_lines, speaker_lines
+from voxflow.report.analysis.scores import WHOLE, Scored, read_scores
+
+MOST_IMPOSTOR_SCORES = 4_000_000
+CONFUSED_PAIRS = 20
+_TRIALS_AT_ONCE = 1_000_000
+FALSE_ACCEPTS = (0.01, 0.05, 0.1)
+
+
+class Roster:
+    """A study's speakers and test clips, numbered."""
+
+    def __init__(self, plan: StudyPlan) -> None:
+        divisions = [division for folds in plan.divisions.values() for division in folds]
+        self.speakers = list(divisions[0])
+        self.places = {speaker: k for k, speaker in enumerate(self.speakers)}
+        clips = {(c.speaker, c.name): c for division in divisions for r in division.values() for c in r.test}
+        self.clips: list[Clip] = list(clips.values())
+        self.clip_places = {key: k for k, key in enumerate(clips)}
+        self.clip_speakers = np.array([self.places[clip.speaker] for clip in self.clips])
+        self.test_s = sum(clip.duration_s for clip in self.clips)
+        self.segments = list(dict.fromkeys(plan.study.segment_s))
+
+    def by_speaker(self, counts: Ints) -> Ints:
+        """(clips,) -> (speakers,)"""
+        return np.bincount(self.clip_speakers, counts, len(self.speakers)).astype(np.int64)
+
+    def names(self, which: Bools) -> list[str]:
+        return [self.speakers[k] for k in np.flatnonzero(which)]
+
+
+class Verification(NamedTuple):
+    targets: int
+    impostors: int
+    equal_error: float
+    min_cost: float
+    identified: list[float]
+    """At each of `FALSE_ACCEPTS`."""
+    claims: detection.ErrorCurve
+    open_set: detection.ErrorCurve
+
+
+@dataclass(slots=True)
+class Tally:
+    """One segment length, summed over folds and repeats."""
+
+    clip_correct: Ints
+    clip_total: Ints
+    correct: Ints
+    total: Ints
+    undecided: Ints
+    """(speakers,), like the two before: trials that nobody won."""
+    ranks: Ints
+    wrongly_won: Ints
+    """(speakers,): other speakers' trials that each model won."""
+    confused: list[tuple[int, int, int]]
+    """The commonest errors: true speaker, decision, trials."""
+    by_run: list[tuple[int, int]]
+    """Correct and total."""
+    verification: Verification | None
+    interval: tuple[float, float] = (np.nan, np.nan)
+    """In percent; set once the whole study is read."""
+
+    @property
+    def rate(self) -> float:
+        """NaN without trials."""
+        return float(self.correct.sum() / self.total.sum()) if self.total.any() else np.nan
+
+
+class Choice(NamedTuple):
+    components: int
+    correct: int
+    total: int
+    """Of held-out training files."""
+    chosen: bool
+
+
+@dataclass(slots=True)
+class Outcome:
+    tallies: dict[str, Tally]
+    unmodelled: Bools
+    """(speakers,): without a model in some run."""
+    train_s: Float32
+    test_s: Float32
+    """(speakers,): the frames that were used, as a mean over runs; NaN for a speaker who never tests."""
+    choices: list[list[Choice]]
+    """By run; empty unless the system chooses its size."""
+    listings: dict[str, bytes]
+    """Its lines of the long CSV files."""
+
+
+@dataclass(slots=True)
+class _Counter:
+    roster: Roster
+    segment: str
+    by_run: Ints
+    sums: dict[str, Ints] = field(default_factory=dict)
+    errors: list[tuple[Ints, Ints]] = field(default_factory=list)
+    whole: list[tuple[Float32, Bools, Float32]] = field(default_factory=list)
+
+    def add(self, scored: Scored, clips: Ints, *, run: int) -> None:
+        speakers, trials, hits = (
+            len(self.roster.speakers),
+            scored.trials[self.segment],
+            scored.hits(self.segment),
+        )
+        files, decisions = trials["file"], trials["decision"]
+        truths, wrong = scored.file_speakers[files], ~hits & (decisions >= 0)
+        for name, values, length in (
+            ("clip_correct", clips[files[hits]], len(self.roster.clips)),
+            ("clip_total", clips[files], len(self.roster.clips)),
+            ("undecided", truths[decisions < 0], speakers),
+            ("ranks", trials["rank"], speakers + 1),
+            ("wrongly_won", decisions[wrong], speakers),
+        ):
+            self.sums[name] = np.bincount(values, minlength=length) + self.sums.get(name, 0)
+        self.errors.append(np.unique(truths[wrong] * speakers + decisions[wrong], return_counts=True))
+        self.by_run[run] += hits.sum(), len(hits)
+        if self.segment in WHOLE:
+            self.whole.append((scored.scores[self.segment], hits, scored.impostors[self.segment]))
+
+    def _verification(self, target_prior: float) -> Verification | None:
+        if not any(len(impostors) for _, _, impostors in self.whole):
+            return None
+        scores, hits, impostors = map(np.concatenate, zip(*self.whole, strict=True))
+        own, strangers = scores[:, 0], scores[np.isfinite(scores[:, 1]), 1]
+        claims = detection.error_curve(own, impostors)
+        open_set = detection.error_curve(np.where(hits, own, np.nan), strangers)
+        return Verification(
+            len(own),
+            len(impostors),
+            detection.equal_error_rate(claims),
+            detection.min_detection_cost(claims, target_prior=target_prior),
+            [detection.hit_rate_at(open_set, false_accepts=share) for share in FALSE_ACCEPTS],
+            detection.thinned(claims, points=300),
+            detection.thinned(open_set, points=300),
+        )
+
+    def tally(self, settings: ReportSettings) -> Tally:
+        codes, counts = map(np.concatenate, zip(*self.errors, strict=True))
+        codes, places = np.unique(codes, return_inverse=True)
+        counts = np.bincount(places, counts).astype(np.int64)
+        commonest = np.argsort(-counts, kind="stable")[:CONFUSED_PAIRS]
+        sums, roster = self.sums, self.roster
+        return Tally(
+            sums["clip_correct"],
+            sums["clip_total"],
+            roster.by_speaker(sums["clip_correct"]),
+            roster.by_speaker(sums["clip_total"]),
+            sums["undecided"],
+            sums["ranks"],
+            sums["wrongly_won"],
+            [(*divmod(int(codes[k]), len(roster.speakers)), int(counts[k])) for k in commonest],
+            [(correct, total) for correct, total in self.by_run.tolist()],
+            self._verification(settings.target_prior),
+        )
+
+
+def _choose(entry: Entry, number: int, results: Path) -> tuple[Run, list[Choice]]:
+    """The run of the size that did best on held-out training files; the smallest, on a tie."""
+    runs = [experiment.runs[number] for experiment in entry.candidates]
+    if not entry.system.choose:
+        return runs[0], []
+    speakers = np.arange(len(runs[0].enrolment.speakers))
+    hits = [read_scores(run.validation, ["file"], results, speakers=speakers).hits("file") for run in runs]
+    best = int(np.argmax([own.sum() for own in hits]))
+    return runs[best], [
+        Choice(run.enrolment.system.model.components, int(own.sum()), len(own), k == best)
+        for k, (run, own) in enumerate(zip(runs, hits, strict=True))
+    ]
+
+
+def _batches(run: Run, roster: Roster) -> list[list[File]]:
+    """Score files in groups of a bounded size, so that hours of windows take little memory."""
+    windows = sum(segment not in WHOLE for segment in roster.segments)
+    trials = windows * run.enrolment.system.frames_in(roster.test_s)
+    size = max(1, len(run.scores) // (1 + trials // _TRIALS_AT_ONCE))
+    return [run.scores[start : start + size] for start in range(0, len(run.scores), size)]
+
+
+def read_outcome(entry: Entry, roster: Roster, results: Path, settings: ReportSettings) -> Outcome:
+    speakers, runs = len(roster.speakers), len(entry.candidates[0].runs)
+    most_scores = len(roster.clips) * min(speakers, 1000) * entry.repeats
+    step = -(-most_scores // MOST_IMPOSTOR_SCORES)
+    counters = [_Counter(roster, segment, np.zeros((runs, 2), np.int64)) for segment in roster.segments]
+    models, train_frames, test_frames, tested = np.zeros((4, speakers))
+    choices, decisions = [], []
+    for number in range(runs):
+        run, choice = _choose(entry, number, results)
+        enrolled = np.array([roster.places[speaker] for speaker in run.enrolment.speakers])
+        for files in _batches(run, roster):
+            scored = read_scores(files, roster.segments, results, speakers=enrolled, impostor_step=step)
+            owners = scored.file_speakers
+            keys = zip(owners.tolist(), scored.utterances, strict=True)
+            clips = np.array([roster.clip_places[roster.speakers[owner], name] for owner, name in keys])
+            for counter in counters:
+                counter.add(scored, clips, run=number)
+            test_frames += np.bincount(owners, scored.file_frames, speakers)
+            tested[np.unique(owners)] += 1
+            decisions.append(decision_lines(entry, run, scored, roster.speakers))
+        models[scored.modelled] += 1
+        train_frames[enrolled] += scored.train_frames
+        choices += [choice] if choice else []
+    tallies = {counter.segment: counter.tally(settings) for counter in counters}
+    frame_s = entry.system.streams[0].features.hop_ms / 1000
+    train_s = (frame_s * train_frames / runs).astype(np.float32)
+    test_s = (frame_s * test_frames / np.where(tested, tested, np.nan)).astype(np.float32)
+    counts = {segment: (own.correct, own.total, own.undecided) for segment, own in tallies.items()}
+    listings = {
+        "decisions.csv": b"".join(decisions),
+        "speakers.csv": speaker_lines(entry, roster.speakers, counts, models == runs, (train_s, test_s)),
+    }
+    return Outcome(tallies, models < runs, train_s, test_s, choices, listings)

@@ -1,0 +1,81 @@
+"""Reading one run's score files into flat arrays."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from voxflow.base import store
+from voxflow.base.arrays import Float32, Ints
+from voxflow.pipeline.plan.tasks import File
+
+WHOLE = ("file", "joined")
+"""The segments whose scores are stored."""
+
+
+@dataclass(slots=True)
+class Scored:
+    """Speakers are numbered as in the study, but `train_frames` is in the order of the enrolment."""
+
+    utterances: list[str]
+    file_speakers: Ints
+    file_frames: Ints
+    train_frames: Ints
+    modelled: Ints
+    trials: dict[str, NDArray[Any]]
+    """By segment: `TRIAL` records in the order of the files."""
+    scores: dict[str, Float32]
+    """By whole segment: (trials, 2) with the true speaker's score and the best other's."""
+    impostors: dict[str, Float32]
+    """By whole segment: other speakers' scores, flat."""
+
+    def hits(self, segment: str) -> NDArray[np.bool_]:
+        trials = self.trials[segment]
+        return trials["decision"] == self.file_speakers[trials["file"]]
+
+
+def read_scores(
+    files: Sequence[File], segments: Sequence[str], results: Path, *, speakers: Ints, impostor_step: int = 1
+) -> Scored:
+    """`speakers` has each enrolled speaker's number in the study. Every `impostor_step`-th score is kept."""
+    utterances: list[str] = []
+    owners, frames = [], []
+    trials: dict[str, list[NDArray[Any]]] = {segment: [] for segment in segments}
+    scores: dict[str, list[Float32]] = {segment: [] for segment in segments if segment in WHOLE}
+    impostors: dict[str, list[Float32]] = {segment: [] for segment in scores}
+    for number, file in enumerate(files):
+        with store.opened(f"{results}/{file.path}") as stored:
+            if number == 0:
+                train_frames, modelled = stored.array("train_frames"), stored.array("modelled")
+            for segment, found in trials.items():
+                found.append(stored.array(f"trials_{segment}"))
+                found[-1]["file"] += len(utterances)
+            for segment in scores:
+                block = stored.array(f"scores_{segment}")
+                scores[segment].append(block[:, :2].copy())
+                others = block[:, 2 + number % impostor_step :: impostor_step]
+                impostors[segment].append(others[np.isfinite(others)])
+            owners.append(stored.array("file_speakers"))
+            frames.append(stored.array("file_frames"))
+            utterances += json.loads(stored.text("utterances"))
+
+    def joined(parts: dict[str, list[NDArray[Any]]]) -> dict[str, NDArray[Any]]:
+        return {segment: np.concatenate(parts.pop(segment)) for segment in list(parts)}
+
+    records = joined(trials)
+    for own in records.values():
+        own["decision"] = np.append(speakers, -1)[own["decision"]]
+    return Scored(
+        utterances,
+        speakers[np.concatenate(owners)],
+        np.concatenate(frames),
+        train_frames,
+        speakers[modelled],
+        records,
+        joined(scores),
+        joined(impostors),
+    )

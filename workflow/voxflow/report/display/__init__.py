@@ -1,0 +1,1 @@
+"""How a report shows its findings: tables, figures, sentences and the page."""

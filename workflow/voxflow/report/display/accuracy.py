@@ -1,0 +1,196 @@
+"""Accuracy by system, segment length, condition, fold and repeat."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from voxflow.report.analysis.findings import Findings, Result
+from voxflow.report.analysis.scores import WHOLE
+from voxflow.report.display import plotting
+from voxflow.report.document import Block, Cell, Chart, Row, Table
+from voxflow.report.wording import level, percent, segment_heading, segment_phrase
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FIGURES = ["correct", "total", "accuracy", "ci_low", "ci_high"]
+_MOST_CONDITIONS = 40
+_MOST_BARRED = 4
+
+
+def interval_words(findings: Findings) -> str:
+    return f"{level(findings.settings.confidence)} intervals that resample speakers"
+
+
+def accuracy_table(findings: Findings) -> Table:
+    rows = [
+        result.entry.main
+        | {"condition": result.entry.condition, "segment_s": result.segment}
+        | result.figures()
+        | result.entry.others
+        | {"system": result.entry.name}
+        for result in findings.results
+    ]
+    pooled = any(len(result.tally.by_run) > 1 for result in findings.results)
+    return Table(
+        "accuracy",
+        "Accuracy of every system",
+        f"With {interval_words(findings)}." + " Folds and repeats are pooled." * pooled,
+        rows,
+        shown=[*findings.key_columns(), *["group"] * ("group" in rows[0]), *FIGURES],
+        folded=len(findings.conditions) * len(findings.roster.segments) > 1,
+    )
+
+
+def _by_system(results: Sequence[Result]) -> dict[str, list[Result]]:
+    """Best first, by the mean of their rates."""
+    found: dict[str, list[Result]] = {}
+    for result in results:
+        found.setdefault(result.entry.name, []).append(result)
+    return dict(sorted(found.items(), key=lambda item: -np.nansum([r.tally.rate for r in item[1]])))
+
+
+def _matrix(
+    name: str, title: str, caption: str, results: Sequence[Result], column: Callable[[Result], str]
+) -> Table:
+    # A condition may be called `system`.
+    keys = {own: f"{own} " if own == "system" else own for own in map(column, results)}
+    rows: list[Row] = [
+        {"system": system, **{keys[column(result)]: result.figures()["accuracy"] for result in own}}
+        for system, own in _by_system(results).items()
+    ]
+    return Table(
+        name, title, caption, rows, headings={key: key for key in keys.values()}, shaded=[*keys.values()]
+    )
+
+
+def segment_blocks(findings: Findings) -> list[Block]:
+    segments = sorted(
+        findings.roster.segments, key=lambda s: (WHOLE.index(s) + 1, 0) if s in WHOLE else (0, float(s))
+    )
+    if len(segments) < 2 or findings.headline is None:
+        return []
+    condition = findings.headline.ranked[0].entry.condition
+    results = sorted(findings.where(condition=condition), key=lambda result: segments.index(result.segment))
+    systems = list(_by_system(results).items())
+    named = plotting.spanning(systems, plotting.MOST_SERIES)
+    barred = len(named) if len(named) <= _MOST_BARRED else 1
+
+    def draw(figure: "Figure") -> None:
+        legend = [(name, plotting.series_style(k)) for k, (name, _) in enumerate(named)]
+        (axes,) = plotting.panels(figure, [2.5], legend=legend)
+        places = np.arange(len(segments))
+        rest = [own for name, own in systems if name not in dict(named)]
+        rates = [rate for own in rest for rate in (*(100 * r.tally.rate for r in own), np.nan)]
+        axes.plot(np.tile([*places, np.nan], len(rest)), rates, color=plotting.GREY, linewidth=0.7)
+        for k, (_, own) in enumerate(named):
+            if k < barred:
+                offset = plotting.dodged(k, barred) / 2
+                plotting.plot_accuracy(axes, list(places + offset), own, legend[k][1] | {"zorder": 3})
+            else:
+                axes.plot(places, [100 * result.tally.rate for result in own], **legend[k][1])
+        axes.set_xticks(places, map(segment_heading, segments))
+        axes.set(xlabel="Test segment", xlim=(-0.3, len(segments) - 0.7))
+        limit = plotting.lowest_limit([result for _, own in named[:barred] for result in own])
+        plotting.percent_axis(axes, lowest=np.nanmin([limit, *(100 * r.tally.rate for r in results)]))
+
+    where = f" Condition: {condition}." * (len(findings.conditions) > 1)
+    classes = " A class system's window holds that many seconds of its class." * any(
+        result.entry.system.phone_class != "all" and result.segment not in WHOLE for result in results
+    )
+    bars = f"Bars are {interval_words(findings)}" + ", for the first system only" * (barred < len(named))
+    grey = " Further systems are grey." * (len(systems) > len(named))
+    title = "Accuracy against segment length"
+    return [
+        Chart("segments", title, f"{bars}.{grey}{classes}{where}", draw),
+        _matrix("segments", title, f"In percent.{where}", results, lambda r: segment_heading(r.segment)),
+    ]
+
+
+def condition_blocks(findings: Findings) -> list[Block]:
+    if len(findings.conditions) < 2 or findings.headline is None:
+        return []
+    results = findings.where(segment=findings.main_segment)
+    systems = _by_system(results)
+    named, conditions = list(systems)[: len(plotting.COLOURS)], findings.conditions[:_MOST_CONDITIONS]
+
+    def draw(figure: "Figure") -> None:
+        legend = [(name, plotting.series_style(k, line=False)) for k, name in enumerate(named)]
+        labels = [plotting.short(condition, 32) for condition in conditions]
+        height = len(conditions) * (0.16 + 0.06 * len(named))
+        (axes,) = plotting.panels(figure, [height], left_in=plotting.label_room_in(labels), legend=legend)
+        places = np.arange(len(conditions))
+        for k, name in enumerate(named):
+            own = systems[name][: len(conditions)]
+            offset = plotting.dodged(k, len(named)) * 1.2
+            plotting.plot_accuracy(axes, list(places + offset), own, legend[k][1], horizontal=True)
+        for place in places[::2]:
+            axes.axhspan(place - 0.5, place + 0.5, color="#f3f5f7", linewidth=0, zorder=0)
+        axes.set_yticks(places, labels)
+        axes.set_ylim(len(conditions) - 0.5, -0.5)
+        plotting.percent_axis(axes, lowest=plotting.lowest_limit(results), horizontal=True)
+
+    title, trials = "Accuracy by condition", f"On {segment_phrase(findings.main_segment)}"
+    some = f" The {len(named)} systems with the best mean are drawn." * (len(named) < len(systems))
+    some += f" The first {len(conditions)} conditions are drawn." * (conditions != findings.conditions)
+    return [
+        _matrix(
+            "conditions", title, f"{trials}, in percent.", results, lambda result: result.entry.condition
+        ),
+        Chart("conditions", title, f"{trials}. Bars are {interval_words(findings)}.{some}", draw),
+    ]
+
+
+def repeat_tables(findings: Findings) -> list[Table]:
+    runs: list[Row] = []
+    spreads: list[Row] = []
+    for result in findings.results:
+        counts = result.tally.by_run
+        rates = [100 * correct / total for correct, total in counts if total]
+        spread: dict[str, Cell] = {
+            "runs": len(rates),
+            "mean": float(np.mean(rates)) if rates else None,
+            "sd": float(np.std(rates, ddof=1)) if len(rates) > 1 else None,
+            "min": min(rates, default=None),
+            "max": max(rates, default=None),
+        }
+        spreads += [result.key() | spread] * (len(counts) > 1)
+        for run, (correct, total) in zip(result.entry.candidates[0].runs, counts, strict=True):
+            own = {"correct": correct, "total": total, "accuracy": percent(correct, total)}
+            runs.append(result.key() | {"fold": run.fold + 1, "repeat": run.repeat + 1} | own | spread)
+    caption = (
+        "Accuracy in percent over folds and seeds. Runs share their speakers and much of their speech, "
+        "so the spread is no standard error. The CSV lists each run."
+    )
+    shown = [*findings.key_columns(), "runs", "mean", "sd", "min", "max"]
+    table = Table("repeats", "Folds and repeats", caption, runs, {"sd": "SD"}, shown, spreads, folded=True)
+    return [table] if spreads else []
+
+
+def choice_table(findings: Findings) -> Table:
+    rows: list[Row] = [
+        {"system": result.entry.name, "condition": result.entry.condition}
+        | {"fold": run.fold + 1, "repeat": run.repeat + 1, "components": choice.components}
+        | {"validation_correct": choice.correct, "validation_total": choice.total}
+        | {"chosen": "yes" if choice.chosen else "no"}
+        for result in findings.where(segment=findings.main_segment)
+        for run, choices in zip(result.entry.candidates[0].runs, result.outcome.choices, strict=False)
+        for choice in choices
+    ]
+    return Table(
+        "choices",
+        "Model sizes chosen on held-out training files",
+        "The size with the most held-out training files right, or the smaller on a tie, is the one tested. "
+        "The CSV has every candidate.",
+        rows,
+        shown=[
+            *findings.key_columns()[:-1],
+            "fold",
+            "repeat",
+            "components",
+            "validation_correct",
+            "validation_total",
+        ],
+        excerpt=[row for row in rows if row["chosen"] == "yes"],
+    )

@@ -1,0 +1,111 @@
+"""A methods text written from the settings, with the versions and the resolved config."""
+
+import platform
+from collections.abc import Iterator
+from importlib.metadata import version
+
+import yaml
+
+from voxflow.config.run import Config
+from voxflow.config.system import System
+from voxflow.corpus.clips import Clip
+from voxflow.evaluation.intervals import DRAWS
+from voxflow.pipeline.plan.inputs import Inputs
+from voxflow.report.analysis.findings import Findings
+from voxflow.report.analysis.scores import WHOLE
+from voxflow.report.display.descriptions import degradation_phrase, system_paragraphs
+from voxflow.report.wording import either, level
+
+_LIBRARIES = ("voxflow", "snakemake", "numpy", "scipy", "numba", "soundfile", "soxr", "h5py", "matplotlib")
+
+
+def _options(systems: list[System], inputs: Inputs) -> Iterator[str]:
+    if any(system.needs_labels for system in systems):
+        source = (
+            "automatic labels made with pocketsphinx"
+            if inputs.settings.labels == "auto"
+            else "the corpus's labels"
+        )
+        yield f"A frame belonged to the phone at its centre, by {source}."
+    if picks := [system.limit.pick for system in systems if system.limit.train_s or system.limit.test_s]:
+        how = either(
+            {"first": "the first frames", "random": "a random draw of frames"}[pick] for pick in picks
+        )
+        yield f"Where speech was limited, {how} stayed; a speaker with less kept all."
+    if any(system.limit.equal_among for system in systems):
+        yield "In equal comparisons, a speaker kept no more frames of any class than of the scarcest."
+    if any(system.fuse for system in systems):
+        yield "Fused systems summed their streams' weighted frame scores."
+    if norms := [f"{system.norm.upper()}-norm" for system in systems if system.norm != "none"]:
+        yield f"Where scores were normalised ({either(norms)}), the enrolled speakers were the cohort."
+    if any(system.choose for system in systems):
+        yield "Chosen model sizes were picked on the last quarter of the training files, never on test files."
+
+
+def _amount(by_speaker: list[list[Clip]]) -> str:
+    seconds = sum(clip.duration_s for clips in by_speaker for clip in clips) / len(by_speaker)
+    files = round(sum(map(len, by_speaker)) / len(by_speaker), 1)
+    return f"{seconds:.1f} s in {files:g} file{'s' * (files != 1)}"
+
+
+def _data(findings: Findings, inputs: Inputs) -> Iterator[str]:
+    plan, speakers = findings.plan, len(findings.roster.speakers)
+    kind = "synthetic speakers" if inputs.corpus.synthetic else "speakers"
+    yield f"Closed-set identification was tested among {speakers:,} {kind}."
+    told: dict[str, list[str]] = {}
+    for condition, folds in plan.divisions.items():
+        train, test = (_amount([roles[side] for own in folds for roles in own.values()]) for side in (0, 1))
+        rotated = f", in each of {len(folds)} folds" * (len(folds) > 1)
+        told.setdefault(f"trained on a mean of {train} and was tested on {test}{rotated}", []).append(
+            condition
+        )
+    for text, conditions in told.items():
+        yield (
+            f"Under {either(conditions, 'and')}, a speaker {text}." if len(told) > 1 else f"A speaker {text}."
+        )
+    for condition in plan.divisions:
+        if (how := plan.study.conditions[condition].degrade).changed():
+            yield f"Under {condition}, the test audio was degraded ({degradation_phrase(how)})."
+
+
+def _trials(findings: Findings) -> Iterator[str]:
+    segments, study = findings.roster.segments, findings.plan.study
+    kinds = ["each test file"] * ("file" in segments) + ["a speaker's test files joined"] * (
+        "joined" in segments
+    )
+    if windows := [segment for segment in segments if segment not in WHOLE]:
+        where = "across a speaker's test files" if study.join else "within a file"
+        kinds.insert(0, f"each window of {either(windows)} s, advanced by one frame {where}")
+    yield f"A trial was {'; or '.join(kinds)}. The speaker with the best summed frame score won."
+    yield "A trial without a frame, or of a speaker without a model, counted as a miss."
+    if any(result.entry.repeats > 1 for result in findings.results):
+        yield f"What draws at random was repeated with {study.repeats} seeds, and the trials were pooled."
+    yield (
+        f"{level(findings.settings.confidence)} intervals come from a Bayesian bootstrap over speakers "
+        f"({DRAWS:,} draws), in mid-P form. Systems were compared by a permutation test over "
+        "speakers, adjusted for all pairs by the maximum statistic."
+    )
+
+
+def versions(inputs: Inputs) -> str:
+    names = [*_LIBRARIES, *["pocketsphinx"] * (inputs.settings.labels == "auto")]
+    return ", ".join([*(f"{name} {version(name)}" for name in names), f"Python {platform.python_version()}"])
+
+
+def methods_paragraphs(findings: Findings, inputs: Inputs, *, seed: int, software: str) -> list[str]:
+    systems = [experiment.runs[0].enrolment.system for experiment in findings.plan.experiments]
+    return [
+        " ".join(_data(findings, inputs)),
+        *system_paragraphs(systems),
+        *filter(None, [" ".join(_options(systems, inputs))]),
+        " ".join(_trials(findings)),
+        f"The seed was {seed}. Software: {software}.",
+    ]
+
+
+def resolved_config(config: Config) -> str:
+    """Every setting of the studies that ran, with sweeps spelt out. It runs again as it is."""
+    document = config.model_dump(mode="json", exclude={"results", "shards", "studies"})
+    document["studies"] = {name: study.model_dump(mode="json") for name, study in config.selected.items()}
+    dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+    return yaml.dump(document, Dumper=dumper, sort_keys=False, default_flow_style=None, width=110)

@@ -1,0 +1,87 @@
+"""The plain text that a run prints at its end."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from voxflow.pipeline.plan.inputs import Inputs
+from voxflow.report.analysis.findings import Findings, Result
+from voxflow.report.analysis.scores import WHOLE
+from voxflow.report.display.caveats import corpus_caveats
+from voxflow.report.display.verdicts import verdict
+from voxflow.report.wording import counted, printable, segment_heading, segment_phrase
+
+WIDTH = 100
+MOST_SYSTEMS = 24
+MOST_CAVEATS = 10
+_NAME_WIDTH = 56
+
+
+def _wrapped(text: str, *, bullet: str = "") -> str:
+    indent = " " * len(bullet)
+    return textwrap.fill(
+        printable(text), WIDTH, initial_indent=bullet, subsequent_indent=indent, break_on_hyphens=False
+    )
+
+
+def _cell(result: Result, *, counts: bool) -> str:
+    correct, total = result.tally.correct.sum(), result.tally.total.sum()
+    return f"{100 * correct / total:.1f}" + f" ({correct}/{total})" * counts if total else "-"
+
+
+def _grid(names: Sequence[str], columns: dict[str, list[str]]) -> Iterator[str]:
+    """Columns that do not fit go into a further table."""
+    names = ["system", *map(printable, names)]
+    name_width = min(max(map(len, names)), _NAME_WIDTH)
+    tables: list[list[str]] = []
+    for heading, cells in columns.items():
+        column = [printable(heading)[: WIDTH - _NAME_WIDTH - 2], *cells]
+        width = max(map(len, column)) + 2
+        if not tables or name_width + len(tables[-1][0]) + width > WIDTH:
+            tables.append([""] * len(names))
+        tables[-1] = [line + cell.rjust(width) for line, cell in zip(tables[-1], column, strict=True)]
+    for lines in tables:
+        for name, line in zip(names, lines, strict=True):
+            *above, last = textwrap.wrap(name, name_width, subsequent_indent="  ")
+            yield from above
+            yield last.ljust(name_width) + line
+        yield ""
+
+
+def _study_lines(findings: Findings, caveats: Sequence[str]) -> Iterator[str]:
+    by_condition = len(findings.conditions) > 1
+    main = findings.where(segment=findings.main_segment, condition=findings.conditions[0])
+    names = [result.entry.name for result in main]
+    trials = f" on {segment_phrase(findings.main_segment)}" if by_condition else ""
+    title = (
+        f"{findings.plan.name}: accuracy in %{trials}, {counted(len(findings.roster.speakers), 'speaker')}"
+    )
+    if len(names) > MOST_SYSTEMS:
+        main.sort(key=lambda result: -result.tally.rate if result.tally.total.any() else 1)
+        title += f"; the top {MOST_SYSTEMS} of {len(names)} systems"
+        names = [result.entry.name for result in main[:MOST_SYSTEMS]]
+    results = findings.where(segment=findings.main_segment if by_condition else None)
+    # Counts go with every rate if they fit, else with those of whole trials, else with none.
+    for with_counts in (findings.roster.segments, WHOLE, ()):
+        cells: dict[str, dict[str, str]] = {}
+        for result in results:
+            column = result.entry.condition if by_condition else segment_heading(result.segment)
+            cells.setdefault(column, {})[result.entry.name] = _cell(
+                result, counts=result.segment in with_counts
+            )
+        lines = list(_grid(names, {column: [own[name] for name in names] for column, own in cells.items()}))
+        if lines.count("") == 1:
+            break
+    yield _wrapped(title)
+    yield from lines
+    found = verdict(findings)
+    yield _wrapped(f"{found.claim} {found.support}")
+    yield from (_wrapped(caveat, bullet="- ") for caveat in caveats[:MOST_CAVEATS])
+    if len(caveats) > MOST_CAVEATS:
+        yield f"- The report has {counted(len(caveats) - MOST_CAVEATS, 'more note')}."
+    yield ""
+
+
+def summary_text(studies: Sequence[tuple[Findings, Sequence[str]]], inputs: Inputs) -> bytes:
+    """`studies` come with their caveats."""
+    lines = [line for findings, caveats in studies for line in _study_lines(findings, caveats)]
+    return ("\n".join([*lines, *map(_wrapped, corpus_caveats(inputs))]).rstrip() + "\n").encode()

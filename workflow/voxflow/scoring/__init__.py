@@ -1,1 +1,0 @@
-"""From frames and models to trial scores and decisions."""

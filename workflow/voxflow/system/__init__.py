@@ -1,0 +1,1 @@
+"""Enrolling, scoring and calibrating one system, for studies and banks alike."""

@@ -1,0 +1,71 @@
+"""Telling enrolled speakers from strangers by how far the best score leads the next ones."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from voxflow.base.arrays import Arrays, Float64
+from voxflow.system.trained import Streams, SystemScorer
+from voxflow.system.windows import SlidingWindows
+
+RIVALS = 3
+LEAST_SPEAKERS = 3
+"""With fewer, a bank without one of them has no rival to lead."""
+ENOUGH_SPEAKERS = 12
+"""With fewer, too few strangers can be simulated for their share to mean much."""
+WINDOWS_S = (0.25, 0.5, 1, 2, 4, 8, 16)
+_LEAST_WINDOWS = 10
+"""A duration gets a threshold only from this many windows that do not overlap."""
+_RATES = np.geomspace(1e-4, 1, 201)
+
+
+def lead(scores: Float64) -> Float64:
+    """The best score less the mean of the next three: (speakers, trials) -> (trials,)."""
+    ranked = np.sort(scores, axis=0)
+    return ranked[-1] - ranked[-1 - RIVALS : -1].mean(axis=0)
+
+
+def claim_lead(scores: Float64, claimed: int) -> float:
+    """One speaker's score less the mean of the best three others'. It is `lead` for the best speaker."""
+    rivals = np.sort(np.delete(scores, claimed))[-RIVALS:]
+    return float(scores[claimed] - rivals.mean()) if len(rivals) else 0.0
+
+
+def stranger_leads(scorer: SystemScorer, frames: Streams) -> list[Float64]:
+    """The leads that someone outside the scorer's bank gets, for each of `WINDOWS_S`."""
+    lengths = [scorer.system.frames_in(seconds) for seconds in WINDOWS_S]
+    windows, leads = SlidingWindows(speakers=scorer.rows, lengths=lengths), [[np.empty(0)] for _ in lengths]
+    for batch in scorer.frame_scores(frames):
+        for k, sums in windows.add(batch):
+            leads[k].append(lead(scorer.normalized(sums[:, ::4] / lengths[k])))
+    return [np.concatenate(own) for own in leads]
+
+
+def thresholds(strangers: Sequence[Sequence[Float64]], *, seconds: Iterable[float]) -> Arrays:
+    """A table from each stranger's `stranger_leads` and `seconds` of audio. Empty if there is too little.
+
+    It has `seconds` (L,), the `trials` behind each (L,), `rates` (R,), and the `leads` (L, R) that this share
+    of strangers' windows exceeds. Among few strangers, the one who is hardest to reject sets them.
+    """
+    trials = (np.array(list(seconds))[:, None] // WINDOWS_S).sum(axis=0)
+    usable = np.flatnonzero(trials >= _LEAST_WINDOWS)
+    if not len(usable):
+        return {}
+    leads = []
+    for k in usable.tolist():
+        groups = [own[k] for own in strangers if len(own[k])]
+        if len(strangers) >= ENOUGH_SPEAKERS:
+            groups = [np.concatenate(groups)]
+        leads.append(np.max([np.quantile(group, 1 - _RATES) for group in groups], axis=0))
+    return {
+        "seconds": np.array(WINDOWS_S)[usable],
+        "trials": trials[usable],
+        "rates": _RATES,
+        "leads": np.array(leads),
+    }
+
+
+def threshold(table: Arrays, *, seconds: float, false_accept: float) -> float:
+    """The lead to exceed: interpolated on log scales, and level beyond the table's ends."""
+    by_duration = [np.interp(np.log(false_accept), np.log(table["rates"]), row) for row in table["leads"]]
+    return float(np.interp(np.log(seconds), np.log(table["seconds"]), by_duration))
