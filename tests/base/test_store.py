@@ -122,7 +122,7 @@ def test_any_name_gets_a_file_of_its_own(tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_a_layout_that_comes_back_gives_the_bytes_that_hdf5_would(seed, monkeypatch):
+def test_a_file_owes_nothing_to_the_one_written_before(seed):
     rng = np.random.default_rng(seed)
     rows, lengths = int(rng.integers(0, 400)), rng.integers(0, 90, 3)
 
@@ -139,7 +139,7 @@ def test_a_layout_that_comes_back_gives_the_bytes_that_hdf5_would(seed, monkeypa
     store.encode(*contents(), shared={"seed": seed})
     second = contents()
     filled = store.encode(*second, shared={"seed": seed})
-    monkeypatch.setattr(store, "_SMALL_BYTES", 0)
+    store._blank.cache_clear()
     assert store.encode(*second, shared={"seed": seed}) == filled
     with h5py.File(io.BytesIO(filled)) as file:
         assert {name: file.attrs[name] for name in second[1]} == second[1]

@@ -25,9 +25,7 @@ FORMAT_VERSION = 1
 
 Attributes = Mapping[str, str | int | float]
 Shared = tuple[tuple[str, str | int | float], ...]
-TextSizes = tuple[tuple[str, int], ...]
 
-_SMALL_BYTES = 1 << 18
 _TEXT = h5py.string_dtype()
 _SCALAR = h5s.create(h5s.SCALAR)
 _UNDATED = h5p.create(h5p.DATASET_CREATE)
@@ -91,69 +89,15 @@ def flatten(settings: Mapping[str, Any]) -> dict[str, str | int | float]:
     return {k: v if isinstance(v, str | int | float) else json.dumps(v) for k, v in settings.items()}
 
 
-def _build(arrays: Arrays, attributes: Attributes, shared: Shared) -> tuple[bytes, list[int | None]]:
-    """A file's bytes, and where each array's lie in them."""
-    file, offsets = _in_memory(_blank(shared)), []
+def encode(arrays: Arrays, attributes: Attributes, *, shared: Attributes) -> bytes:
+    """The bytes of a file. `shared` attributes are those of many files, and are laid out only once."""
+    file = _in_memory(_blank(tuple(shared.items())))
     _set_attributes(file, attributes)
     for name, array in arrays.items():
         on_disk, in_memory = _types(array.dtype)
         dataset = h5d.create(file, name.encode(), on_disk, h5s.create_simple(array.shape), dcpl=_UNDATED)
         dataset.write(h5s.ALL, h5s.ALL, np.require(array, requirements="C"), in_memory)
-        offsets.append(dataset.get_offset())
-    return _finish(file), offsets
-
-
-def _placeholders(texts: TextSizes, *, letter: str) -> dict[str, str]:
-    return {name: chr(ord(letter) + k) * size for k, (name, size) in enumerate(texts)}
-
-
-@functools.lru_cache(maxsize=4096)
-def _text_starts(texts: TextSizes, shared: Shared) -> list[int]:
-    """Where two builds with other letters differ. Texts are written first, so arrays do not move them."""
-    upper, lower = (
-        np.frombuffer(_build({}, _placeholders(texts, letter=a), shared)[0], np.uint8) for a in "Aa"
-    )
-    differing = np.flatnonzero(upper != lower)
-    return [int(differing[upper[differing] == ord("A") + k][0]) for k in range(len(texts))]
-
-
-@functools.lru_cache(maxsize=1024)
-def _mould(
-    arrays: tuple[tuple[str, np.dtype[Any], tuple[int, ...]], ...], texts: TextSizes, shared: Shared
-) -> list[bytes | int]:
-    """The bytes that all files of one layout share, with the number of a text or array wherever that goes."""
-    zeros = {name: np.zeros(shape, dtype) for name, dtype, shape in arrays}
-    image, offsets = _build(zeros, _placeholders(texts, letter="A"), shared)
-    sizes = [size for _, size in texts] + [array.nbytes for array in zeros.values()]
-    parts: list[bytes | int] = []
-    done = 0
-    for start, number in sorted(
-        (at or 0, k) for k, at in enumerate([*_text_starts(texts, shared), *offsets])
-    ):
-        parts += [image[done:start], number]
-        done = start + sizes[number]
-    return [*parts, image[done:]]
-
-
-def encode(arrays: Arrays, attributes: Attributes, *, shared: Attributes) -> bytes:
-    """The bytes of a file. `shared` attributes are those of many files.
-
-    HDF5 takes longer to lay out a small file than its features take to compute. It keeps texts and arrays as
-    they are, without checksums, so each layout is laid out once and then filled in, to the same bytes.
-    """
-    texts = {
-        name: _valid_text(value).encode() for name, value in attributes.items() if isinstance(value, str)
-    }
-    sizes = [*map(len, texts.values()), *(array.nbytes for array in arrays.values())]
-    if len(texts) < len(attributes) or not all(sizes) or sum(sizes) > _SMALL_BYTES:
-        return _build(arrays, attributes, tuple(shared.items()))[0]
-    fillings = [*texts.values(), *(array.tobytes() for array in arrays.values())]
-    mould = _mould(
-        tuple((name, array.dtype, array.shape) for name, array in arrays.items()),
-        tuple((name, len(text)) for name, text in texts.items()),
-        tuple(shared.items()),
-    )
-    return b"".join(fillings[part] if isinstance(part, int) else part for part in mould)
+    return _finish(file)
 
 
 def write(path: str, arrays: Arrays, attributes: Attributes, *, shared: Attributes) -> None:
