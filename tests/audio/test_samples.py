@@ -170,6 +170,12 @@ def test_sound_is_counted_whatever_the_padding_and_gain(write, gain):
     assert survey(write(padded, "WAV", "FLOAT")).sound_s == pytest.approx(3, abs=0.05)
 
 
+def test_digital_silence_is_placed_and_quiet_audio_is_none(write):
+    parts = [np.zeros(RATE), X, np.zeros(RATE // 20), X, HISS // 20, np.zeros(RATE // 2), X]
+    gaps_s = survey(write(np.concatenate(parts).astype(np.int16))).gaps_s
+    np.testing.assert_allclose(gaps_s, [[0, 1], [10.05, 10.55]], atol=0.02)
+
+
 @pytest.mark.parametrize("later_gain", [1, 0.5])
 def test_clipping_is_measured_even_after_the_level_was_lowered(write, later_gain):
     loud = X * 4.0

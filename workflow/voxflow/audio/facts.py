@@ -17,6 +17,7 @@ SOUND_POWER = 1e-4
 NEAR_FULL_SCALE = 0.98
 CHANCE_TIES = 8
 INT16_SCALE = 32768
+LEAST_GAP_S = 0.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +35,8 @@ class AudioFacts:
     """The share of samples, from 0 to 1, that are stuck at the recording's highest or lowest value."""
     sound_s: float
     """Seconds within 40 dB of the loudest frame. 0 for silence: a constant, or one step of dither."""
+    gaps_s: list[list[float]]
+    """Start and end of each run of digital silence, such as padding, of `LEAST_GAP_S` or more."""
 
     @property
     def duration_s(self) -> float:
@@ -60,15 +63,18 @@ def survey(path: str | os.PathLike[str], *, span_s: tuple[float, float] | None =
             is_plain = source.channels == 1 and block.dtype == np.int16
             ends = extremes if is_plain else (float(mono.min()), float(mono.max()))
             low, high = min(low, *ends), max(high, *ends)
+    power, peak = np.concatenate(powers), max(high, -low)
     sound_s = clipped_share = 0.0
     if not _is_silence(low, high):
-        power = np.concatenate(powers)
         sound_s = (
             min(int(np.count_nonzero(power >= SOUND_POWER * power.max())) * frame, samples) / source.rate
         )
         clipped_share = _clipped_samples(stuck) / (samples * source.channels)
+    flat = np.diff(power <= (1e-6 * peak) ** 2, prepend=False, append=False)
+    runs_s = np.flatnonzero(flat).reshape(-1, 2) * frame / source.rate
+    gaps_s = runs_s[runs_s[:, 1] - runs_s[:, 0] >= LEAST_GAP_S].tolist()
     return AudioFacts(
-        source.rate, samples, source.channels, hasher.hexdigest(), max(high, -low), clipped_share, sound_s
+        source.rate, samples, source.channels, hasher.hexdigest(), peak, clipped_share, sound_s, gaps_s
     )
 
 
