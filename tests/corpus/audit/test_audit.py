@@ -8,8 +8,9 @@ import pytest
 from audio.recordings import sndfile, sphere, voice, wav
 from voxflow.audio import survey
 from voxflow.base.errors import VoxflowError
+from voxflow.base.stamps import stamp
 from voxflow.config.corpus import CorpusSettings
-from voxflow.corpus.audit import audit, examine, stamp, summarize
+from voxflow.corpus.audit import audit, examine, summarize
 from voxflow.corpus.utterance import Corpus, Utterance
 
 PHN = "0 8000 h#\n8000 30000 aa\n30000 48000 n\n"

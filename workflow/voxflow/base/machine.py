@@ -2,12 +2,18 @@
 
 import functools
 import os
-from collections.abc import Callable, Iterable, Iterator
+import signal
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any
+from typing import Any, TypeVar
+
+from voxflow.base.errors import VoxflowError
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+Result = TypeVar("Result")
+_inherited: list[Callable[[], Any]] = []
 
 
 def usable_cpus() -> int:
@@ -36,3 +42,27 @@ def parallel() -> Iterator[Mapper]:
             yield pool.map
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _start_worker(calls: Sequence[Callable[[], Any]]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to report.
+    _inherited[:] = calls
+
+
+def _call(number: int) -> Any:
+    return _inherited[number]()
+
+
+def in_processes(calls: Sequence[Callable[[], Result]], *, workers: int) -> list[Result]:
+    """The result of each call, in order. Forked workers inherit the calls, and only Linux forks safely."""
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+    from multiprocessing import current_process, get_context
+
+    workers = min(workers, len(calls))
+    if workers < 2 or sys.platform != "linux" or current_process().daemon:  # A daemon may have no children.
+        return [call() for call in calls]
+    try:
+        with ProcessPoolExecutor(workers, get_context("fork"), _start_worker, (calls,)) as pool:
+            return list(pool.map(_call, range(len(calls)), chunksize=1 + len(calls) // (16 * workers)))
+    except BrokenProcessPool:
+        raise VoxflowError("A worker process died. Check the free memory, then try again.") from None

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+from voxflow.base.stamps import Stamp
 from voxflow.corpus.utterance import Utterance
-
-Stamp = tuple[int, int, int]
 
 
 @dataclass(slots=True, eq=False)

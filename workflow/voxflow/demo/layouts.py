@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from voxflow.base.atomic import write_atomically
 from voxflow.base.errors import VoxflowError
+from voxflow.base.machine import in_processes
 from voxflow.demo.sentences import compose
 from voxflow.demo.synthesis import speak
 from voxflow.demo.voices import draw_voice, vary
@@ -35,15 +36,7 @@ class _Speaker(NamedTuple):
 def write_timit(folder: Path, *, speakers: int = 24, seed: int = 0, workers: int = 1) -> None:
     """Ten labelled sentences a speaker, laid out as the LDC ships TIMIT. `workers` changes no byte."""
     _claim(folder, layout="TIMIT", speakers=speakers, seed=seed)
-    write = partial(_write_timit_speaker, folder, seed)
-    if workers > 1:
-        from concurrent.futures import ProcessPoolExecutor
-
-        with ProcessPoolExecutor(workers) as pool:
-            list(pool.map(write, range(speakers), chunksize=4))
-    else:
-        for index in range(speakers):
-            write(index)
+    in_processes([partial(_write_timit_speaker, folder, seed, k) for k in range(speakers)], workers=workers)
     write_atomically(folder / "DOC" / "SPKRINFO.TXT", _speaker_table(speakers).encode())
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from voxflow.base.machine import in_processes
 from voxflow.base.naming import file_name
 from voxflow.pipeline.plan.inputs import Inputs
 from voxflow.pipeline.plan.run import ReportTask
@@ -22,7 +23,6 @@ from voxflow.report.display.speakers import speaker_blocks
 from voxflow.report.display.summary import summary_text
 from voxflow.report.display.verification import verification_blocks
 from voxflow.report.document import Block, Chart, Note, Part, Section, Table
-from voxflow.report.forks import call_all
 from voxflow.report.formats import csv_file, latex_file
 from voxflow.report.wording import printable
 
@@ -112,7 +112,7 @@ def _figures(parts: Sequence[Part], *, workers: int) -> dict[str, tuple[bytes, b
         for block in part.blocks
         if isinstance(block, Chart)
     }
-    return dict(zip(calls, call_all([*calls.values()], workers=workers), strict=True))
+    return dict(zip(calls, in_processes([*calls.values()], workers=workers), strict=True))
 
 
 def report_files(task: ReportTask, results: Path, *, workers: int) -> dict[str, bytes]:

@@ -1,7 +1,6 @@
 """Everything wrong with a corpus, found at once and before any training."""
 
-from voxflow.corpus.audit.cache import Stamp, stamp
 from voxflow.corpus.audit.inspection import Audit, audit
 from voxflow.corpus.audit.summary import summarize
 
-__all__ = ["Audit", "Stamp", "audit", "stamp", "summarize"]
+__all__ = ["Audit", "audit", "summarize"]

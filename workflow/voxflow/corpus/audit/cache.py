@@ -1,7 +1,6 @@
 """Remembering what was found in a file for as long as the file stays as it is."""
 
 import json
-import os
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -12,22 +11,12 @@ import xxhash
 
 from voxflow.base.atomic import write_atomically
 from voxflow.base.errors import VoxflowError
+from voxflow.base.stamps import Stamp
 
 FORMAT = 2
 CLOCK_TICK_NS = 20_000_000
 
-Stamp = tuple[int, int, int]
-MISSING: Stamp = (-1, 0, 0)
 Entries = dict[str, list[Any]]
-
-
-def stamp(path: str | os.PathLike[str]) -> Stamp:
-    """Size, mtime and ctime in ns, or MISSING. The ctime shows an edit that keeps the other two."""
-    try:
-        status = os.stat(path)
-    except OSError:
-        return MISSING
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def outwait_clock_tick(stamps: Iterable[Stamp]) -> None:

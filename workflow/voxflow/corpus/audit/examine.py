@@ -1,8 +1,7 @@
 """Reading the files that the cache does not know, on several CPUs when there are many."""
 
-import signal
-import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -10,14 +9,13 @@ import xxhash
 
 from voxflow.audio import AudioError, AudioFacts, survey
 from voxflow.base.errors import Problem, VoxflowError
-from voxflow.base.machine import usable_cpus
+from voxflow.base.machine import in_processes, usable_cpus
 from voxflow.config.corpus import CorpusSettings
 from voxflow.corpus.phone_labels import read_labels
 from voxflow.corpus.utterance import Utterance
 
 POOL_FROM_FILES = 500
 POOL_FROM_BYTES = 32 << 20
-CHUNKS_PER_WORKER = 8
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -66,21 +64,5 @@ def examine_labels(
 
 def map_files(function: Callable[[Task], Result], tasks: Sequence[Task], *, total_bytes: int) -> list[Result]:
     """`function` of each task, in order."""
-    workers = min(usable_cpus(), len(tasks))
-    if workers < 2 or (len(tasks) < POOL_FROM_FILES and total_bytes < POOL_FROM_BYTES):
-        return [function(task) for task in tasks]
-    import multiprocessing
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-
-    if multiprocessing.current_process().daemon:  # it may have no children
-        return [function(task) for task in tasks]
-    # A fresh interpreter takes longer to start than a share of TIMIT takes to read; only Linux forks safely.
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    try:
-        # Ctrl-C is the parent's to report.
-        with ProcessPoolExecutor(workers, context, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
-            return list(pool.map(function, tasks, chunksize=-(-len(tasks) // (CHUNKS_PER_WORKER * workers))))
-    except BrokenProcessPool:
-        raise VoxflowError(
-            "A process that was checking the corpus died. Check the free memory, then try again."
-        ) from None
+    few = len(tasks) < POOL_FROM_FILES and total_bytes < POOL_FROM_BYTES
+    return in_processes([partial(function, task) for task in tasks], workers=1 if few else usable_cpus())

@@ -11,9 +11,10 @@ import xxhash
 
 from voxflow.audio import AudioFacts
 from voxflow.base.errors import Problem, VoxflowError
+from voxflow.base.stamps import Stamp, stamp
 from voxflow.config.corpus import CorpusSettings
 from voxflow.corpus.audit import label_findings, sound_findings
-from voxflow.corpus.audit.cache import Entries, Stamp, load_entries, outwait_clock_tick, save_entries, stamp
+from voxflow.corpus.audit.cache import Entries, load_entries, outwait_clock_tick, save_entries
 from voxflow.corpus.audit.examine import LabelFacts, examine_audio, examine_labels, map_files
 from voxflow.corpus.audit.summary import summarize
 from voxflow.corpus.utterance import Corpus, Utterance

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from voxflow.base.atomic import PARTIAL_SUFFIX, write_atomically
 from voxflow.base.errors import VoxflowError
+from voxflow.base.stamps import stamp
 from voxflow.config.corpus import CorpusSettings
 from voxflow.config.run import Config
 from voxflow.corpus import read_corpus
-from voxflow.corpus.audit import Audit, audit, stamp, summarize
+from voxflow.corpus.audit import Audit, audit, summarize
 from voxflow.corpus.clips import Clip
 from voxflow.corpus.utterance import Corpus
 from voxflow.labels.phones import default_classes

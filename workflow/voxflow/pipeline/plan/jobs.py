@@ -5,12 +5,12 @@ change of input, setting or code asks Snakemake for an index that does not exist
 """
 
 import math
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from voxflow.base.machine import usable_cpus
+from voxflow.base.stamps import stamp
 from voxflow.pipeline.plan.keys import digest, read_json
 from voxflow.pipeline.plan.tasks import Task
 
@@ -102,17 +102,13 @@ def make_jobs(
 
 
 def index_entry(results: str | Path, path: str, key: str) -> list[str | int]:
-    status = os.stat(f"{results}/{path}")
-    return [key, status.st_size, status.st_mtime_ns]
+    return [key, *stamp(f"{results}/{path}")]
 
 
 def index_holds(results: Path, job: str) -> bool:
     """Whether a job's index is there, and all its files are as it recorded them."""
     entries = read_json(results / index_path(job))
-    try:
-        return bool(entries) and all(index_entry(results, path, e[0]) == e for path, e in entries.items())
-    except OSError:
-        return False
+    return bool(entries) and all(index_entry(results, path, e[0]) == e for path, e in entries.items())
 
 
 def with_followers(jobs: Iterable[Job], names: Iterable[str]) -> set[str]:

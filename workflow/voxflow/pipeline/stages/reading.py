@@ -1,7 +1,5 @@
 """Reading a clip's audio and labels as they were when the run was planned."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -9,30 +7,15 @@ import numpy as np
 from voxflow.audio import read_audio
 from voxflow.base import store
 from voxflow.base.arrays import Float32
-from voxflow.base.errors import VoxflowError
-from voxflow.corpus.audit import stamp
-from voxflow.corpus.clips import Clip, Stamp
+from voxflow.base.stamps import unchanged
+from voxflow.corpus.clips import Clip
 from voxflow.corpus.phone_labels import read_labels
 from voxflow.labels import Labels
 from voxflow.pipeline.plan.tasks import LabelSource
 
 
-@contextmanager
-def _unchanged(path: str, audited: Stamp | None) -> Iterator[None]:
-    """A file's key was taken from its audit, so nothing may be stored from another version of it."""
-    try:
-        yield
-    finally:
-        try:
-            same = stamp(path) == audited
-        except OSError:
-            same = False
-        if not same:
-            raise VoxflowError(f"{path} changed during the run. Run the same command again.")
-
-
 def clip_audio(clip: Clip, *, rate: int) -> Float32:
-    with _unchanged(clip.utterance.path, clip.stamp):
+    with unchanged(clip.utterance.path, clip.stamp):
         return read_audio(clip.utterance.path, rate=rate, span_s=clip.span_s)
 
 
@@ -44,7 +27,7 @@ def clip_labels(source: LabelSource, results: Path) -> Labels:
             return Labels(file.array("starts_s"), file.array("ends_s"), tuple(file.text("phones").split()))
     if not (clip.label_digest and clip.utterance.label_path):
         return Labels(np.empty(0), np.empty(0), ())
-    with _unchanged(clip.utterance.label_path, clip.label_stamp):
+    with unchanged(clip.utterance.label_path, clip.label_stamp):
         labels = read_labels(clip.utterance, source.corpus, rate=clip.rate)
     starts, ends = (
         np.clip(t - (clip.offset_s or 0), 0, clip.duration_s) for t in (labels.starts_s, labels.ends_s)

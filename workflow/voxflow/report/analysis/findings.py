@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from voxflow.base.machine import in_processes
 from voxflow.config.report import ReportSettings
 from voxflow.evaluation.intervals import accuracy_intervals, difference_intervals
 from voxflow.evaluation.paired import paired_tests
@@ -17,7 +18,6 @@ from voxflow.report.analysis.entries import Entry, study_entries
 from voxflow.report.analysis.outcomes import Outcome, Roster, Tally, read_outcome
 from voxflow.report.analysis.scores import WHOLE
 from voxflow.report.document import Cell
-from voxflow.report.forks import call_all
 from voxflow.report.wording import percent, segment_phrase
 
 ALL_PAIRS_SYSTEMS = 200
@@ -196,7 +196,7 @@ def _overall(findings: Findings) -> Contest | None:
 def study_findings(plan: StudyPlan, results: Path, settings: ReportSettings, *, workers: int) -> Findings:
     roster, entries = Roster(plan), study_entries(plan)
     files = sum(len(run.scores) for experiment in plan.experiments for run in experiment.runs)
-    outcomes = call_all(
+    outcomes = in_processes(
         [partial(read_outcome, entry, roster, results, settings) for entry in entries],
         workers=workers if files > _FILES_WORTH_A_FORK else 1,
     )
