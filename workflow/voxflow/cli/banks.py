@@ -3,8 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -68,23 +67,6 @@ def _answer_each(
         raise typer.Exit(1)
 
 
-def _with_options(text: str) -> str:
-    """`enroll` reads no config, so advice about a corpus's settings names its options."""
-    return text.replace("set corpus.skip_bad: true", "add --skip-bad").replace(
-        "If the names say who speaks, set corpus.pattern:",
-        "If all are of one speaker, run: voxflow enroll BANK NAME FOLDER\n"
-        "If the names say who speaks, add --pattern",
-    )
-
-
-@contextmanager
-def _options_for_settings() -> Iterator[None]:
-    try:
-        yield
-    except VoxflowError as error:
-        raise VoxflowError(_with_options(str(error))) from None
-
-
 def _shown(speaker: str | None) -> str:
     """A speaker may be called `unknown`, or have a line break in their name."""
     if speaker is None:
@@ -129,7 +111,7 @@ def enroll(
 
     if speaker is None:
         speaker, sources = _name_and_sources(sources)
-    with _options_for_settings(), Recognizer.editing(bank) as recognizer:
+    with Recognizer.editing(bank) as recognizer:
         if false_accept is not None:
             recognizer.false_accept = false_accept
         if speaker is None:
@@ -137,7 +119,7 @@ def enroll(
         else:
             notes = recognizer.enroll(speaker, sources)
         for note in notes:
-            print(_with_options(note), file=sys.stderr)
+            print(note, file=sys.stderr)
         print("Training ...", file=sys.stderr)
     print(f"Speakers in {bank}: {len(recognizer.speakers):,}")
     _caution(recognizer)
@@ -159,8 +141,8 @@ def identify(
         best = ", ".join(f"{_shown(own.speaker)} {own.score:.2f}" for own in found.candidates[:3])
         fields = {name: getattr(found, name) for name in found.__slots__}
         fields["candidates"] = [{"speaker": own.speaker, "score": own.score} for own in found.candidates]
-        reason = f" ({found.reason})" * bool(found.reason)
-        return fields, _shown(found.speaker) + reason + f"  [{best}]" * bool(best)
+        answer = f"unknown ({found.reason})" if found.reason else _shown(found.speaker)
+        return fields, f"{answer}  [{best}]" if best else answer
 
     def in_turns(file: str) -> tuple[dict[str, Any], str]:
         turns = recognizer.timeline(file)

@@ -82,12 +82,12 @@ def advice(recordings: list[Recording]) -> str:
     expression = _compile(pattern)
     matches = filter(None, (expression.fullmatch(recording.stem) for recording in recordings))
     speakers = sorted({match["speaker"] for match in matches})
-    count = f"{len(speakers)} speaker" + "s" * (len(speakers) != 1)
-    names = ", ".join(speakers[:4]) + ", ..." * (len(speakers) > 4)
+    count = "1 speaker" if len(speakers) == 1 else f"{len(speakers)} speakers"
+    names = ", ".join([*speakers[:4], "..."] if len(speakers) > 4 else speakers)
     return (
-        f'If the names say who speaks, set corpus.pattern: "{pattern}", which finds {count} '
-        f"({names}). Otherwise put each speaker's files in a folder of their own, "
-        "or list them in a manifest.csv."
+        f'If the names say who speaks, set corpus.pattern or add --pattern "{pattern}", which finds '
+        f"{count} ({names}). Otherwise put each speaker's files in a folder of their own, or list them in a "
+        "manifest.csv. To enroll them all as one speaker, run: voxflow enroll BANK NAME FOLDER"
     )
 
 

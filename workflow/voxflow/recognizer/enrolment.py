@@ -112,8 +112,9 @@ def merged(
         else:
             changed[speaker] = kept
     if faults and (not skip_bad or len(faults) == len(new)):
-        remedy = ["To go on without these speakers, set corpus.skip_bad: true."] * (len(faults) < len(new))
-        raise VoxflowError("\n".join(faults + remedy))
+        if len(faults) < len(new):
+            faults.append("To go on without these speakers, add --skip-bad (in Python, skip_bad=True).")
+        raise VoxflowError("\n".join(faults))
     return changed, [f"Left out: {fault}" for fault in faults]
 
 
