@@ -2,12 +2,12 @@
 
 from snakemake.utils import min_version
 
-from voxflow.pipeline.snakefile import Run
+from voxflow.pipeline.snakefile import Launch
 
 min_version("9.27")
 
 # Reads config.yaml, lays --configfile and --config over it, audits the corpus and plans every file.
-plan = Run(workflow, config)
+plan = Launch(workflow, config)
 
 
 localrules:

@@ -26,14 +26,11 @@ from voxflow.audio import read_audio
 from voxflow.base.arrays import Arrays, Float32
 from voxflow.config.features import FrontEnd
 from voxflow.config.model import Model
-from voxflow.config.system import System
 from voxflow.demo import write_timit
 from voxflow.features import extract
-from voxflow.models import train_speaker
-from voxflow.system.trained import Enrolled, SystemScorer
 
 RATE, SPEAKERS = 16000, 630
-MFCC, LPCC = (FrontEnd(kind=kind).for_rates([RATE]) for kind in ("mfcc", "lpcc"))
+MFCC, LPCC = (FrontEnd.of(kind).for_rates([RATE]) for kind in ("mfcc", "lpcc"))
 
 
 def compare(
@@ -84,23 +81,23 @@ def front_ends(samples: Float32) -> None:
 
 
 def train(frames: Float32, model: Model) -> Arrays:
-    return train_speaker(frames, model, background={}, speaker="", seed=0)
+    return model.train(frames, background={}, rng=np.random.default_rng(0))
 
 
 def scoring(
     title: str, frames: Float32, model: Model, peers: Mapping[str, Callable[[Float32], object]]
 ) -> None:
     """voxflow takes a 3 s file against everyone; a peer takes its best case, one model on a large batch."""
-    scorer = SystemScorer(System(model=model), [[Enrolled([train(frames, model)] * SPEAKERS, {})]])
+    scorer = model.scorer([train(frames, model)] * SPEAKERS, background={})
     batch = np.resize(frames, (BATCH_FRAMES, frames.shape[1]))
-    calls = {"voxflow": lambda: scorer.mean_scores([frames[:300]])}
+    calls = {"voxflow": lambda: next(scorer(frames[:300], [np.array([[0, 300]])]))}
     others = {name: (lambda peer=peer: peer(batch)) for name, peer in peers.items()}
     work = {"voxflow": 300.0 * SPEAKERS * 32} | dict.fromkeys(peers, BATCH_FRAMES * 32.0)
     compare(title, {**calls, **others}, unit="ns", per=work)
 
 
 def models(frames: Float32) -> None:
-    gmm, full, vq = Model(), Model(covariance="full"), Model(kind="vq")
+    gmm, full, vq = map(Model.of, ["gmm", {"covariance": "full"}, "vq"])
     full_peer = GaussianMixture(32, tol=0, max_iter=10, reg_covar=1e-3, random_state=0)
     kmeans = KMeans(32, n_init=1, random_state=0)
     calls = {"voxflow": lambda: train(frames, gmm), "scikit-learn": lambda: fit(frames)}

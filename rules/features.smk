@@ -1,13 +1,11 @@
 rule extract_features:
-    """Write one HDF5 file for each utterance and front end."""
-    input:
-        plan.needs("extract_features"),
+    """Audio -> features/<front end>/<speaker>/<utterance>.h5, and the same under degraded/."""
     output:
-        plan.index("extract_features"),
+        features=plan.index("extract_features"),
     log:
         plan.log("extract_features"),
     resources:
-        mem_mb=plan.memory_mb("extract_features"),
-        runtime=plan.minutes("extract_features"),
+        mem_mb=plan.memory_mb,
+        runtime=plan.minutes,
     script:
         "../scripts/extract_features.py"

@@ -1,13 +1,11 @@
 rule label_phones:
-    """Label phones automatically, where the config says `corpus.labels: auto`."""
-    input:
-        plan.needs("label_phones"),
+    """Audio -> labels/<key>/<speaker>/<utterance>.h5, where the config says `corpus.labels: auto`."""
     output:
-        plan.index("label_phones"),
+        labels=plan.index("label_phones"),
     log:
         plan.log("label_phones"),
     resources:
-        mem_mb=plan.memory_mb("label_phones"),
-        runtime=plan.minutes("label_phones"),
+        mem_mb=plan.memory_mb,
+        runtime=plan.minutes,
     script:
         "../scripts/label_phones.py"

@@ -1,28 +1,31 @@
 rule train_backgrounds:
-    """Train the background models on all speakers' training audio."""
+    """Train on the background speakers' audio -> backgrounds/<system>.h5."""
     input:
-        plan.needs("train_backgrounds"),
+        features=plan.indexes("extract_features"),
+        subsets=plan.indexes("build_subsets"),
     output:
-        plan.index("train_backgrounds"),
+        backgrounds=plan.index("train_backgrounds"),
     log:
         plan.log("train_backgrounds"),
     resources:
-        mem_mb=plan.memory_mb("train_backgrounds"),
-        runtime=plan.minutes("train_backgrounds"),
+        mem_mb=plan.memory_mb,
+        runtime=plan.minutes,
     script:
         "../scripts/train_backgrounds.py"
 
 
 rule train_models:
-    """Train one model for each speaker and system."""
+    """Train each enrolled speaker's model -> models/<system>/<speaker>.h5."""
     input:
-        plan.needs("train_models"),
+        features=plan.same_speakers("extract_features"),
+        subsets=plan.same_speakers("build_subsets"),
+        backgrounds=plan.indexes("train_backgrounds"),
     output:
-        plan.index("train_models"),
+        models=plan.index("train_models"),
     log:
         plan.log("train_models"),
     resources:
-        mem_mb=plan.memory_mb("train_models"),
-        runtime=plan.minutes("train_models"),
+        mem_mb=plan.memory_mb,
+        runtime=plan.minutes,
     script:
         "../scripts/train_models.py"

@@ -1,15 +1,17 @@
 rule write_report:
-    """Write the tables, the figures and reports/index.html."""
+    """Write the tables, the figures and the page -> reports/."""
     input:
-        plan.needs("write_report"),
+        labels=plan.indexes("label_phones"),
+        profiles=plan.indexes("profile_classes"),
+        scores=plan.indexes("score_trials"),
     output:
-        plan.index("write_report"),
+        report=plan.index("write_report"),
     log:
         plan.log("write_report"),
     threads: plan.report_threads()
     resources:
-        mem_mb=plan.memory_mb("write_report"),
-        runtime=plan.minutes("write_report"),
+        mem_mb=plan.memory_mb,
+        runtime=plan.minutes,
     script:
         "../scripts/write_report.py"
 

@@ -1,28 +1,35 @@
 rule fit_cohorts:
-    """Measure each model's scores on other speakers' training audio, for Z- and S-norm."""
+    """Score the background speakers' audio against each model, for Z- and S-norm -> cohorts/<system>.h5."""
     input:
-        plan.needs("fit_cohorts"),
+        features=plan.indexes("extract_features"),
+        subsets=plan.indexes("build_subsets"),
+        backgrounds=plan.indexes("train_backgrounds"),
+        models=plan.indexes("train_models"),
     output:
-        plan.index("fit_cohorts"),
+        cohorts=plan.index("fit_cohorts"),
     log:
         plan.log("fit_cohorts"),
     resources:
-        mem_mb=plan.memory_mb("fit_cohorts"),
-        runtime=plan.minutes("fit_cohorts"),
+        mem_mb=plan.memory_mb,
+        runtime=plan.minutes,
     script:
         "../scripts/fit_cohorts.py"
 
 
 rule score_trials:
-    """Decide every trial at every segment length."""
+    """Decide every trial at every segment length -> scores/<system>/block-<number>.h5."""
     input:
-        plan.needs("score_trials"),
+        features=plan.indexes("extract_features"),
+        subsets=plan.indexes("build_subsets"),
+        backgrounds=plan.indexes("train_backgrounds"),
+        models=plan.indexes("train_models"),
+        cohorts=plan.indexes("fit_cohorts"),
     output:
-        plan.index("score_trials"),
+        scores=plan.index("score_trials"),
     log:
         plan.log("score_trials"),
     resources:
-        mem_mb=plan.memory_mb("score_trials"),
-        runtime=plan.minutes("score_trials"),
+        mem_mb=plan.memory_mb,
+        runtime=plan.minutes,
     script:
         "../scripts/score_trials.py"

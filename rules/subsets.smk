@@ -1,28 +1,29 @@
 rule build_subsets:
-    """Group each speaker's frames by phonetic class."""
+    """Group a speaker's frames by phonetic class -> subsets/<front end>/<speaker>.h5."""
     input:
-        plan.needs("build_subsets"),
+        labels=plan.same_speakers("label_phones"),
+        features=plan.same_speakers("extract_features"),
     output:
-        plan.index("build_subsets"),
+        subsets=plan.index("build_subsets"),
     log:
         plan.log("build_subsets"),
     resources:
-        mem_mb=plan.memory_mb("build_subsets"),
-        runtime=plan.minutes("build_subsets"),
+        mem_mb=plan.memory_mb,
+        runtime=plan.minutes,
     script:
         "../scripts/build_subsets.py"
 
 
 rule profile_classes:
-    """Measure each speaker's classes: durations, variances and clusters."""
+    """Measure a speaker's classes: durations, variances and clusters -> profiles/<front end>/<speaker>.h5."""
     input:
-        plan.needs("profile_classes"),
+        subsets=plan.same_speakers("build_subsets"),
     output:
-        plan.index("profile_classes"),
+        profiles=plan.index("profile_classes"),
     log:
         plan.log("profile_classes"),
     resources:
-        mem_mb=plan.memory_mb("profile_classes"),
-        runtime=plan.minutes("profile_classes"),
+        mem_mb=plan.memory_mb,
+        runtime=plan.minutes,
     script:
         "../scripts/profile_classes.py"

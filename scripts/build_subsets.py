@@ -6,4 +6,4 @@ from voxflow.pipeline.stages.subsets import build_subsets
 if TYPE_CHECKING:
     from snakemake.script import snakemake
 
-run_job(build_subsets, index=snakemake.output[0], log=snakemake.log[0])
+run_job(build_subsets, snakemake)

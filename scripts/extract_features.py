@@ -6,4 +6,4 @@ from voxflow.pipeline.stages.job import run_job
 if TYPE_CHECKING:
     from snakemake.script import snakemake
 
-run_job(extract_features, index=snakemake.output[0], log=snakemake.log[0])
+run_job(extract_features, snakemake)

@@ -6,4 +6,4 @@ from voxflow.pipeline.stages.scores import fit_cohorts
 if TYPE_CHECKING:
     from snakemake.script import snakemake
 
-run_job(fit_cohorts, index=snakemake.output[0], log=snakemake.log[0])
+run_job(fit_cohorts, snakemake)

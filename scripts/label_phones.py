@@ -6,4 +6,4 @@ from voxflow.pipeline.stages.labels import label_phones
 if TYPE_CHECKING:
     from snakemake.script import snakemake
 
-run_job(label_phones, index=snakemake.output[0], log=snakemake.log[0])
+run_job(label_phones, snakemake)

@@ -6,4 +6,4 @@ from voxflow.pipeline.stages.profiles import profile_classes
 if TYPE_CHECKING:
     from snakemake.script import snakemake
 
-run_job(profile_classes, index=snakemake.output[0], log=snakemake.log[0])
+run_job(profile_classes, snakemake)

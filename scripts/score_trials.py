@@ -6,4 +6,4 @@ from voxflow.pipeline.stages.scores import score_trials
 if TYPE_CHECKING:
     from snakemake.script import snakemake
 
-run_job(score_trials, index=snakemake.output[0], log=snakemake.log[0])
+run_job(score_trials, snakemake)

@@ -6,4 +6,4 @@ from voxflow.pipeline.stages.models import train_backgrounds
 if TYPE_CHECKING:
     from snakemake.script import snakemake
 
-run_job(train_backgrounds, index=snakemake.output[0], log=snakemake.log[0])
+run_job(train_backgrounds, snakemake)

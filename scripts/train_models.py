@@ -6,4 +6,4 @@ from voxflow.pipeline.stages.models import train_models
 if TYPE_CHECKING:
     from snakemake.script import snakemake
 
-run_job(train_models, index=snakemake.output[0], log=snakemake.log[0])
+run_job(train_models, snakemake)

@@ -5,4 +5,4 @@ from voxflow.pipeline.stages.report import write_report
 if TYPE_CHECKING:
     from snakemake.script import snakemake
 
-write_report(index=snakemake.output[0], log=snakemake.log[0], threads=snakemake.threads)
+write_report(snakemake)

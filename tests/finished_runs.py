@@ -1,22 +1,15 @@
 """A finished run whose report can be read, and built again."""
 
-import pickle
-
 from projects import read_rows
-from voxflow.report import build_report
 
 
 class Finished:
     def __init__(self, project):
-        self.output = project.snakemake(cores=2)
+        self.project, self.output = project, project.run(figures=True)
         self.results, self.reports = project.results, project.results / "reports"
 
-    def task(self):
-        (order,) = (self.results / ".work" / "orders" / "write_report").iterdir()
-        return pickle.loads(order.read_bytes())[1][0]
-
-    def rebuilt(self, task, *, workers=1):
-        return dict(build_report(task, self.results, workers=workers))
+    def task(self, **overrides):
+        return self.project.plan(**overrides).report
 
     def text(self, name):
         """With lines joined, since the summary wraps its sentences."""

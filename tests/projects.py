@@ -1,14 +1,24 @@
-"""A user's folder with a small synthetic corpus, in which the real commands are run."""
+"""A user's folder with a small synthetic corpus, in which the real commands, or their stages, are run."""
 
 import csv
+import importlib
 import os
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import yaml
 
+from voxflow.base.machine import one_blas_thread
 from voxflow.demo import write_timit
+from voxflow.pipeline.plan.run import make_plan
+from voxflow.pipeline.request import Request
+from voxflow.pipeline.results.published import Reports
+from voxflow.pipeline.results.workspace import Workspace
+from voxflow.pipeline.stages.job import make_files
+from voxflow.pipeline.stages.report import publish_report
+from voxflow.report import assembly
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 BIN = Path(sys.executable).parent
@@ -27,6 +37,23 @@ SMALL_STUDY = {
     "segment_s": [0.5, "file", "joined"],
     "systems": [{"phone_class": ["all", "vowels"], "model": {"kind": ["vq", "gmm"], "components": 4}}],
 }
+MODULES = {
+    "label_phones": "labels",
+    "extract_features": "features",
+    "build_subsets": "subsets",
+    "profile_classes": "profiles",
+    "train_backgrounds": "models",
+    "train_models": "models",
+    "fit_cohorts": "scores",
+    "score_trials": "scores",
+}
+
+
+def make_stored_files(tasks):
+    with one_blas_thread():
+        for name, module in MODULES.items():
+            stage = getattr(importlib.import_module(f"voxflow.pipeline.stages.{module}"), name)
+            list(make_files(stage, [*tasks[name].values()]))
 
 
 def read_rows(path):
@@ -80,6 +107,25 @@ class Project:
         return self.call(
             "snakemake", "all", "--snakefile", self.snakefile, "--cores", cores, *arguments, **options
         )
+
+    def plan(self, **overrides):
+        """Save the config, and plan its run in this process."""
+        self.save()
+        request = Request(str(self.folder)).over(overrides)
+        request.open(request.workspace())
+        return make_plan(request.config(), request.workspace())
+
+    def run(self, *, figures=False, **overrides):
+        """The stages of a run in this process, which spares the starts of Snakemake and its jobs.
+
+        Returns what a run prints. Figures take most of a small run's time, so they are blank unless wanted.
+        """
+        plan = self.plan(**overrides)
+        make_stored_files(plan.tasks)
+        reports = Reports(Workspace(plan.files.results))
+        with mock.patch.object(assembly, "render", assembly.render if figures else lambda *_: (b"", b"")):
+            publish_report(plan.report, reports, forced=False, workers=1)
+        return f"{plan.describe()}\n{reports.headline()}"
 
     def stamps(self):
         """Every stored file, with what changes when it is written again."""

@@ -71,8 +71,7 @@ def test_the_example_studies(tmp_path):
     (project.corpus / "manifest.csv").write_text("\n".join(["path,speaker,sex,text,session", *rows]))
     examples = [yaml.safe_load(block) for block in blocks("docs/studies.md", "yaml")]
     project.config = functools.reduce(overlay, examples) | {"run": [example["run"] for example in examples]}
-    project.save()
-    project.voxflow("run", "corpus")
+    project.run(corpus="corpus", figures=True)
     assert len({row["system"] for row in project.rows("sizes")}) == 12
     assert {row["condition"] for row in project.rows("rooms")} == {"clean", "new text", "telephone"}
     assert "glides" in {row["phone_class"] for row in project.rows("sounds")}

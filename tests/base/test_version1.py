@@ -13,9 +13,9 @@ from numpy.testing import assert_allclose
 from voxflow import Recognizer
 from voxflow.base import store
 from voxflow.config.features import FrontEnd
+from voxflow.config.segment import Segment
 from voxflow.features import extract
-from voxflow.pipeline.plan.tasks import File
-from voxflow.pipeline.stages.frames import Subset
+from voxflow.pipeline.results.frames import Subset
 from voxflow.recognizer.bank import read_bank
 from voxflow.report.analysis.scores import read_scores
 
@@ -41,17 +41,21 @@ def test_plain_arrays(kind):
     assert sums == pytest.approx(VALUES["sums"][kind], abs=1e-4)
 
 
+def file(name):
+    return store.File(str(FOLDER), name, store.stored_key(str(FOLDER / name)))
+
+
 def test_a_subset():
-    subset = Subset(FOLDER / "subsets.h5")
-    nasals = np.concatenate(subset.by_clip("nasals", tuple(subset.utterances)))
+    subset = Subset(file("subsets.h5"))
+    nasals = np.concatenate([own.frames for own in subset.by_clip("nasals", tuple(subset.utterances))])
     assert nasals.shape == (14, 4)
     assert_allclose(nasals.sum(axis=0), [13.34411, -88.49433, 10.3434, -45.20574], atol=1e-4)
 
 
 def test_scores():
     with store.opened(FOLDER / "scores.h5") as stored:
-        segments = json.loads(stored.text("segments"))
-    scored = read_scores([File("scores.h5", "")], segments, FOLDER, speakers=np.arange(3))
+        segments = [*map(Segment, json.loads(stored.text("segments")))]
+    scored = read_scores([file("scores.h5")], segments, speakers=np.arange(3))
     assert {segment: len(scored.hits(segment)) for segment in segments} == {"0.5": 48, "file": 1}
     assert all(scored.hits(segment).all() for segment in segments)
     assert_allclose(scored.scores["file"], [[3.23208, 2.2442]], atol=1e-5)

@@ -95,7 +95,7 @@ def test_a_misspelt_key_is_placed_and_the_nearest_offered(text, where, nearest):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        (in_system("features: plp"), "features.kind: should be `mfcc`, `lfcc` or `lpcc`, not `plp`."),
+        (in_system("features: plp"), "features.kind: should be `lfcc`, `lpcc` or `mfcc`, not `plp`."),
         (
             in_system("features: {frame_ms: 32ms}"),
             "should be a number such as 0.5, without a unit, not `32ms`.",
@@ -112,7 +112,8 @@ def test_a_misspelt_key_is_placed_and_the_nearest_offered(text, where, nearest):
         (in_system("features: {log_base: }"), "log_base: has no value."),
         (in_system("model: {components: []}"), "entry 2 sweeps over an empty list"),
         (in_system("limit: 3"), "limit: should be `key: value` pairs, not `3`."),
-        (in_system("fuse: {a: {}, b: {features: {hop_ms: 5}}}"), "give them one `hop_ms`"),
+        (in_system("features: {kind: lpcc, amplitude: energy}"), "Use `peak` with LPCC."),
+        (in_system("model: {kind: supervector, components: 512}"), "the limit is 4,096"),
         (in_system(f"model: {{components: {[*range(1, 51)]}, iterations: {[*range(50)]}}}"), "2,501 systems"),
         (in_study("segment_s: [1, 2s]"), "segment_s: `2s` is no segment."),
         (in_study("segment_s: []"), "segment_s: has no value."),

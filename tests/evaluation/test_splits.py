@@ -170,7 +170,9 @@ def test_a_condition_compares_with_the_training_files_that_it_keeps():
 @pytest.mark.parametrize(("count", "sizes"), [(0, [0, 0]), (1, [1, 0]), (2, [1, 1]), (8, [6, 2])])
 def test_validation_uses_training_clips_alone(count, sizes):
     train = files(count)
-    inner = splits.validation_division({"ann": splits.Roles(train, [clip("test")])})["ann"]
+    inner = splits.validation_division(
+        splits.protocol_of({"ann": splits.Roles(train, [clip("test")])}).enrolled
+    )["ann"]
     assert (inner.train + inner.test, [len(own) for own in inner]) == (train, sizes)
 
 

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from voxflow.features.phonetics import class_variance, cluster_counts, keep_at_most, label_frames
+from voxflow.features.phonetics import class_variance, keep_at_most, label_frames
+from voxflow.models.lbg import cluster_counts
 
 
 def test_a_frame_takes_the_half_open_interval_round_its_centre():
@@ -30,5 +31,5 @@ def test_clusters_count_each_class_with_the_largest_cell_first():
     rng = np.random.default_rng(0)
     shapes = {"stops": (20, 30), "affricates": (0, 0), "vowels": (0, 50), "nasals": (1, 10)}
     by_class = {name: rng.normal(mean, 1, (n, 3)).astype(np.float32) for name, (mean, n) in shapes.items()}
-    assert cluster_counts(by_class, size=2, tolerance=0).tolist() == [[0, 0, 50, 10], [30, 0, 0, 0]]
-    assert not cluster_counts(by_class, size=91, tolerance=0).any()
+    assert cluster_counts([*by_class.values()], size=2).tolist() == [[0, 0, 50, 10], [30, 0, 0, 0]]
+    assert not cluster_counts([*by_class.values()], size=91).any()

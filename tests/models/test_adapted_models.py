@@ -6,9 +6,10 @@ from scipy.special import logsumexp, softmax
 from scipy.stats import multivariate_normal
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
+from voxflow.base.seeds import generator
 from voxflow.config.model import Model
-from voxflow.models import family, train_background, train_speaker
 from voxflow.models.supervector import discriminants
+from voxflow.system.steps import TrainSpeaker
 
 
 def voices(count=4, frames=600, width=5):
@@ -26,9 +27,9 @@ def voices(count=4, frames=600, width=5):
 
 
 def trained(model, speakers):
-    background = train_background([lambda own=own: own for own in speakers], model, seed=0)
-    models = [train_speaker(own, model, background=background, speaker="", seed=0) for own in speakers]
-    return background, models, family(model).scorer(models, model, background=background)
+    background = model.train_background([lambda own=own: own for own in speakers], rng=generator(0))
+    models = [TrainSpeaker(model, "", [], None, 0).fit(own, background) for own in speakers]
+    return background, models, model.frame_scorer(models, background=background)
 
 
 def log_joint(mixture, frames):
@@ -117,5 +118,5 @@ def test_supervectors_learn_to_ignore_a_session_offset():
 @pytest.mark.parametrize("kind", ["map", "hardmap", "supervector"])
 def test_too_few_frames_give_no_background_and_no_model(kind):
     model, frames = Model(kind=kind, components=8), voices(frames=3)[0]
-    assert train_background([lambda: frames, lambda: frames[:0]], model, seed=0) == {}
-    assert train_speaker(frames, model, background={}, speaker="", seed=0) == {}
+    assert model.train_background([lambda: frames, lambda: frames[:0]], rng=generator(0)) == {}
+    assert TrainSpeaker(model, "", [], None, 0).fit(frames, {}) == {}

@@ -8,7 +8,7 @@ from scipy.special import logsumexp
 from scipy.stats import multivariate_normal
 
 from voxflow.config.model import Model
-from voxflow.models import family, train_speaker
+from voxflow.system.steps import TrainSpeaker
 
 FORMS = ["diagonal", "full"]
 
@@ -21,7 +21,7 @@ def cloud(count=1500, *, width=6, seed=0, offset=0):
 
 
 def train(frames, *, speaker="a", seed=0, **settings):
-    return train_speaker(frames, Model(**settings), background={}, speaker=speaker, seed=seed)
+    return TrainSpeaker(Model(**settings), speaker, [], None, seed).fit(frames, {})
 
 
 def codebook(frames, size, **settings):
@@ -29,8 +29,7 @@ def codebook(frames, size, **settings):
 
 
 def scores(speakers, frames, **settings):
-    model = Model(**settings)
-    return family(model).scorer(speakers, model, background={})(frames)
+    return Model(**settings).frame_scorer(speakers, background={})(frames)
 
 
 def spreads(mixture):

@@ -47,9 +47,14 @@ def assert_recovers(project, undisturbed):
     assert not list(project.results.rglob("*partial"))
 
 
+def as_in_a_terminal():
+    """A shell's background job ignores Ctrl-C, and so would its children."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def start_until(project, pattern):
     """Start a run, and return once it has written a file like `pattern`."""
-    process = project.start("voxflow", "run", start_new_session=True)
+    process = project.start("voxflow", "run", start_new_session=True, preexec_fn=as_in_a_terminal)
     while not any(project.results.glob(pattern)):
         assert process.poll() is None, process.communicate()[0]
         time.sleep(0.005)
@@ -126,8 +131,8 @@ def test_audio_edited_during_a_run(project, tmp_path_factory):
     os.killpg(process.pid, signal.SIGCONT)
     assert "SA2.WAV changed during the run" in process.communicate()[0]
     assert process.returncode == 1
-    project.voxflow("run")
-    fresh.voxflow("run")
+    project.run()
+    fresh.run()
     assert project.accuracy() == fresh.accuracy()
 
 

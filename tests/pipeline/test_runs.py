@@ -1,5 +1,6 @@
 """Whole runs, as users start them."""
 
+import re
 import shutil
 
 import h5py
@@ -33,10 +34,10 @@ def test_the_demo_runs_with_the_shipped_config(tmp_path):
 def test_results_depend_on_neither_cores_nor_shards(tmp_path):
     systems = [{"model": {"start": "random", "components": 8}, "limit": {"train_s": 3, "pick": "random"}}]
     one, eight = (Project(tmp_path / name, speakers=6, shards=n) for name, n in (("one", 1), ("eight", 3)))
-    for project, cores in ((one, 1), (eight, 8)):
-        project.study["systems"] = systems
-        project.save()
-        project.snakemake(cores=cores)
+    one.study["systems"] = eight.study["systems"] = systems
+    one.run()
+    eight.save()
+    eight.snakemake(cores=8)
     assert len(list(eight.results.glob("index/train_models/*"))) == 3
     assert one.accuracy() == eight.accuracy()
 
@@ -65,7 +66,7 @@ def test_a_speaker_without_frames_of_a_class_is_a_named_miss(tmp_path):
     folder = sorted(project.corpus.rglob("SA1.PHN"), key=lambda path: path.parent.name)[0].parent
     for path in folder.glob("*.PHN"):
         path.write_text("".join(f"{line.rsplit(' ', 1)[0]} s\n" for line in path.read_text().splitlines()))
-    output = project.voxflow("run")
+    output = project.run()
     joined = [
         row for row in project.rows() if row["segment_s"] == "joined" and row["phone_class"] == "vowels"
     ]
@@ -80,7 +81,7 @@ def test_a_speaker_with_one_long_file_is_split_by_time(tmp_path):
         with sf.SoundFile(tmp_path / "long" / first.parent.name / "talk.flac", "w", 16000, 1) as talk:
             for path in sorted(first.parent.glob("*.WAV")):
                 talk.write(sf.read(path)[0])
-    output = project.voxflow("run", tmp_path / "long")
+    output = project.run(corpus=str(tmp_path / "long"))
     assert "no phone labels" in output
     assert [(r["correct"], r["total"]) for r in project.rows() if r["segment_s"] == "file"] == [
         ("4", "4")
@@ -99,7 +100,7 @@ def test_automatic_labels_are_cached_marked_and_exported(tmp_path):
     deleted.unlink()
     edited.write_text("corrected")
     again = {str(path.relative_to(project.results)) for path in (deleted, deleted.with_suffix(".h5"))}
-    assert project.rerun() - {"reports/index.html"} == again
+    assert project.rewritten_by(lambda: project.run(figures=True)) - {"reports/index.html"} == again
 
 
 def test_the_workflow_loads_as_a_module(tmp_path):
@@ -114,6 +115,23 @@ def test_the_workflow_loads_as_a_module(tmp_path):
     )
     project.snakemake()
     assert len(project.rows()) == 12
+
+
+def test_the_rules_declare_what_feeds_them(tmp_path):
+    project = Project(tmp_path, speakers=3, corpus={"path": "corpus", "labels": "auto"})
+    project.study.update(systems={"model": "map", "norm": "z", "phone_class": "vowels"}, class_profile={})
+    project.save()
+    graph = project.snakemake("--rulegraph")
+    names = dict(re.findall(r'(\d+)\[label = "(\w+)"', graph))
+    feeds = {(names[a], names[b]) for a, b in re.findall(r"(\d+) -> (\d+)", graph)}
+    assert {a for a, b in feeds if b == "build_subsets"} == {"label_phones", "extract_features"}
+    assert {b for a, b in feeds if a == "train_backgrounds"} == {
+        "train_models",
+        "fit_cohorts",
+        "score_trials",
+        "all",
+    }
+    assert {a for a, b in feeds if b == "write_report"} == {"label_phones", "profile_classes", "score_trials"}
 
 
 def test_the_linter_wishes_only_for_environments(tmp_path):
@@ -162,13 +180,13 @@ def test_check_lists_every_problem_and_skip_bad_goes_on(tmp_path):
     assert "same audio is on both sides" in project.voxflow("run", "--skip-bad", status=1)
     twin.write_bytes(original)
     twin.with_suffix(".PHN").unlink()
-    project.voxflow("run", "--skip-bad")
+    project.run(corpus={"skip_bad": True})
     assert f"{cut.parent.name}/SA1.WAV" in (project.results / "reports" / "index.html").read_text()
 
 
 def test_the_timit_sample(tmp_path, corpora):
     project = Project(tmp_path, speakers=0, corpus=str(corpora / "timit-sample"), run="overview")
-    project.snakemake()
+    project.run()
     assert {len(list(folder.rglob("*.h5"))) for folder in project.results.glob("features/*")} == {160}
     assert {len(list(folder.iterdir())) for folder in project.results.glob("models/*")} == {16}
     rows = read_rows(project.results / "reports" / "overview" / "accuracy.csv")

@@ -33,8 +33,7 @@ def test_every_form_gives_the_same_table(tmp_path, request, speech):
     project = Project(tmp_path)
     source = project.corpus if speech == "synthetic" else request.getfixturevalue("corpora") / "timit-sample"
     project.study["systems"] = [{"phone_class": ["all", "nasals"], "model": {"components": 2}}]
-    project.save()
-    project.voxflow("run", source)
+    project.run(corpus=str(source))
     expected = project.accuracy()
     for form, (stem, containers, label_suffix) in FORMS.items():
         for utterance in read_corpus(CorpusSettings(path=str(source))).utterances:
@@ -44,5 +43,5 @@ def test_every_form_gives_the_same_table(tmp_path, request, speech):
                 sf.write(f"{path}{suffix}", *sf.read(utterance.path, dtype="int16"), format=container)
             shutil.copyfile(utterance.label_path, f"{path}{label_suffix}")
         # The files' keys are their decoded content, so a form that read differently would be recomputed.
-        project.voxflow("run", form)
+        project.run(corpus=form)
         assert project.accuracy() == expected, form

@@ -16,7 +16,7 @@ def test_status_explains_and_clean_frees_only_its_own_unused_files(tmp_path):
     project = Project(tmp_path, corpus="demo")
     project.config["studies"]["other"] = {"systems": {"model": {"kind": "vq", "components": 3}}}
     project.save()
-    project.voxflow("run", "corpus", "--study", "other")
+    project.run(corpus="corpus", run="other")
     project.voxflow("run", "corpus")
     assert (project.results / "reports" / "other" / "accuracy.csv").is_file()
     assert "Nothing would be recomputed" in project.voxflow("status")

@@ -10,6 +10,7 @@ import pytest
 from finished_runs import Finished
 from projects import Project, read_rows
 from voxflow.config.document import shipped_names
+from voxflow.pipeline.stages.report import build_report
 from voxflow.report.display.papers.printed import obstacle
 
 PRESETS = [*shipped_names("preset")]
@@ -122,7 +123,7 @@ def test_the_page_is_whole_and_all_its_links_lead_to_files(run):
 
 
 def test_only_the_whole_real_timit_is_comparable(run):
-    task = run.task()
+    task = run.task(run="antal")
     inputs, study = task.inputs, task.studies[0].study
     clip = inputs.clips[0]
 
@@ -148,10 +149,9 @@ def test_only_the_whole_real_timit_is_comparable(run):
 
 
 def test_automatic_labels_are_marked_wherever_they_show(run):
-    task = run.task()
-    task.studies = task.studies[:1]
+    task = run.task(run="antal")
     task.inputs.settings = task.inputs.settings.model_copy(update={"labels": "auto"})
-    files = run.rebuilt(task)
+    files = build_report(task, workers=1)
     for name in ("accuracy.csv", "table2.csv", "table5.csv", "table5.tex", "figure1.csv", "methods.txt"):
         assert b"automatic" in files[f"antal/{name}"]
         assert "automatic" not in run.text(f"antal/{name}")
@@ -194,7 +194,7 @@ def test_a_table_sorts_in_chromium_without_a_console_error(run):
 
 def test_antal_on_the_timit_sample_matches_the_reference(corpora, tmp_path):
     project = Project(tmp_path, speakers=0)
-    project.voxflow("run", corpora / "timit-sample", "--study", "antal", "--cores", 2)
+    project.run(corpus=str(corpora / "timit-sample"), run="antal")
     tables = {
         n: {row["phone_class"]: row for row in read_rows(project.results / f"reports/antal/table{n}.csv")}
         for n in (2, 5, 6)

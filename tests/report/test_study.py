@@ -20,6 +20,7 @@ from projects import Project
 from voxflow.config.run import validate
 from voxflow.config.study import Condition
 from voxflow.demo import write_timit
+from voxflow.pipeline.stages.report import build_report
 from voxflow.report.analysis import outcomes
 from voxflow.report.analysis.findings import study_findings
 from voxflow.report.display.caveats import session_caveat, study_caveats
@@ -202,11 +203,9 @@ def test_names_stay_text(run):
 def test_bytes_depend_on_no_folder_worker_count_or_user_style(run, tmp_path):
     import matplotlib
 
-    from voxflow.report import build_report
-
     moved = shutil.copytree(run.results, tmp_path / "moved")
     with matplotlib.rc_context({"text.usetex": True, "axes.facecolor": "red"}):
-        files = dict(build_report(run.task(), moved, workers=1))
+        files = build_report(run.task(results=str(moved)), workers=2)
     assert [name for name, data in files.items() if data != (run.reports / name).read_bytes()] == []
     assert not any(str(run.results).encode() in data for data in files.values())
 
@@ -219,7 +218,7 @@ def test_the_saved_config_gives_the_same_studies(run):
 
 
 def findings_of(run, task):
-    return study_findings(task.studies[0], run.results, task.config.report, workers=1)
+    return study_findings(task.studies[0], task.config.report, workers=1)
 
 
 def test_reading_score_files_in_batches_changes_no_count(run, monkeypatch):
@@ -263,7 +262,7 @@ def test_a_model_that_draws_most_errors_is_flagged(run, won, flagged):
 def test_comparing_texts_that_are_unknown_is_said(run):
     task = run.task()
     plan = task.studies[0]
-    findings = study_findings(plan, run.results, task.config.report, workers=1)
+    findings = study_findings(plan, task.config.report, workers=1)
     assert not [note for note in study_caveats(findings) if "same_text" in note]
     conditions = plan.study.conditions | {"clean": Condition(test={"same_text": ["no"]})}
     findings.plan = replace(plan, study=plan.study.model_copy(update={"conditions": conditions}))

@@ -1,21 +1,32 @@
 """Trials against a plain loop over windows, on synthetic frames."""
 
+import tracemalloc
+from types import SimpleNamespace as Stand
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import norm
 
+from voxflow.config.features import Features
+from voxflow.config.segment import Segment
 from voxflow.config.system import System
+from voxflow.models.frame_model import span_means
+from voxflow.system import trials as trials_module
+from voxflow.system.amounts import at_most
 from voxflow.system.decisions import decide
+from voxflow.system.enrolment import Steps
+from voxflow.system.impostors import FitCohort
 from voxflow.system.norms import t_norm
-from voxflow.system.trained import Enrolled, SystemScorer, cohort_speakers, fit_cohort
-from voxflow.system.trials import run_trials, unscored_trials
-from voxflow.system.windows import SlidingWindows
+from voxflow.system.spans import Timed, end_to_end
+from voxflow.system.trained import Heard, TrainedSystem
+from voxflow.system.windows import Extent
+from voxflow.system.workshop import Held
 
 SPEAKERS = 5
 MEANS = np.random.default_rng(0).normal(0, 0.1, (2, SPEAKERS, 3))
 """By stream and speaker; so close together that short windows are often wrong."""
-SEGMENTS = ["0.01", "0.5", "6", "file", "joined"]
+SEGMENTS = [*map(Segment, ["0.01", "0.5", "6", "file", "joined"])]
 
 
 def speech(speaker, count, *, streams=1, seed=1):
@@ -23,21 +34,34 @@ def speech(speaker, count, *, streams=1, seed=1):
     return [rng.normal(MEANS[k, speaker], 1, (count, 3)).astype(np.float32) for k in range(streams)]
 
 
-def scorer_of(*, norm="none", weights=(1,), speakers=SPEAKERS):
+def scorer_of(*, norm="none", weights=(1,), speakers=SPEAKERS, **settings):
     fuse = {str(k): {"weight": w} for k, w in enumerate(weights)} if len(weights) > 1 else {}
-    system = System(norm=norm, fuse=fuse)
+    system, names = System(norm=norm, fuse=fuse, **settings).for_rates([16000]), [*"abcde"[:speakers]]
     halves = {"weights": np.full(2, 0.5), "variances": np.ones((2, 3))}
-    enrolled = [
-        [
-            Enrolled([halves | {"means": np.array([m, m])} for m in own[:speakers]], {})
-            for own in MEANS[: len(weights)]
-        ]
+    models = [
+        [Held(halves | {"means": np.array([m, m])}) for m in MEANS[: len(weights), s]]
+        for s in range(speakers)
     ]
-    scorer = SystemScorer(system, enrolled, {})
+    steps = Steps([None] * len(weights), models)
     if norm in ("z", "s"):
-        lent = [(s, speech(s, 1000, streams=len(weights), seed=2)) for s in range(speakers)]
-        scorer = SystemScorer(system, enrolled, fit_cohort(scorer, [lent]))
-    return scorer
+        lent = {
+            name: [
+                Stand(features=lambda x=x: [Features(x, None)])
+                for x in speech(s, 1000, streams=len(weights), seed=2)
+            ]
+            for s, name in enumerate(names)
+        }
+        steps.cohort = Held(FitCohort(system, system.front_ends(), names, steps, lent).arrays())
+    return TrainedSystem(system, names, [steps.load()])
+
+
+def run_trials(trained, files, *, truth, segments, join):
+    """Of recordings that have a frame every 10 ms."""
+    heard = [Heard(0, [*map(end_to_end, own, trained.system.front_ends())]) for own in files]
+    extents = [Extent(len(own[0]) / 100) for own in files]
+    found = trials_module.run_trials(trained, heard, extents, truth=truth, segments=segments, join=join)
+    decisions = {segment: own.decisions for segment, own in found.items()}
+    return Stand(decisions=decisions, scores={s: own.scores for s, own in found.items() if s.whole})
 
 
 def naive_frame_scores(frames, weights):
@@ -71,12 +95,15 @@ def test_window_sums_do_not_depend_on_the_batches(seed):
     speakers, count = rng.choice([1, 4, 1100]), rng.integers(1, 400)
     lengths = [1, count, count + 1, *rng.integers(1, count + 1, 2)][seed % 4 :]
     scores = rng.normal(-1e4, 10, (speakers, count)).astype(np.float32)
-    windows, found = SlidingWindows(speakers=speakers, lengths=lengths), [[scores[:, :0]] for _ in lengths]
-    for batch in np.split(scores, np.sort(rng.integers(0, count, rng.integers(9))), axis=1):
-        for k, block in windows.add(np.ascontiguousarray(batch)):
-            found[k].append(block)
-    for length, blocks in zip(lengths, found, strict=True):
-        assert_allclose(np.hstack(blocks), length * window_means(scores.astype(float), length), rtol=1e-10)
+    spans = np.array(
+        [(t, t + length) for length in lengths for t in range(count - length + 1)] + [(0, count)]
+    )
+    order = np.argsort(spans[:, 1], kind="stable")
+    blocks = [own for own in np.split(spans[order], np.sort(rng.integers(0, len(spans), 5))) if len(own)]
+    batches = np.split(scores, np.sort(rng.integers(0, count, rng.integers(9))), axis=1)
+    found = np.hstack([*span_means(iter(batches), blocks, speakers=speakers)])
+    expected = np.hstack([window_means(scores.astype(float), length) for length in [*lengths, count]])
+    assert_allclose(found, expected[:, order], rtol=1e-10)
 
 
 @pytest.mark.parametrize("truth", [0, 3, 6, None])
@@ -142,7 +169,7 @@ def test_an_empty_file_spoils_no_other_trial():
 def test_speakers_without_models_take_the_same_trials_and_miss_them(join, speakers):
     files, scorer = [speech(0, count) for count in (30, 0, 30, 700)], scorer_of(speakers=speakers)
     modelled, alone = (run_trials(scorer, files, truth=t, segments=SEGMENTS, join=join) for t in (0, None))
-    nobody = unscored_trials(scorer.system, files, segments=SEGMENTS, join=join)
+    nobody = run_trials(scorer_of(speakers=0), files, truth=None, segments=SEGMENTS, join=join)
     for segment in SEGMENTS:
         for trials in (alone, nobody):
             assert_array_equal(trials.decisions[segment]["file"], modelled.decisions[segment]["file"])
@@ -153,5 +180,52 @@ def test_speakers_without_models_take_the_same_trials_and_miss_them(join, speake
 
 
 def test_the_cohort_is_everyone_or_an_even_sample():
-    assert list(cohort_speakers(300)) == list(range(300))
-    assert list(cohort_speakers(630)) == list(range(0, 630, 3))
+    assert list(at_most(300, range(300))) == list(range(300))
+    assert list(at_most(300, range(630))) == list(range(0, 630, 3))
+
+
+def test_streams_of_other_framings_are_fused_on_the_frames_in_each_span():
+    trained, (fine, coarse) = scorer_of(weights=(0.7, 2)), speech(1, 300, streams=2)
+    streams = [
+        Timed(fine, 0.016 + np.arange(300) / 100, 0.01),
+        Timed(coarse[:80], 0.02 + np.arange(80) / 40, 0.025),
+    ]
+    found = trained.score(Heard(0, streams), np.array([[0.5, 1], [0.02, 0.07], [2.5, 3], [7, 8]]))
+    first, second = (
+        norm.logpdf(x[None], means[:, None]).sum(axis=2)
+        for x, means in zip((fine, coarse), MEANS, strict=True)
+    )
+    assert_allclose(
+        found[:, 0], 0.7 * first[:, 49:99].mean(axis=1) + 2 * second[:, 20:40].mean(axis=1), atol=1e-4
+    )
+    assert_allclose(found[:, 1], 0.7 * first[:, 1:6].mean(axis=1) + 2 * second[:, :2].mean(axis=1), atol=1e-4)
+    assert_allclose(found[:, 2], 0.7 * first[:, 249:299].mean(axis=1), atol=1e-4)
+    assert np.isnan(found[:, 3]).all()
+
+
+def test_windows_of_kept_frames_pass_over_what_was_dropped():
+    trained, (frames,) = scorer_of(features={"silence": "remove"}), speech(2, 120)
+    centres_s = 0.016 + np.sort(np.random.default_rng(0).permutation(400)[:120]) / 100
+    heard, segment = Heard(0, [Timed(frames, centres_s, 0.01)]), Segment("0.5")
+    found = trials_module.run_trials(trained, [heard], [Extent(4.1)], truth=2, segments=[segment], join=False)
+    expected = window_means(naive_frame_scores([frames], (1,)), 50).argmax(axis=0)
+    assert_array_equal(found[segment].decisions["decision"], expected)
+
+
+def test_memory_does_not_grow_with_the_number_or_length_of_recordings(monkeypatch):
+    monkeypatch.setattr(trials_module, "_BLOCK_SCORES", 1)
+    system, model = (
+        System().for_rates([16000]),
+        {"weights": np.ones(1), "means": MEANS[0, :1], "variances": np.ones((1, 3))},
+    )
+    trained = TrainedSystem(system, [""] * 500, [Steps([None], [[Held(model)]] * 500).load()])
+
+    def peak(files, frames):
+        tracemalloc.start()
+        run_trials(
+            trained, [speech(0, frames)] * files, truth=0, segments=SEGMENTS[1:2] + SEGMENTS[3:], join=False
+        )
+        return tracemalloc.get_traced_memory()[1], tracemalloc.stop()
+
+    peak(1, 100)
+    assert max(peak(20, 1024)[0], peak(1, 20480)[0]) < 2 * peak(1, 1024)[0]

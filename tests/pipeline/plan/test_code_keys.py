@@ -2,27 +2,31 @@
 
 import pytest
 
+import voxflow
 from user_files import write
 from voxflow.pipeline.plan import keys
 
 SOURCES = {
     "stage.py": "from voxflow.method import run\nfrom voxflow.base import store\n",
-    "method/__init__.py": "def run(x):\n    from voxflow.method import inner\n    return x + 1\n",
+    "method/__init__.py": "def run(x):\n    from . import inner\n    return x + 1\n",
     "method/inner.py": "import voxflow.stage\nclass A:\n    name = 'a'\n",
     "base/store.py": "x = 1\n",
     "unused.py": "x = 1\n",
-    "corpus/audit/__init__.py": "from voxflow.corpus.audit.checks import x\n",
-    "corpus/audit/checks.py": "x = 1\n",
+    "words.py": (
+        "def check(x):\n    remedy = f'Give {x} a value.'\n    name = 'frame index'\n"
+        "    if x < 0:\n        raise ValueError('negative ' + remedy)\n"
+        "def describe(x):\n    return 'a codebook'\n"
+    ),
 }
 
 
 @pytest.fixture
 def key_with(tmp_path, monkeypatch):
-    monkeypatch.setattr(keys, "_PACKAGE", tmp_path)
+    monkeypatch.setattr(voxflow, "__file__", str(tmp_path / "__init__.py"))
 
-    def key(changes, module="voxflow.stage"):
+    def key(changes, module="voxflow.stage", **options):
         code = keys.CodeKeys(write(tmp_path, SOURCES | changes) / "cache.json")
-        found = code.of(module)
+        found = code.of(module, **options)
         code.save()
         return found
 
@@ -60,7 +64,22 @@ def test_imported_code_changes_the_key_and_changing_it_back_restores_it(key_with
     assert key_with({file: SOURCES[file].replace(old, new)}) != before == key_with({})
 
 
-def test_a_package_that_is_asked_for_by_name_counts_whole(key_with):
-    assert key_with({}, "voxflow.corpus.audit") != key_with(
-        {"corpus/audit/checks.py": "x = 2\n"}, "voxflow.corpus.audit"
-    )
+def test_a_module_that_is_asked_for_by_name_counts(key_with):
+    assert key_with({}, "voxflow.base.store") != key_with({"base/store.py": "x = 2\n"}, "voxflow.base.store")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "computes"),
+    [
+        ("a value.", "some value.", False),
+        ("'negative '", "f'{x} is below 0; '", False),
+        ("a codebook", "one codebook", False),
+        ("frame index", "frame number", True),
+        ("x < 0", "x <= 0", True),
+        ("ValueError", "KeyError", True),
+    ],
+)
+def test_words_count_only_for_files_that_hold_them(key_with, old, new, computes):
+    edited = {"words.py": SOURCES["words.py"].replace(old, new)}
+    assert (key_with(edited, "voxflow.words") != key_with({}, "voxflow.words")) == computes
+    assert key_with(edited, "voxflow.words", words=True) != key_with({}, "voxflow.words", words=True)

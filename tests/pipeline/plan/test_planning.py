@@ -7,9 +7,8 @@ import pytest
 
 from projects import Project
 from voxflow.base.errors import VoxflowError
-from voxflow.config.system import System
-from voxflow.pipeline.engine import run_workflow
-from voxflow.pipeline.plan.run import make_plan
+from voxflow.config.features import FrontEnd
+from voxflow.pipeline.launch import run_workflow
 from voxflow.pipeline.request import Request
 from voxflow.pipeline.results.workspace import Workspace
 
@@ -19,25 +18,18 @@ def project(tmp_path):
     return Project(tmp_path / "project", speakers=3)
 
 
-def planned(project):
-    project.save()
-    request = Request(str(project.folder))
-    request.open(request.workspace())
-    return make_plan(request.config(), request.workspace())
-
-
 def keys(project):
-    return {stage: {task.file for task in own.values()} for stage, own in planned(project).tasks.items()}
+    return {stage: {task.file for task in own.values()} for stage, own in project.plan().tasks.items()}
 
 
 def changed(before, after):
     return {stage for stage in before if before[stage] != after[stage]}
 
 
-def test_window_lengths_in_frames_are_in_the_keys(project, monkeypatch):
+def test_lengths_in_frames_are_in_the_keys(project, monkeypatch):
     project.study["systems"] = [{"norm": "z"}]
     before = keys(project)
-    monkeypatch.setattr(System, "frames_in", lambda self, seconds: round(100 * seconds) - 2)
+    monkeypatch.setattr(FrontEnd, "frames_in", lambda self, seconds: round(100 * seconds) - 2)
     assert changed(before, keys(project)) == {"fit_cohorts", "score_trials", "write_report"}
 
 

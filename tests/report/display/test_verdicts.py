@@ -2,12 +2,13 @@ from types import SimpleNamespace as Stand
 
 import numpy as np
 
+from voxflow.config.segment import Segment
 from voxflow.report.display.verdicts import _tie_break
 
 
 def result(name, rate, phone_class="all"):
     entry = Stand(name=name, condition="all", system=Stand(phone_class=phone_class))
-    return Stand(entry=entry, segment="0.5", tally=Stand(rate=rate, total=np.ones(2)))
+    return Stand(entry=entry, segment=Segment("0.5"), tally=Stand(rate=rate, total=np.ones(2)))
 
 
 def contest(first, second):

@@ -1,4 +1,7 @@
-"""Compiling hot loops with numba: on first use, and once for all the jobs that start together."""
+"""Compiling hot loops with numba: on first use, and once for all the jobs that start together.
+
+No other module touches numba's internals. pyproject.toml bounds its version for their sake.
+"""
 
 import functools
 import os
@@ -6,7 +9,10 @@ import tempfile
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+import xxhash
+
 F = TypeVar("F", bound=Callable[..., Any])
+_OPTIONS: dict[str, Any] = {"cache": True, "fastmath": True, "nogil": True, "error_model": "numpy"}
 
 
 def compile_kernel(signature: str) -> Callable[[F], F]:
@@ -20,9 +26,10 @@ def compile_kernel(signature: str) -> Callable[[F], F]:
 
         with global_compiler_lock:  # Threads may not refresh at once.
             cpu_target.target_context.refresh()  # Slow, and no reason to keep other jobs waiting.
-        options: dict[str, Any] = {"cache": True, "fastmath": True, "nogil": True, "error_model": "numpy"}
+        # numba names its cache after the function, and would hand back code that other options compiled.
+        function.__qualname__ += "_" + xxhash.xxh32_hexdigest(repr(_OPTIONS).encode())
         with FileLock(os.path.join(tempfile.gettempdir(), f"voxflow-{os.getuid()}-{function.__name__}.lock")):
-            return cast(F, numba.njit(signature, **options)(function))
+            return cast(F, numba.njit(signature, **_OPTIONS)(function))
 
     return decorate
 

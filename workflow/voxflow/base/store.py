@@ -10,7 +10,7 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 import h5py
 import numpy as np
@@ -132,11 +132,8 @@ class Stored:
         dataset.read(h5s.ALL, h5s.ALL, array, _types(array.dtype)[1])
         return array
 
-    def names(self) -> list[str]:
-        return [name.decode() for name in self._file]
-
     def arrays(self) -> Arrays:
-        return {name: self.array(name) for name in self.names()}
+        return {name.decode(): self.array(name.decode()) for name in self._file}
 
 
 @contextmanager
@@ -171,3 +168,26 @@ def stored_key(path: str) -> str | None:
             return stored.text("key")
     except DamagedFileError:
         return None
+
+
+class File(NamedTuple):
+    """A file in a results folder, and the key that it has once it is up to date."""
+
+    results: str
+    path: str
+    key: str
+
+    @property
+    def location(self) -> str:
+        return f"{self.results}/{self.path}"
+
+    @contextmanager
+    def opened(self) -> Iterator[Stored]:
+        with opened(self.location) as stored:
+            if stored.text("key") != self.key:
+                raise VoxflowError(f"{self.location} is out of date. Run the study again.")
+            yield stored
+
+    def arrays(self) -> Arrays:
+        with self.opened() as stored:
+            return stored.arrays()

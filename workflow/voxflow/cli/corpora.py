@@ -33,7 +33,7 @@ def check(
         errors = summarize(inputs.audit.errors, shown=None)
         try:
             if inputs.clips:
-                print(*plan_inputs(settings, inputs, code).notes(), sep="\n")
+                print(*plan_inputs(settings, inputs, code, Workspace(scratch)).notes(), sep="\n")
         except VoxflowError as error:
             errors.append(str(error))
     if errors:

@@ -41,7 +41,7 @@ def run(
     verbose: Annotated[bool, Option("--verbose", "-v", help="Show Snakemake's job log.")] = False,
 ) -> None:
     """Run studies on a corpus and write their report."""
-    from voxflow.pipeline.engine import run_workflow
+    from voxflow.pipeline.launch import run_workflow
 
     # Click drops the `--` that tells a corpus from Snakemake's arguments.
     forwarded = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
@@ -83,9 +83,9 @@ def status(
     corpus: Corpus = None, studies: Studies = None, config: ConfigFile = None, out: Out = None
 ) -> None:
     """Say what a run would recompute, and why. Without CORPUS, for the results folder's last run."""
-    from voxflow.pipeline import upkeep
+    from voxflow.pipeline.status import status
 
-    print(upkeep.status(current_request(corpus, studies, config, out)))
+    print(status(current_request(corpus, studies, config, out)))
 
 
 def clean(
@@ -96,8 +96,8 @@ def clean(
     yes: Annotated[bool, Option("--yes", "-y", help="Delete without asking.")] = False,
 ) -> None:
     """Show the stored files that no current study uses, then offer to delete them."""
+    from voxflow.pipeline.cleaning import unused_files
     from voxflow.pipeline.results.published import remove_file
-    from voxflow.pipeline.upkeep import unused_files
 
     request = current_request(corpus, studies, config, out)
     workspace = request.workspace()

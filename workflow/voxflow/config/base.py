@@ -41,6 +41,10 @@ class Settings(BaseModel):
         """The mapping that a bare value stands for, in settings that have a short form."""
         return value
 
+    @classmethod
+    def own_settings(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return given
+
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, value: Any) -> Any:
@@ -49,6 +53,7 @@ class Settings(BaseModel):
         if not isinstance(value, dict | Settings):
             value = cls.from_short_form(value)
         if isinstance(value, dict):
+            value = cls.own_settings(value)
             for key in value:
                 if key not in cls.model_fields:
                     raise ValueError(f"unknown setting `{key}`. {suggestion(str(key), cls.model_fields)}")

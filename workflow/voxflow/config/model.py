@@ -1,85 +1,66 @@
 """The model of one speaker."""
 
-from typing import Any, Literal, Self
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from typing import Annotated, ClassVar, NamedTuple
 
-from pydantic import Field
+import numpy as np
+from pydantic import BeforeValidator, SerializeAsAny
 
-from voxflow.config.base import Settings
+from voxflow.base.arrays import Arrays, Float32, Float64, Ints
+from voxflow.config.kinds import Kind
 
-_EM = {
-    "components",
-    "iterations",
-    "tolerance",
-    "start",
-    "start_variance",
-    "variance_floor",
-    "start_tolerance",
-}
-_BACKGROUND = _EM | {"background_frames"}
-_USED = {
-    "vq": {"components", "lbg_tolerance", "distance"},
-    "gmm": _EM | {"covariance"},
-    "map": _BACKGROUND | {"relevance", "adapt"},
-    "hardmap": _BACKGROUND | {"relevance", "covariance_relevance", "posterior_floor"},
-    "supervector": _BACKGROUND | {"segment_frames", "shrinkage", "dimensions"},
-}
+FrameLoader = Callable[[], Float32]
+"""Gives one speaker's (T, D) frames, so that everyone's need never be in memory at once."""
+SpanScorer = Callable[[Float32, Sequence[Ints]], Iterator[Float64]]
+"""One recording's (T, D) frames and blocks of spans -> each block's (speakers, trials); higher is more alike.
+
+A block is (trials, 2), with each span's first frame and the one after its last. No span is empty.
+"""
 
 
-class Model(Settings):
+class Cost(NamedTuple):
+    """Rough guesses, for sizing jobs."""
+
+    score_s: float = 1e-7
+    """Processor time of one frame under one speaker's model."""
+    train_s: float = 1e-5
+    """Processor time of one training frame."""
+    values: float = 1000
+    """The numbers in one speaker's model."""
+
+
+class Model(Kind):
     """How a speaker's frames are modelled. `model: X` is short for `model: {kind: X}`."""
 
-    kind: Literal["vq", "gmm", "map", "hardmap", "supervector"] = "gmm"
-    """A codebook, a Gaussian mixture, or a kind that adapts a background model of all enrolled speakers:
-    `map` (diagonal), `hardmap` (full covariances, one component a frame), `supervector` (with LDA)."""
-    components: int = Field(32, ge=1, le=4096)
-    """Codewords or Gaussians."""
-    iterations: int = Field(10, ge=0, le=10000)
-    """Most EM passes."""
-    tolerance: float = Field(0, ge=0)
-    """Stop EM when the mean log-likelihood gains less than this. 0 runs every pass."""
-    covariance: Literal["diagonal", "full"] = "diagonal"
-    """The form of each Gaussian (`gmm`)."""
-    start: Literal["lbg", "random"] = "lbg"
-    """First means: an LBG codebook, or distinct frames drawn at random. Weights start equal."""
-    start_variance: Literal["data", "unit"] = "data"
-    """First variances: those of all training frames, or 1."""
-    variance_floor: float = Field(0.01, gt=0, le=1)
-    """Least variance, as a share of the variance of all training frames."""
-    lbg_tolerance: float = Field(0.002, ge=0)
-    """Stop refining a codebook when its distortion falls by less than this share (`vq`)."""
-    start_tolerance: float = Field(0.05, ge=0)
-    """The same for the codebook that starts EM, which refines it further."""
-    distance: Literal["euclidean", "squared"] = "euclidean"
-    """What VQ scoring averages. Training always minimises squares."""
-    background_frames: int = Field(60_000, ge=1, le=2_000_000)
-    """Most frames that train a background, drawn equally from all speakers."""
-    relevance: float = Field(16, gt=0)
-    """The frames that the background's means and weights count for in adaptation (`map`, `hardmap`)."""
-    adapt: Literal["means", "all"] = "means"
-    """Adapt the means, or weights and variances too (`map`)."""
-    covariance_relevance: float = Field(400, ge=1)
-    """The frames that the background's covariances count for (`hardmap`)."""
-    posterior_floor: float = Field(0.1, gt=0)
-    """Added to a speaker's frame posterior, as a share of chance, so that no frame has a veto (`hardmap`)."""
-    segment_frames: int = Field(150, ge=1)
-    """Length of the training segments whose differences LDA learns to ignore (`supervector`)."""
-    shrinkage: float = Field(0.5, gt=0, le=1)
-    """How far the within-speaker covariance is drawn towards a sphere (`supervector`)."""
-    dimensions: int = Field(200, ge=1)
-    """Most LDA directions (`supervector`)."""
+    group = "voxflow.models"
+    has_background: ClassVar[bool] = False
 
-    @classmethod
-    def from_short_form(cls, value: Any) -> Any:
-        return {"kind": value}
+    kind: str = "gmm"
+    """One of those below, or one that another package adds. Settings of other kinds are ignored."""
+
+    def train_background(self, speakers: Sequence[FrameLoader], *, rng: np.random.Generator) -> Arrays:
+        """What a kind that `has_background` learns from many speakers. Empty where the frames are too few."""
+        return {}
+
+    @abstractmethod
+    def train(self, frames: Float32, *, background: Arrays, rng: np.random.Generator) -> Arrays:
+        """From (T, D) frames, T >= 2. Arrays of one shape for all speakers, or none for too few frames."""
+
+    @abstractmethod
+    def scorer(self, speakers: Sequence[Arrays], *, background: Arrays) -> SpanScorer: ...
 
     @property
-    def name(self) -> str:
-        return f"{self.kind}-{self.components}"
+    def draws_at_random(self) -> bool:
+        """Whether a study's `repeats` should train it again with other seeds."""
+        return False
 
-    @property
-    def has_background(self) -> bool:
-        return "background_frames" in _USED[self.kind]
+    def cost(self, width: int) -> Cost:
+        """For frames of `width` values."""
+        return Cost()
 
-    def effective(self) -> Self:
-        """Without the settings that this kind ignores, so that they cause no recomputation."""
-        return self.without(type(self).model_fields.keys() - _USED[self.kind] - {"kind"})
+    def check(self, width: int) -> None:
+        """Raises ValueError if the model cannot take frames of `width` values."""
+
+
+AnyModel = Annotated[SerializeAsAny[Model], BeforeValidator(Model.of)]

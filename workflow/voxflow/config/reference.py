@@ -11,7 +11,9 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from pydantic.fields import FieldInfo
 
 from voxflow.config.base import Settings
+from voxflow.config.kinds import Kind, load_kind, registered
 from voxflow.config.run import Config
+from voxflow.config.segment import Segment
 
 _INTRODUCTION = """\
 # Config reference
@@ -31,7 +33,14 @@ A *selector* maps fields to accepted values, as in `{text: "sx*", sex: [f]}`. It
 `utterance` and the corpus's own ([corpora.md](corpora.md)); `*` stands for any text, and case is ignored.
 [studies.md](studies.md) has examples.
 """
-_WORDS = {int: "integer", float: "number", str: "text", bool: "true or false", type(None): "null"}
+_WORDS = {
+    int: "integer",
+    float: "number",
+    str: "text",
+    bool: "true or false",
+    type(None): "null",
+    Segment: "text",
+}
 
 
 def _docstrings(settings: type[Settings]) -> dict[str, str]:
@@ -66,25 +75,47 @@ def _values(annotation: Any) -> str:
 
 
 def _default(field: FieldInfo) -> str:
-    if field.is_required():
-        return "required"
+    if field.is_required() or field.default_factory:
+        return "" if field.default_factory else "required"
     if field.default in (None, "", {}) or isinstance(field.default, Settings):
         return ""
     plain = json.dumps(field.default, default=lambda settings: settings.changed())
     return "`" + plain.replace('"', "") + "`"
 
 
+def _section(settings: type[Settings], title: str) -> Iterator[str]:
+    """With the settings that the class itself declares."""
+    yield f"{title}\n\n{inspect.getdoc(settings)}\n"
+    if texts := _docstrings(settings):
+        yield "| Setting | Values | Default | Meaning |\n|---|---|---|---|"
+        for name, text in texts.items():
+            field = settings.model_fields[name]
+            yield f"| `{name}` | {_values(field.annotation)} | {_default(field)} | {text} |"
+        yield ""
+
+
+def _kind_sections(family: type[Kind]) -> Iterator[str]:
+    """Of voxflow's own kinds: first the settings that several share, then each kind's."""
+    users: dict[type[Settings], list[str]] = {}
+    for name in (
+        name for name, entry in registered(family.group).items() if entry.module.startswith("voxflow.")
+    ):
+        ancestors = load_kind(family.group, name).mro()
+        for settings in ancestors[: ancestors.index(family)]:
+            users.setdefault(settings, []).append(f"`{name}`")
+    for settings, names in sorted(users.items(), key=lambda item: (-len(item[1]), len(item[0].mro()))):
+        if len(names) == 1 or _docstrings(settings):
+            yield from _section(settings, f"### {', '.join(names)}")
+
+
 def reference() -> str:
     sections: list[type[Settings]] = [Config]
     lines = [_INTRODUCTION]
     for settings in sections:
-        texts = _docstrings(settings)
-        lines += [f"## {settings.__name__}\n", f"{inspect.getdoc(settings)}\n"]
-        lines += ["| Setting | Values | Default | Meaning |", "|---|---|---|---|"]
-        for name, field in settings.model_fields.items():
-            lines.append(f"| `{name}` | {_values(field.annotation)} | {_default(field)} | {texts[name]} |")
+        lines += _section(settings, f"## {settings.__name__}")
+        lines += _kind_sections(settings) if issubclass(settings, Kind) else []
+        for field in settings.model_fields.values():
             sections += [nested for nested in _nested(field.annotation) if nested not in sections]
-        lines.append("")
     return "\n".join(lines)
 
 

@@ -1,17 +1,15 @@
 """A study: a split, the trials, and the systems that take them."""
 
-import math
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from voxflow.config.base import Settings
 from voxflow.config.degradation import Degradation
-from voxflow.config.features import FrontEnd
+from voxflow.config.features import AnyFrontEnd, FrontEnd
+from voxflow.config.segment import Segment
 from voxflow.config.sweep import sweep_systems
 from voxflow.config.system import System
-
-LONGEST_WINDOW_S = 120
 
 T = TypeVar("T")
 OneOrMore = Annotated[list[T], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
@@ -19,20 +17,6 @@ OneOrMore = Annotated[list[T], BeforeValidator(lambda value: value if isinstance
 
 def _yes_or_no(value: Any) -> Any:
     return ("yes" if value else "no") if isinstance(value, bool) else value
-
-
-def _segment(text: str) -> str:
-    if text in ("file", "joined"):
-        return text
-    try:
-        seconds = float(text)
-    except ValueError:
-        seconds = math.nan
-    if not 0 < seconds <= LONGEST_WINDOW_S:
-        raise ValueError(
-            f"`{text}` is no segment. Use `file`, `joined`, or seconds up to {LONGEST_WINDOW_S}, as in 0.5."
-        )
-    return text
 
 
 Selector = dict[str, OneOrMore[Annotated[str, BeforeValidator(_yes_or_no)]]]
@@ -109,7 +93,7 @@ class Condition(Settings):
 class ClassProfile(Settings):
     """Describes the phonetic classes: their durations, variances and spread over VQ clusters."""
 
-    features: FrontEnd = FrontEnd()
+    features: AnyFrontEnd = Field(default_factory=FrontEnd.of)
     """The front end."""
     clusters: OneOrMore[Annotated[int, Field(ge=2, le=64)]] = Field(default=[2, 3, 4, 5, 6])
     """Codebook sizes."""
@@ -130,8 +114,8 @@ class Study(Settings):
     """Training and test files."""
     conditions: dict[str, Condition] = Field(default={"all": Condition()}, min_length=1)
     """Named sets of trials."""
-    segment_s: OneOrMore[Annotated[str, AfterValidator(_segment)]] = Field(
-        default=["0.5", "1", "2", "file", "joined"], min_length=1
+    segment_s: Annotated[OneOrMore[Segment], AfterValidator(lambda own: [*dict.fromkeys(own)])] = Field(
+        default=["0.5", "1", "2", "file", "joined"], min_length=1, validate_default=True
     )
     """Trials: sliding windows in seconds, each test `file`, or a speaker's files `joined`."""
     join: bool = False

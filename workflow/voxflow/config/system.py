@@ -8,30 +8,19 @@ from pydantic import Field, model_validator
 
 from voxflow.config.base import Settings
 from voxflow.config.degradation import Degradation
-from voxflow.config.features import FrontEnd
-from voxflow.config.model import Model
-
-LONGEST_SUPERVECTOR = 4096
-_FRAMING = (
-    "sample_rate",
-    "frame_ms",
-    "hop_ms",
-    "silence",
-    "silence_db",
-    "silence_block_ms",
-    "silence_percentile",
-)
+from voxflow.config.features import AnyFrontEnd, FrontEnd
+from voxflow.config.model import AnyModel, Model
 
 
 class Stream(Settings):
     """One front end with its models, as a part of a fused system."""
 
-    features: FrontEnd = FrontEnd()
+    features: AnyFrontEnd = Field(default_factory=FrontEnd.of)
     """The front end."""
-    model: Model = Model()
+    model: AnyModel = Field(default_factory=Model.of)
     """The speaker model."""
     weight: float = Field(1, gt=0)
-    """Its weight in the sum of frame scores."""
+    """Its weight in the sum of the streams' scores."""
 
 
 class Environment(Settings):
@@ -50,17 +39,19 @@ class Environment(Settings):
     """Replaces the front ends' setting here."""
 
     def front_end(self, base: FrontEnd) -> FrontEnd:
-        changes = self.model_dump(exclude={"copies"}, exclude_none=True)
+        changes = self.model_dump(include=set(type(base).model_fields), exclude_none=True)
         if self.high_hz:
             top = base.high_hz or (base.rate / 2 if isinstance(base.sample_rate, int) else self.high_hz)
             changes["high_hz"] = min(self.high_hz, top)
-        return FrontEnd.model_validate(base.model_dump() | changes).effective() if changes else base
+        return base.model_validate(base.model_dump() | changes).effective() if changes else base
 
 
 class Picker(Settings):
     """Chooses a test file's environment: the one whose mixture explains the file best."""
 
-    features: FrontEnd = FrontEnd(c0=True, amplitude="energy", floor_db=40)
+    features: AnyFrontEnd = Field(
+        default={"c0": True, "amplitude": "energy", "floor_db": 40}, validate_default=True
+    )
     """The front end, the same for every environment."""
     components: int = Field(32, ge=1, le=4096)
     """Diagonal Gaussians for each environment."""
@@ -72,7 +63,7 @@ class Picker(Settings):
 
     @property
     def model(self) -> Model:
-        return Model(kind="map", components=self.components, background_frames=30_000)
+        return Model.of({"kind": "map", "components": self.components, "background_frames": 30_000})
 
 
 class Limit(Settings):
@@ -95,9 +86,9 @@ class System(Settings):
     """A label for the entry's rows in tables and figures."""
     recipe: str = ""
     """Start from a shipped system. `default` is what `voxflow enroll` uses."""
-    features: FrontEnd = FrontEnd()
+    features: AnyFrontEnd = Field(default_factory=FrontEnd.of)
     """The front end."""
-    model: Model = Model()
+    model: AnyModel = Field(default_factory=Model.of)
     """The speaker model."""
     fuse: dict[str, Stream] = Field(default={})
     """Named streams whose scores are summed, in place of `features` and `model`."""
@@ -109,7 +100,12 @@ class System(Settings):
     """Named environments. Each test file is scored in the one that `picker` chooses."""
     enroll_piece_s: float | None = Field(None, ge=0.5)
     """Cut long training files into pieces of about this length, each degraded and normalised alone."""
-    picker: Picker = Picker()
+    enroll_most_s: float | None = Field(None, ge=30)
+    """Of a speaker with more training audio, keep a sample this long. In a bank, 180 by default."""
+    background_most_s: float | None = Field(None, gt=0)
+    """Train backgrounds on a sample of speakers with this much audio, but on 100 of them or more. In a bank,
+    6000 by default."""
+    picker: Picker = Field(default_factory=Picker)
     """Used where there is more than one environment."""
     norm: Literal["none", "z", "t", "s"] = "none"
     """Score normalisation, with the other enrolled speakers as the cohort."""
@@ -118,49 +114,45 @@ class System(Settings):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.fuse and (self.features != FrontEnd() or self.model != Model()):
+        if self.fuse and (self.features != FrontEnd.of() or self.model != Model.of()):
             raise ValueError("`features` and `model` have no effect beside `fuse`. Set them in its streams.")
-        if self.fuse and self.choose:
-            raise ValueError("`choose` needs a single `model`, not `fuse`.")
-        for name in _FRAMING:
-            if len({getattr(stream.features.effective(), name) for stream in self.streams}) > 1:
-                raise ValueError(f"fused streams score the same frames, so give them one `{name}`.")
-        if (
-            len(self.enroll_on) > 1
-            and self.picker.features.sample_rate != self.streams[0].features.sample_rate
-        ):
-            raise ValueError("give `picker.features` the same `sample_rate` as the other front ends.")
+        if self.choose and (self.fuse or self.model.size_setting != self.choose):
+            raise ValueError("`choose` needs a single `model` that has `components`, and no `fuse`.")
         for environment in self.enroll_on.values():
             for stream in self.streams:
-                width = environment.front_end(stream.features).width * stream.model.components
-                if stream.model.kind == "supervector" and width > LONGEST_SUPERVECTOR:
-                    raise ValueError(
-                        f"the supervector has {width:,} values, and the limit is {LONGEST_SUPERVECTOR:,}. "
-                        "Use fewer `components` or `coefficients`."
-                    )
+                stream.model.check(environment.front_end(stream.features).width)
         return self
 
     @property
     def streams(self) -> list[Stream]:
         return list(self.fuse.values()) or [Stream(features=self.features, model=self.model)]
 
-    def front_ends(self, environment: Environment) -> list[FrontEnd]:
-        """Of each stream."""
-        return [environment.front_end(stream.features) for stream in self.streams]
+    def front_ends(self, environment: Environment | None = None) -> list[FrontEnd]:
+        """Each stream's in an environment. Without one, each stream's own and then the picker's, if used."""
+        if environment:
+            return [environment.front_end(stream.features) for stream in self.streams]
+        return [part for part in self.kinds if isinstance(part, FrontEnd)]
 
-    def test_front_ends(self) -> list[FrontEnd]:
-        """What a test file goes through: each environment's streams in turn, then the picker's, if any."""
-        own = [
-            front_end for environment in self.enroll_on.values() for front_end in self.front_ends(environment)
-        ]
-        return [*own, self.picker.features] if len(self.enroll_on) > 1 else own
+    @property
+    def kinds(self) -> list[FrontEnd | Model]:
+        """Every front end and model that it uses."""
+        picking: list[FrontEnd | Model] = [self.picker.features] if len(self.enroll_on) > 1 else []
+        return [*(part for stream in self.streams for part in (stream.features, stream.model)), *picking]
 
     @property
     def needs_labels(self) -> bool:
         return self.phone_class != "all" or bool(self.limit.equal_among)
 
-    def frames_in(self, seconds: float) -> int:
-        return max(1, round(1000 * seconds / self.streams[0].features.hop_ms))
+    @property
+    def counted_stream(self) -> int | None:
+        """The stream whose kept frames a window counts. None where windows are stretches of audio time."""
+        selects = self.needs_labels or self.limit.test_s
+        return next((k for k, own in enumerate(self.streams) if selects or own.features.drops_silence), None)
+
+    @property
+    def frame_s(self) -> float:
+        """Amounts of speech are counted in frames of the first stream, which last this long."""
+        return self.streams[0].features.hop_ms / 1000
 
     def _with_parts(self, features: Callable[[FrontEnd], FrontEnd], model: Callable[[Model], Model]) -> Self:
         def parts(owner: Stream | System) -> dict[str, Settings]:
@@ -174,7 +166,7 @@ class System(Settings):
 
     def effective(self) -> Self:
         """Without the settings that have no effect."""
-        return self._with_parts(FrontEnd.effective, Model.effective)
+        return self._with_parts(lambda front_end: front_end.effective(), lambda model: model.effective())
 
     def for_rates(self, rates: Collection[int]) -> Self:
         """With every front end's rate and band resolved."""

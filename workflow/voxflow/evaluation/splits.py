@@ -12,6 +12,7 @@ from voxflow.base.naming import natural_key
 from voxflow.config.base import suggestion
 from voxflow.config.study import Condition, Selector, Split
 from voxflow.corpus.clips import Clip
+from voxflow.evaluation.protocol import Protocol
 
 MOST_FOLDS = 100
 TEST_SHARE = 0.2
@@ -27,6 +28,12 @@ class Roles(NamedTuple):
 
 Division = dict[str, Roles]
 """By speaker."""
+
+
+def protocol_of(division: Division) -> Protocol[Clip]:
+    """Everyone is enrolled, and lends the same audio to the background."""
+    training = {speaker: roles.train for speaker, roles in division.items()}
+    return Protocol(training, training, {speaker: own.test for speaker, own in division.items() if own.test})
 
 
 def matches(field: Callable[[str], str], selector: Selector) -> bool:
@@ -170,10 +177,10 @@ def narrow(division: Division, condition: Condition) -> Division:
     return narrowed
 
 
-def validation_division(division: Division) -> Division:
+def validation_division(training: Mapping[str, Sequence[Clip]]) -> Division:
     """Hold out the last quarter of the training clips, so that choices need no test audio."""
-    kept = {s: len(train) - max(len(train) // 4, len(train) > 1) for s, (train, _) in division.items()}
-    return {s: Roles(train[: kept[s]], train[kept[s] :]) for s, (train, _) in division.items()}
+    kept = {s: len(train) - max(len(train) // 4, len(train) > 1) for s, train in training.items()}
+    return {s: Roles([*train[: kept[s]]], [*train[kept[s] :]]) for s, train in training.items()}
 
 
 def _overlap(a: Clip, b: Clip) -> bool:

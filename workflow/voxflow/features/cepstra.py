@@ -1,39 +1,81 @@
-"""Filter-bank cepstra: MFCC and LFCC."""
+"""What all cepstral front ends do with their cepstra: differences, normalisation and pitch."""
 
-import functools
-from collections.abc import Iterable
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator
+from typing import ClassVar, Literal, Self
 
 import numpy as np
+from pydantic import Field
 
 from voxflow.base.arrays import Bools, Float32
-from voxflow.config.features import FrontEnd
-from voxflow.features.filterbanks import filter_bank
+from voxflow.config.features import Features
+from voxflow.features.dynamics import normalize, with_deltas
+from voxflow.features.framing import Framed, place_frames, windowed_batches
+from voxflow.features.pitch import PitchTracker
 from voxflow.features.spectrum import Batch
 
-_LEAST_ENERGY = 1e-12
 
+class Cepstra(Framed):
+    """Front ends whose frames are cepstra."""
 
-@functools.cache
-def matrices(front_end: FrontEnd) -> tuple[Float32, Float32]:
-    """The filters (bins, L), and the DCT-II sqrt(2/L) cos((l + 1/2) pi n / L) in the log's base: (L, D)."""
-    count = front_end.filters
-    orders = np.arange(0 if front_end.c0 else 1, front_end.coefficients + 1)
-    cosines = np.sqrt(np.where(orders, 2, 1) / count) * np.cos(
-        np.outer(np.arange(count) + 0.5, orders) * np.pi / count
-    )
-    if front_end.log_base == "10":
-        cosines /= np.log(10)
-    return np.ascontiguousarray(filter_bank(front_end).T, np.float32), cosines.astype(np.float32)
+    size_setting = "coefficients"
+    adjective: ClassVar[str]
 
+    coefficients: int = Field(12, ge=1, le=128)
+    """Cepstra kept, counted from c1."""
+    c0: bool = False
+    """Also keep c0, the frame's log energy."""
+    deltas: int = Field(0, ge=0, le=2)
+    """Append first (1) or first and second (2) differences, by regression over five frames."""
+    delta_coefficients: int | None = Field(None, ge=1)
+    """Take differences of only this many leading coefficients."""
+    pitch: bool = False
+    """Append the log of the pitch. It wants frames of 40 ms or more."""
+    normalize: Literal["none", "mean", "mean_variance"] = "none"
+    """Remove each file's cepstral mean, or its mean and variance."""
+    mean_share: float = Field(1, gt=0, le=1)
+    """The share of the mean that is removed. The mean tells of the speaker as well as the channel."""
 
-def filter_bank_cepstra(batches: Iterable[Batch], front_end: FrontEnd, kept: Bools) -> Float32:
-    """Batches of windowed frames -> (T, D). Levels are set by the frames that are `kept`."""
-    filters, cosines = matrices(front_end)
-    energies = np.concatenate([batch.power @ filters for batch in batches])
-    if front_end.floor_db is not None or front_end.amplitude == "energy":
-        mean = max(
-            float(energies.sum(axis=1)[kept].mean(dtype=np.float64)) / front_end.filters, _LEAST_ENERGY
-        )
-        energies += 0 if front_end.floor_db is None else mean * 10 ** (-front_end.floor_db / 10)
-        energies /= mean if front_end.amplitude == "energy" else 1
-    return np.log(np.maximum(energies, _LEAST_ENERGY, out=energies), out=energies) @ cosines
+    @abstractmethod
+    def cepstra(self, batches: Iterable[Batch], kept: Bools) -> Float32:
+        """Batches of windowed frames -> (T, D). Levels are set by the frames that are `kept`."""
+
+    @abstractmethod
+    def describe_spectrum(self, band: str) -> Iterator[str]: ...
+
+    @property
+    def width(self) -> int:
+        cepstra = self.coefficients + self.c0
+        return cepstra + self.deltas * min(cepstra, self.delta_coefficients or cepstra) + self.pitch
+
+    def extract(self, samples: Float32) -> Features:
+        placed = place_frames(samples, self)
+        if not placed.kept.any():
+            return Features(np.empty((0, self.width), np.float32), np.empty(0, np.int64))
+        batches, kept = windowed_batches(placed, self), slice(None) if placed.kept.all() else placed.kept
+        tracker = PitchTracker(self)
+        cepstra = self.cepstra(map(tracker.hear, batches) if self.pitch else batches, placed.kept)
+        frames = with_deltas(cepstra, order=self.deltas, leading=self.delta_coefficients)[kept]
+        frames = normalize(frames, mode=self.normalize, mean_share=self.mean_share)
+        if self.pitch:
+            frames = np.column_stack([frames, np.log(tracker.track().hz[kept])])
+        return Features(frames, placed.positions[kept])
+
+    def effective(self) -> Self:
+        unused = {"delta_coefficients": not self.deltas, "mean_share": self.normalize == "none"}
+        return super().effective().without([name for name in unused if unused[name]])
+
+    def describe(self, sizes: str) -> str:
+        low, high = self.band_hz
+        steps = [*self.describe_steps(), *self.describe_spectrum(f"from {low:g} to {high:g} Hz")]
+        if self.deltas:
+            of = f" of the leading {self.delta_coefficients} coefficients" if self.delta_coefficients else ""
+            steps.append(f"{('first', 'first and second')[self.deltas - 1]} differences{of}")
+        if self.normalize != "none":
+            share = f"{100 * self.mean_share:g}% of " if self.mean_share < 1 else ""
+            variance = "" if self.normalize == "mean" else " and its variance normalised"
+            steps.append(f"{share}each file's mean removed{variance}")
+        if self.pitch:
+            steps.append("the log of the pitch appended")
+        c0 = " and c0" if self.c0 else ""
+        return f"{self.kind.upper()} features were {sizes} {self.adjective} cepstra{c0} ({'; '.join(steps)})."

@@ -1,42 +1,68 @@
-"""Triangular filter banks on the mel and the linear scale."""
+"""Cepstra of triangular filters that are evenly spaced on some scale of frequency."""
 
 import functools
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Literal, Self
 
 import numpy as np
+from pydantic import BeforeValidator, Field, model_validator
 
-from voxflow.base.arrays import Float64
+from voxflow.base.arrays import Bools, Float32, Float64
 from voxflow.base.errors import VoxflowError
-from voxflow.config.features import FrontEnd
-from voxflow.features.framing import fft_size
+from voxflow.features.cepstra import Cepstra
+from voxflow.features.framing import bin_frequencies
+from voxflow.features.spectrum import Batch
+
+_LEAST_ENERGY = 1e-12
 
 
-def hz_to_mel(hz: Float64 | float, *, break_hz: float = 700) -> Float64:
-    return 2595 * np.log10(1 + np.asarray(hz) / break_hz)
+class FilterBankCepstra(Cepstra):
+    """Cepstra of a bank of triangular filters."""
 
+    filters: int = Field(24, ge=2, le=256)
+    """Triangular filters."""
+    filter_scale: Literal["peak", "area"] = "peak"
+    """Each filter has a peak of 1, or weights that sum to 1."""
+    log_base: Annotated[Literal["e", "10"], BeforeValidator(lambda base: base and str(base))] = "e"
+    """Base of the logarithm of filter energies."""
+    floor_db: float | None = Field(None, ge=0)
+    """Add a floor this far under the file's mean filter energy, to mask weak noise."""
 
-def mel_to_hz(mel: Float64, *, break_hz: float = 700) -> Float64:
-    return break_hz * (10 ** (mel / 2595) - 1)
+    @model_validator(mode="after")
+    def _enough_filters(self) -> Self:
+        if self.coefficients >= self.filters:
+            raise ValueError(
+                f"{self.filters} filters give at most {self.filters - 1} coefficients. "
+                f"Set `filters` to {self.coefficients + 1} or more."
+            )
+        return self
 
+    @abstractmethod
+    def corners_hz(self) -> Float64:
+        """Of the triangles, from one end of the band to the other: (filters + 2,)."""
 
-def bin_frequencies(front_end: FrontEnd) -> Float64:
-    """In Hz: (FFT size / 2 + 1,)."""
-    size = fft_size(front_end)
-    return np.arange(size // 2 + 1, dtype=np.float64) * front_end.rate / size
+    def cepstra(self, batches: Iterable[Batch], kept: Bools) -> Float32:
+        filters, cosines = matrices(self)
+        energies = np.concatenate([batch.power @ filters for batch in batches])
+        if self.floor_db is not None or self.amplitude == "energy":
+            mean = max(float(energies.sum(axis=1)[kept].mean(dtype=np.float64)) / self.filters, _LEAST_ENERGY)
+            energies += 0 if self.floor_db is None else mean * 10 ** (-self.floor_db / 10)
+            energies /= mean if self.amplitude == "energy" else 1
+        return np.log(np.maximum(energies, _LEAST_ENERGY, out=energies), out=energies) @ cosines
 
-
-def band_hz(front_end: FrontEnd) -> tuple[float, float]:
-    return front_end.low_hz, front_end.high_hz or front_end.rate / 2
+    def describe_spectrum(self, band: str) -> Iterator[str]:
+        area = " of equal area" if self.filter_scale == "area" else ""
+        yield f"{self.filters} triangular filters{area} {band}"
+        yield f"logarithms to base {self.log_base}"
+        if self.floor_db is not None:
+            yield f"a spectral floor {self.floor_db:g} dB under the mean"
 
 
 @functools.cache
-def filter_bank(front_end: FrontEnd) -> Float64:
+def filter_bank(front_end: FilterBankCepstra) -> Float64:
     """Triangles, evaluated at the bins' true frequencies: (filters, bins)."""
-    low, high = band_hz(front_end)
-    if front_end.kind == "mfcc":
-        first, last = hz_to_mel(np.array([low, high]), break_hz=front_end.mel_break_hz)
-        edges = mel_to_hz(np.linspace(first, last, front_end.filters + 2), break_hz=front_end.mel_break_hz)
-    else:
-        edges = np.linspace(low, high, front_end.filters + 2)
+    edges = front_end.corners_hz()
     left, centre, right = edges[:-2, None], edges[1:-1, None], edges[2:, None]
     hz = bin_frequencies(front_end)
     bank = np.maximum(0, np.minimum((hz - left) / (centre - left), (right - hz) / (right - centre)))
@@ -47,3 +73,16 @@ def filter_bank(front_end: FrontEnd) -> Float64:
             f"points, which lie {hz[1]:.0f} Hz apart. Use fewer `filters`, or set `fft_size: {enough}`."
         )
     return bank if front_end.filter_scale == "peak" else bank / bank.sum(axis=1, keepdims=True)
+
+
+@functools.cache
+def matrices(front_end: FilterBankCepstra) -> tuple[Float32, Float32]:
+    """The filters (bins, L), and the DCT-II sqrt(2/L) cos((l + 1/2) pi n / L) in the log's base: (L, D)."""
+    count = front_end.filters
+    orders = np.arange(0 if front_end.c0 else 1, front_end.coefficients + 1)
+    cosines = np.sqrt(np.where(orders, 2, 1) / count) * np.cos(
+        np.outer(np.arange(count) + 0.5, orders) * np.pi / count
+    )
+    if front_end.log_base == "10":
+        cosines /= np.log(10)
+    return np.ascontiguousarray(filter_bank(front_end).T, np.float32), cosines.astype(np.float32)

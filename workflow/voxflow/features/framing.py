@@ -2,11 +2,12 @@
 
 import functools
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
+from pydantic import Field
 
-from voxflow.base.arrays import Bools, Float32, Ints
+from voxflow.base.arrays import Bools, Float32, Float64, Ints
 from voxflow.base.jit import kernel
 from voxflow.config.features import FrontEnd
 from voxflow.features.silence import block_energies, live_stretches, loud_blocks, near_activity
@@ -16,6 +17,56 @@ _BATCH_SAMPLES = 1 << 18
 """A batch and its spectra stay in the processor's cache, and a long file takes no more memory."""
 _PAUSE_MS = 500
 _WINDOWS = {"hamming": np.hamming, "hann": np.hanning, "rectangular": np.ones}
+
+
+class Framed(FrontEnd):
+    """Front ends that cut the audio into short, windowed frames."""
+
+    amplitude: Literal["peak", "energy", "none"] = "peak"
+    """Scale each file to a peak of 1, to a mean filter energy of 1, or not at all."""
+    silence: Literal["keep", "remove", "cut", "trim"] = "keep"
+    """Keep quiet blocks, remove their frames, or cut their samples out before framing. `trim` removes only
+    frames more than half a second from a block that is not quiet and stands 6 dB over the noise."""
+    silence_db: float = Field(30, gt=0)
+    """A block is quiet when its energy lies this far under the reference."""
+    silence_block_ms: float = Field(20, ge=1, le=1000)
+    """Length of the non-overlapping, Hamming-weighted blocks."""
+    silence_percentile: float = Field(100, gt=0, le=100)
+    """The reference among a file's block energies. Below 100, one click cannot set it."""
+    preemphasis: float = Field(0.97, ge=0, le=1)
+    """The a of y[n] = x[n] - a x[n-1]."""
+    frame_ms: float = Field(32, ge=2, le=500)
+    """Frame length."""
+    window: Literal["hamming", "hann", "rectangular"] = "hamming"
+    """The taper of each frame."""
+    fft_size: int = Field(0, ge=0, le=2**17)
+    """Least FFT size. The FFT is never shorter than the frame's next power of two."""
+
+    @property
+    def drops_silence(self) -> bool:
+        return self.silence in ("remove", "cut")
+
+    def effective(self) -> Self:
+        quiet = ["silence_db", "silence_block_ms", "silence_percentile"]
+        return self.without(quiet if self.silence == "keep" else [])
+
+    def describe_steps(self) -> Iterator[str]:
+        scaled = {"peak": ", scaled by its peak", "energy": ", scaled by its mean filter energy", "none": ""}
+        yield f"audio at {self.rate} Hz{scaled[self.amplitude]}"
+        if self.silence != "keep":
+            how = {
+                "cut": "cut out before framing",
+                "remove": "dropped",
+                "trim": "or near the noise level dropped where over 0.5 s from speech",
+            }[self.silence]
+            blocks = f"{self.silence_block_ms:g} ms blocks {self.silence_db:g} dB or more"
+            yield f"{blocks} under the reference {how}"
+            if self.silence_percentile < 100:
+                yield f"the reference at percentile {self.silence_percentile:g} of the blocks"
+        yield f"pre-emphasis {self.preemphasis:g}"
+        yield f"{self.frame_ms:g} ms {self.window.capitalize()} frames every {self.hop_ms:g} ms"
+        if self.fft_size:
+            yield f"an FFT of {fft_size(self)} points"
 
 
 class PlacedFrames(NamedTuple):
@@ -29,15 +80,21 @@ class PlacedFrames(NamedTuple):
     """(T,): false for frames that silence removal drops."""
 
 
-def samples_in(milliseconds: float, front_end: FrontEnd) -> int:
+def samples_in(milliseconds: float, front_end: Framed) -> int:
     return round(milliseconds * front_end.rate / 1000)
 
 
-def fft_size(front_end: FrontEnd) -> int:
+def fft_size(front_end: Framed) -> int:
     return 1 << (max(samples_in(front_end.frame_ms, front_end), front_end.fft_size) - 1).bit_length()
 
 
-def place_frames(samples: Float32, front_end: FrontEnd) -> PlacedFrames:
+def bin_frequencies(front_end: Framed) -> Float64:
+    """In Hz: (FFT size / 2 + 1,)."""
+    size = fft_size(front_end)
+    return np.arange(size // 2 + 1, dtype=np.float64) * front_end.rate / size
+
+
+def place_frames(samples: Float32, front_end: Framed) -> PlacedFrames:
     """Lay whole frames over the audio, starting afresh after digital silence, which no frame touches."""
     length, hop = samples_in(front_end.frame_ms, front_end), samples_in(front_end.hop_ms, front_end)
     samples = np.require(samples, np.float32, ["C", "W"])
@@ -83,7 +140,7 @@ def _window(kind: str, length: int) -> Float32:
     return _WINDOWS[kind](length).astype(np.float32)  # type: ignore[operator]
 
 
-def windowed_batches(placed: PlacedFrames, front_end: FrontEnd) -> Iterator[Batch]:
+def windowed_batches(placed: PlacedFrames, front_end: Framed) -> Iterator[Batch]:
     """Batches of frames, zero-padded to (frames, FFT size). Each overwrites the one before."""
     window = _window(front_end.window, samples_in(front_end.frame_ms, front_end)) * np.float32(placed.gain)
     size = fft_size(front_end)

@@ -1,11 +1,10 @@
 """Which frames belong to which phone and class, and how many of them a system may use."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from voxflow.base.arrays import Float32, Float64, Ints
-from voxflow.models.lbg import lbg, nearest_codewords
 
 
 def label_frames(centres_s: Float64, *, starts_s: Float64, ends_s: Float64) -> Ints:
@@ -24,18 +23,6 @@ def keep_at_most(count: int, *, of: int, rng: np.random.Generator | None) -> Int
 def class_variance(frames: Float32) -> float:
     """The mean squared distance of (T, D) frames to their mean; NaN for fewer than two."""
     return float(frames.var(axis=0, dtype=np.float64).sum()) if len(frames) > 1 else np.nan
-
-
-def cluster_counts(by_class: Mapping[str, Float32], *, size: int, tolerance: float) -> Ints:
-    """The frames of each class in each cell of one codebook: (size, classes), largest cell first."""
-    frames = np.concatenate(list(by_class.values()))
-    counts = np.zeros((size, len(by_class)), np.int64)
-    if len(frames) >= size:
-        cells = nearest_codewords(frames, lbg(frames, size=size, tolerance=tolerance))
-        np.add.at(
-            counts, (cells, np.repeat(np.arange(len(by_class)), [len(f) for f in by_class.values()])), 1
-        )
-    return counts[np.argsort(-counts.sum(axis=1), kind="stable")]
 
 
 def speech_classes(classes: Sequence[str]) -> list[str]:

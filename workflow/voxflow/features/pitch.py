@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voxflow.base.arrays import Float32
-from voxflow.config.features import FrontEnd
-from voxflow.features.filterbanks import bin_frequencies
+from voxflow.features.framing import Framed, bin_frequencies
 from voxflow.features.spectrum import Batch
 
 CANDIDATES_HZ = np.geomspace(60, 450, 160).astype(np.float32)
@@ -25,7 +24,7 @@ class Pitch(NamedTuple):
 
 
 @functools.cache
-def _comb(front_end: FrontEnd) -> tuple[slice, Float32, Float32, Float32]:
+def _comb(front_end: Framed) -> tuple[slice, Float32, Float32, Float32]:
     """The bins used, their de-emphasis and weights, and a comb (bins, candidates) blind to the envelope."""
     frequencies = bin_frequencies(front_end)
     bins = slice(*np.searchsorted(frequencies, _HARMONICS_HZ, side="right"))
@@ -47,7 +46,7 @@ def _best(fits: Float32) -> Pitch:
 class PitchTracker:
     """Listens to a file's batches on their way to the cepstra, so that both share one FFT."""
 
-    def __init__(self, front_end: FrontEnd) -> None:
+    def __init__(self, front_end: Framed) -> None:
         self._front_end = front_end
         self._tail: Float32 | None = None
         self._parts: list[Pitch] = []

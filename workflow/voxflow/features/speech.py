@@ -5,15 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from voxflow.base.arrays import Float32
-from voxflow.config.features import FrontEnd
-from voxflow.features.cepstra import matrices
-from voxflow.features.filterbanks import bin_frequencies
-from voxflow.features.framing import place_frames, windowed_batches
+from voxflow.features.filterbanks import matrices
+from voxflow.features.framing import bin_frequencies, place_frames, windowed_batches
+from voxflow.features.mfcc import Mfcc
 from voxflow.features.pitch import PitchTracker
 from voxflow.features.silence import near_activity, over_noise
 
 RATE = 16000
-_FRONT_END = FrontEnd(
+_FRONT_END = Mfcc(
     sample_rate=RATE,
     frame_ms=40,
     hop_ms=20,

@@ -1,4 +1,4 @@
-"""Full-covariance MAP adaptation in which every frame belongs to one component of the background.
+"""The kind `hardmap`: full-covariance MAP adaptation in which every frame belongs to one component.
 
 Full covariances catch how a voice's coefficients move together, and with one Gaussian for each frame and
 speaker they cost no more than a diagonal mixture. A speaker is stored as `log2_joint` (M, K): the weights
@@ -8,12 +8,13 @@ of the expanded frame, ready to score, since inverting a bank's covariances woul
 from collections.abc import Sequence
 
 import numpy as np
+from pydantic import Field
 
 from voxflow.base.arrays import Arrays, Float32, Float64
-from voxflow.config.model import Model
-from voxflow.models import FrameLoader, FrameScorer
-from voxflow.models.adaptation import background_sample, fit_background
-from voxflow.models.gmm import data_variances
+from voxflow.config.model import Cost, FrameLoader
+from voxflow.models.background import Adapted
+from voxflow.models.em import data_variances
+from voxflow.models.frame_model import FrameScorer
 from voxflow.models.mixture import (
     Statistics,
     expanded_batches,
@@ -53,46 +54,66 @@ def _adapted(
     }
 
 
-def train_background(speakers: Sequence[FrameLoader], model: Model, *, rng: np.random.Generator) -> Arrays:
-    """A diagonal mixture, then hard passes with full covariances that the data's variances hold up."""
-    frames = background_sample(speakers, model, rng=rng)
-    start = fit_background(frames, model, rng=rng)
-    if not start:
-        return {}
-    shift, width = mean_of(start), frames.shape[1]
-    mixture = start | {"covariances": start["variances"][:, :, None] * np.eye(width)}
-    prior = {"means": start["means"], "covariances": np.diag(data_variances(frames))}
-    for _ in range(_HARD_PASSES):
-        own = _statistics(frames, log2_joint_weights(mixture, shift=shift), shift=shift)
-        mixture = _adapted(own, prior, shift=shift, relevance=1, covariance_relevance=width)
-    return mixture | {"shift": shift, "log2_joint": log2_joint_weights(mixture, shift=shift)}
+class HardMap(Adapted):
+    """The background with full covariances, adapted to each speaker. A frame belongs to one component."""
 
+    relevance: float = Field(16, gt=0)
+    """The frames that the background's means and weights count for in adaptation."""
+    covariance_relevance: float = Field(400, ge=1)
+    """The frames that the background's covariances count for."""
+    posterior_floor: float = Field(0.1, gt=0)
+    """Added to a speaker's frame posterior, as a share of chance, so that no frame has a veto."""
 
-def train(frames: Float32, model: Model, *, background: Arrays, rng: np.random.Generator) -> Arrays:
-    shift = background["shift"]
-    own = _statistics(frames, background["log2_joint"], shift=shift)
-    mixture = _adapted(
-        own,
-        background,
-        shift=shift,
-        relevance=model.relevance,
-        covariance_relevance=model.covariance_relevance,
-    )
-    return {"log2_joint": log2_joint_weights(mixture, shift=shift)}
+    def train_background(self, speakers: Sequence[FrameLoader], *, rng: np.random.Generator) -> Arrays:
+        """A diagonal mixture, then hard passes with full covariances that the data's variances hold up."""
+        frames = self.sample(speakers, rng=rng)
+        start = self.fit(frames, rng=rng)
+        if not start:
+            return {}
+        shift, width = mean_of(start), frames.shape[1]
+        mixture = start | {"covariances": start["variances"][:, :, None] * np.eye(width)}
+        prior = {"means": start["means"], "covariances": np.diag(data_variances(frames))}
+        for _ in range(_HARD_PASSES):
+            own = _statistics(frames, log2_joint_weights(mixture, shift=shift), shift=shift)
+            mixture = _adapted(own, prior, shift=shift, relevance=1, covariance_relevance=width)
+        return mixture | {"shift": shift, "log2_joint": log2_joint_weights(mixture, shift=shift)}
 
+    def train(self, frames: Float32, *, background: Arrays, rng: np.random.Generator) -> Arrays:
+        shift = background["shift"]
+        own = _statistics(frames, background["log2_joint"], shift=shift)
+        mixture = _adapted(
+            own,
+            background,
+            shift=shift,
+            relevance=self.relevance,
+            covariance_relevance=self.covariance_relevance,
+        )
+        return {"log2_joint": log2_joint_weights(mixture, shift=shift)}
 
-def scorer(speakers: Sequence[Arrays], model: Model, *, background: Arrays) -> FrameScorer:
-    """The log of a speaker's floored frame posterior over chance, so it depends on who else is enrolled."""
-    weights = np.stack([speaker["log2_joint"] for speaker in speakers], axis=1)
-    forms, shift, floor = Forms(background["log2_joint"][None]), background["shift"], model.posterior_floor
+    def frame_scorer(self, speakers: Sequence[Arrays], *, background: Arrays) -> FrameScorer:
+        """The log of a speaker's floored frame posterior over chance, which depends on all the others."""
+        weights = np.stack([speaker["log2_joint"] for speaker in speakers], axis=1)
+        forms, shift, floor = Forms(background["log2_joint"][None]), background["shift"], self.posterior_floor
 
-    def score(frames: Float32) -> Float32:
-        components = forms.winners(expand(frames, shift=shift, terms="full"))[0].astype(int)
-        joint = np.empty((len(speakers), len(frames)), np.float32)
-        for component in np.unique(components):
-            own = np.flatnonzero(components == component)
-            joint[:, own] = weights[component] @ expand(frames[own], shift=shift, terms="full").columns
-        odds = np.exp(np.maximum((joint - joint.max(axis=0)) * LN2, -30))
-        return np.log((odds * (len(speakers) / odds.sum(axis=0)) + floor) / (1 + floor))
+        def score(frames: Float32) -> Float32:
+            components = forms.winners(expand(frames, shift=shift, terms="full"))[0].astype(int)
+            joint = np.empty((len(speakers), len(frames)), np.float32)
+            for component in np.unique(components):
+                own = np.flatnonzero(components == component)
+                joint[:, own] = weights[component] @ expand(frames[own], shift=shift, terms="full").columns
+            odds = np.exp(np.maximum((joint - joint.max(axis=0)) * LN2, -30))
+            return np.log((odds * (len(speakers) / odds.sum(axis=0)) + floor) / (1 + floor))
 
-    return score
+        return score
+
+    def cost(self, width: int) -> Cost:
+        every = self.cost_of(width, full=True)
+        return Cost(every.score_s / self.components, 3 * every.score_s, every.values)
+
+    def describe(self, sizes: str) -> str:
+        return (
+            f"{super().describe(sizes)} It was refitted with full covariances and one component a frame, and "
+            f"adapted to each speaker by MAP (relevance {self.relevance:g}; {self.covariance_relevance:g} "
+            "for covariances). A frame scored the log of the speaker's posterior among the enrolled speakers "
+            f"over chance, plus a floor of {self.posterior_floor:g} inside the log."
+        )

@@ -1,11 +1,14 @@
 """Codebooks by the splitting algorithm of Linde, Buzo and Gray (1980), for any size and with no chance."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from voxflow.base.arrays import Float32, Float64, Ints
 from voxflow.base.jit import kernel
 from voxflow.models.quadratic import Design, Forms, expand, rough_mean
 
+TOLERANCE = 0.002
 _MOST_PASSES = 100
 _ROUGH_PASSES = 2
 """For a codebook that will only be split again."""
@@ -98,8 +101,11 @@ def lbg(frames: Float32, *, size: int, tolerance: float) -> Float32:
     return (codebook + partition.shift).astype(np.float32)
 
 
-def nearest_codewords(frames: Float32, codebook: Float32) -> Ints:
-    """(T, D), (M, D) -> (T,)."""
-    partition = _Partition(frames, size=len(codebook))
-    partition.assign(codebook.astype(np.float64) - partition.shift)
-    return partition.cells
+def cluster_counts(groups: Sequence[Float32], *, size: int) -> Ints:
+    """The (T, D) frames of each group in each cell of one codebook: (size, groups), largest cell first."""
+    frames, counts = np.concatenate(groups), np.zeros((size, len(groups)), np.int64)
+    if len(frames) >= size:
+        partition = _Partition(frames, size=size)
+        partition.assign(lbg(frames, size=size, tolerance=TOLERANCE).astype(np.float64) - partition.shift)
+        np.add.at(counts, (partition.cells, np.repeat(np.arange(len(groups)), [*map(len, groups)])), 1)
+    return counts[np.argsort(-counts.sum(axis=1), kind="stable")]

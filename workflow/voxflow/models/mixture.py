@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voxflow.base.arrays import Arrays, Float32, Float64, Ints
-from voxflow.models import FrameScorer
+from voxflow.models.frame_model import FrameScorer
 from voxflow.models.quadratic import LN2, Design, Forms, Terms, expand
 
 _BATCH_FRAMES = {"diagonal": 4096, "full": 512}

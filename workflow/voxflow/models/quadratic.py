@@ -39,6 +39,11 @@ class Design(NamedTuple):
         return self.padded[:, : self.frames]
 
 
+def product_cost_s(terms: float) -> float:
+    """The processor time of one frame under one component."""
+    return (0.5 + 0.03 * terms) * 1e-9
+
+
 def rough_mean(frames: Float32) -> Float32:
     """A shift for (T, D) frames, which need only lie near their middle: (D,)."""
     return frames[:: 1 + len(frames) // 64].mean(axis=0, dtype=np.float32)

@@ -13,7 +13,6 @@ from typing import Any
 
 from llvmlite import ir
 from numba import extending, njit, types
-from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
 from voxflow.base.arrays import Float32
@@ -75,7 +74,7 @@ def where_greater(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
 def floor(_: Any, x: Any) -> Any:
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         kind, name = ir.FunctionType(_FLOATS, [_FLOATS]), f"llvm.floor.v{FRAMES}f32"
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+        return builder.call(builder.module.declare_intrinsic(name, fnty=kind), values)
 
     return LANES(x), emit
 

@@ -1,40 +1,56 @@
-"""Starting Snakemake on the packaged workflow, in this process."""
+"""All that voxflow takes from Snakemake's internals. pyproject.toml bounds its version for their sake."""
 
 import contextlib
-import importlib.util
 import io
 import logging
-import os
-import sys
+import threading
+from typing import Any, NamedTuple
 
 from voxflow.base.errors import VoxflowError
-from voxflow.base.locations import PROFILES, SNAKEFILE
-from voxflow.base.machine import usable_cpus
-from voxflow.pipeline.plan.keys import digest
-from voxflow.pipeline.request import Request
-from voxflow.pipeline.results.published import Reports
 
-_OWN_OPTIONS = {
-    **dict.fromkeys(("--configfile", "--configfiles"), "Give --config FILE before the `--`."),
-    **dict.fromkeys(("--directory", "-d"), "Give --out DIR before the `--`."),
-    **dict.fromkeys(("--snakefile", "-s"), "Run another Snakefile with `snakemake`."),
-}
+SCHEDULER = "snakemake.scheduling.job_scheduler"
 
 
-def _profile(name: str) -> str:
-    """A folder of the user's, else a shipped profile, else a name for Snakemake to look up."""
-    if os.path.isfile(os.path.join(name, "config.yaml")) or not (PROFILES / name).is_dir():
-        return os.path.abspath(name) if os.path.exists(name) else name
-    if name != "default" and not importlib.util.find_spec(
-        f"snakemake_executor_plugin_{name.replace('-', '_')}"
-    ):
-        raise VoxflowError(
-            f"--profile {name} needs the `cluster` extra. In voxflow's folder: pip install '.[cluster]'"
-        )
-    return str(PROFILES / name)
+class Invocation(NamedTuple):
+    """How Snakemake was started."""
+
+    main_process: bool
+    """False in a cluster's worker, which reads the Snakefile again."""
+    dry_run: bool
+    as_module: bool
+    quiet: bool
+    cluster: bool
+    shares_files: bool
+    force_all: bool
+    forced: list[str]
+    """Rules and files."""
 
 
-def _snakemake(arguments: list[str]) -> tuple[bool, list[str]]:
+def invocation(workflow: Any) -> Invocation:
+    """From the `workflow` of a Snakefile."""
+    from snakemake_interface_executor_plugins.settings import SharedFSUsage
+
+    dag = workflow.dag_settings
+    return Invocation(
+        main_process=workflow.is_main_process,
+        dry_run=workflow.output_settings.dryrun,
+        as_module=not workflow.modifier.is_main_snakefile(),
+        quiet=bool(workflow.output_settings.quiet),
+        cluster=bool(workflow.resource_settings.nodes),  # Only executors that submit jobs take --jobs.
+        shares_files=SharedFSUsage.INPUT_OUTPUT in workflow.storage_settings.shared_fs_usage,
+        force_all=bool(dag and dag.forceall),
+        forced=[*map(str, [*dag.forcerun, *(dag.targets if dag.forcetargets else ())])] if dag else [],
+    )
+
+
+def stop_scheduler_timers() -> None:
+    """The scheduler's last timer would hold up the exit for a second. Other timers are left alone."""
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer) and getattr(thread.function, "__module__", "") == SCHEDULER:
+            thread.cancel()
+
+
+def run_snakemake(arguments: list[str]) -> tuple[bool, list[str]]:
     """Whether it succeeded, and the errors that it logged, shown or not."""
     from snakemake.cli import args_to_api, parse_args
     from snakemake.logging import logger
@@ -59,41 +75,3 @@ def _snakemake(arguments: list[str]) -> tuple[bool, list[str]]:
         raise
     except Exception as error:
         raise VoxflowError(f"Snakemake did not start: {error}") from None
-
-
-def _refuse_own_options(forwarded: list[str]) -> None:
-    """Snakemake takes an option's last value, so one of these would replace what the user asked for."""
-    for argument in forwarded:
-        option = argument.partition("=")[0]
-        if option in _OWN_OPTIONS:
-            raise VoxflowError(f"voxflow sets Snakemake's {option} itself. {_OWN_OPTIONS[option]}")
-
-
-def run_workflow(
-    request: Request, *, cores: int | None, profile: str | None, verbose: bool, forwarded: list[str]
-) -> bool:
-    """Snakemake works in the results folder, so that it leaves nothing where the user stands."""
-    _refuse_own_options(forwarded)
-    workspace = request.workspace()
-    request.open(workspace)
-    handed = workspace.work / "requests" / f"{digest(request)[:16]}.json"
-    request.save(handed)
-    arguments = [
-        "--configfile",
-        str(handed),
-        "--snakefile",
-        str(SNAKEFILE),
-        "--directory",
-        str(workspace.results),
-    ]
-    arguments += ["--profile", _profile(profile)] if profile else []
-    arguments += ["--cores", str(cores or usable_cpus())] if cores or not profile else []
-    arguments += [] if verbose else ["--quiet", "all"]
-    before = workspace.jobs.stat().st_mtime_ns if workspace.jobs.exists() else None
-    succeeded, errors = _snakemake([*arguments, "--nolock", *forwarded])
-    started = workspace.jobs.exists() and workspace.jobs.stat().st_mtime_ns != before
-    if succeeded and not started and not forwarded:
-        print(f"Everything is up to date.\n{Reports(workspace).headline()}")
-    if not succeeded and not verbose and not (started and workspace.failures()):
-        print(*errors or ["The run was interrupted. The same command resumes it."], sep="\n", file=sys.stderr)
-    return succeeded

@@ -3,7 +3,8 @@
 import threading
 from collections.abc import Sequence
 
-from voxflow.pipeline.plan.jobs import Job, index_path
+from voxflow.pipeline.plan.jobs import Job
+from voxflow.pipeline.results.index import index_path
 from voxflow.pipeline.results.workspace import Workspace
 
 

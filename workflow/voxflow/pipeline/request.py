@@ -7,10 +7,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from voxflow.base.atomic import write_atomically
 from voxflow.base.errors import VoxflowError
+from voxflow.base.records import read_json, write_json
 from voxflow.config.run import Config, gather, overlay, validate
-from voxflow.pipeline.plan.keys import read_json
 from voxflow.pipeline.results.workspace import Workspace
 
 DEMO_NAMES = ("demo", "demo-isi")
@@ -61,7 +60,7 @@ class Request:
         return config.model_copy(update={"corpus": corpus, "results": self._absolute(config.results)})
 
     def save(self, path: Path) -> None:
-        write_atomically(path, json.dumps({CONFIG_KEY: json.dumps(asdict(self))}).encode())
+        write_json(path, {CONFIG_KEY: json.dumps(asdict(self))})
 
     @staticmethod
     def from_config(config: dict[str, Any]) -> "Request":

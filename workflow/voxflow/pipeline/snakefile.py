@@ -1,27 +1,26 @@
 """What the Snakefile asks of the library: a planned run, described in Snakemake's terms."""
 
-import json
 import os
 import pickle
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from snakemake_interface_executor_plugins.settings import SharedFSUsage
-
 from voxflow.base.atomic import write_atomically
 from voxflow.base.errors import VoxflowError
 from voxflow.base.machine import usable_cpus
-from voxflow.pipeline.plan.jobs import Job, index_holds, index_path, make_jobs, with_followers
-from voxflow.pipeline.plan.keys import digest, read_json
+from voxflow.base.records import read_json, write_json
+from voxflow.pipeline import engine
+from voxflow.pipeline.plan.jobs import Job, make_jobs
+from voxflow.pipeline.plan.keys import digest
 from voxflow.pipeline.plan.run import make_plan
 from voxflow.pipeline.plan.tasks import Task
 from voxflow.pipeline.progress import Progress
 from voxflow.pipeline.request import Request
+from voxflow.pipeline.results.index import index_holds, index_path
 from voxflow.pipeline.results.published import OUTDATED, Reports
 
 _JOB_ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": "30000000", "MALLOC_TRIM_THRESHOLD_": "60000000"}
@@ -53,27 +52,28 @@ def _plain_path(results: Path) -> str:
     return f"{link}/"
 
 
-class Run:
+class Launch:
     """Planned while the Snakefile is read. Cluster workers load the jobs that the main process saved."""
 
     def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
-        self._workflow = workflow
+        self._workflow, asked = workflow, engine.invocation(workflow)
         self._orders: dict[str, list[Task]] = {}
         self._progress: Progress | None = None
         self._current = False
-        self._executes = workflow.is_main_process and not workflow.output_settings.dryrun
+        self._executes = asked.main_process and not asked.dry_run
         # Snakemake drops a module's hooks, so there the run starts when the first job is looked at.
-        self._starts_itself = self._executes and not workflow.modifier.is_main_snakefile()
+        self._starts_itself = self._executes and asked.as_module
         with _plain_errors():
             self._request = Request.from_config(config)
             self._workspace = self._request.workspace()
-            if workflow.is_main_process:
-                self._plan()
+            if asked.main_process:
+                self._plan(cluster=asked.cluster)
             else:
                 self._jobs = {name: Job(**job) for name, job in read_json(self._workspace.jobs).items()}
             self._prefix = _plain_path(self._workspace.results)
+        self._by_wildcard = {name.partition("/")[2]: job for name, job in self._jobs.items()}
 
-    def _plan(self) -> None:
+    def _plan(self, *, cluster: bool) -> None:
         workspace = self._workspace
         self._require_shared_files()
         os.environ.update(_JOB_ALLOCATOR | dict(os.environ))
@@ -87,8 +87,7 @@ class Run:
             raise VoxflowError(f"{error}\n{self._withdraw_report()}".strip()) from None
         say(plan.describe())
         shards = None if config.shards == "auto" else config.shards
-        # Only executors that submit jobs take a number of nodes (--jobs).
-        jobs = make_jobs(plan.tasks, shards=shards, cluster=bool(self._workflow.resource_settings.nodes))
+        jobs = make_jobs(plan.tasks, shards=shards, cluster=cluster)
         self._jobs = {job.name: job for job, _ in jobs}
         self._orders = {job.name: tasks for job, tasks in jobs}
         self._report = plan.report
@@ -106,33 +105,31 @@ class Run:
         return f"The last report is now in {outdated}." if outdated.is_dir() else ""
 
     def _require_shared_files(self) -> None:
-        if SharedFSUsage.INPUT_OUTPUT not in self._workflow.storage_settings.shared_fs_usage:
+        if not engine.invocation(self._workflow).shares_files:
             raise VoxflowError(
                 "voxflow needs a file system that all jobs share: a job declares only an index of its files, "
                 "so Snakemake would not transfer the files. Use an executor with a shared file system."
             )
 
-    def _forced(self) -> set[str]:
-        settings = self._workflow.dag_settings
-        asked = [str(target) for target in settings.forcerun]
-        asked += [str(target) for target in settings.targets] if settings.forcetargets else []
-        named = [
-            name
-            for name, job in self._jobs.items()
-            if settings.forceall or any(target.endswith((job.stage, index_path(name))) for target in asked)
-        ]
-        return with_followers(self._jobs.values(), named)
-
-    def _job(self, stage: str, wildcards: Any) -> Job:
+    def _job(self, wildcards: Any) -> Job:
         if self._starts_itself:
             self._starts_itself = False
             self._save()
-        return self._jobs[f"{stage}/{wildcards.job}"]
+        return self._by_wildcard[wildcards.job]
 
     # What rules declare.
 
-    def indexes(self) -> list[str]:
-        return [self._prefix + index_path(name) for name in self._jobs]
+    def indexes(self, stage: str | None = None) -> list[str]:
+        """Of all jobs, or of one rule's."""
+        jobs = self._jobs.values()
+        return [self._prefix + index_path(own.name) for own in jobs if stage in (None, own.stage)]
+
+    def same_speakers(self, stage: str) -> Callable[[Any], list[str]]:
+        """The index of that rule's job for the same shard of speakers, if there is one."""
+        shards = {own.shard: own.name for own in self._jobs.values() if own.stage == stage}
+        return lambda wildcards: (
+            [self._prefix + index_path(name)] if (name := shards.get(self._job(wildcards).shard)) else []
+        )
 
     def report_files(self) -> list[tuple[str, str]]:
         """For `snakemake --report`: a finished run's page, figures and tables, each with its category."""
@@ -152,16 +149,11 @@ class Run:
     def log(self, stage: str) -> str:
         return f"{self._prefix}logs/{stage}/{{job}}.log"
 
-    def needs(self, stage: str) -> Callable[[Any], list[str]]:
-        return lambda wildcards: [
-            self._prefix + index_path(name) for name in self._job(stage, wildcards).needs
-        ]
+    def memory_mb(self, wildcards: Any, attempt: int) -> int:
+        return self._job(wildcards).memory_mb * 2 ** (attempt - 1)
 
-    def memory_mb(self, stage: str) -> Callable[[Any, int], int]:
-        return lambda wildcards, attempt: self._job(stage, wildcards).memory_mb * 2 ** (attempt - 1)
-
-    def minutes(self, stage: str) -> Callable[[Any, int], int]:
-        return lambda wildcards, attempt: self._job(stage, wildcards).minutes * 2 ** (attempt - 1)
+    def minutes(self, wildcards: Any, attempt: int) -> int:
+        return self._job(wildcards).minutes * 2 ** (attempt - 1)
 
     def report_threads(self) -> int:
         return min(4, usable_cpus())
@@ -170,7 +162,7 @@ class Run:
 
     def _save(self) -> None:
         """Give each job its order, and move a report that this run outdates out of the way."""
-        workspace, forced = self._workspace, self._forced()
+        workspace, asked = self._workspace, engine.invocation(self._workflow)
         with _plain_errors():
             self._require_shared_files()  # Some executors declare that only after the Snakefile is read.
             reports = Reports(workspace)
@@ -178,28 +170,22 @@ class Run:
                 reports.set_aside()
             workspace.begin()
             for name, tasks in self._orders.items():
-                write_atomically(workspace.order(name), pickle.dumps((name in forced, tasks)))
-            write_atomically(
-                workspace.jobs, json.dumps({n: asdict(j) for n, j in self._jobs.items()}).encode()
-            )
-            write_atomically(
-                workspace.last_settings, json.dumps(self._report.config.model_dump(mode="json")).encode()
-            )
+                names = self._jobs[name].stage, index_path(name)
+                forced = asked.force_all or any(target.endswith(names) for target in asked.forced)
+                write_atomically(workspace.order(name), pickle.dumps((forced, tasks)))
+            write_json(workspace.jobs, {name: asdict(job) for name, job in self._jobs.items()})
+            write_json(workspace.last_settings, self._report.config.model_dump(mode="json"))
             self._request.save(workspace.last_request)
 
     def start(self) -> None:
         self._save()
-        if self._workflow.output_settings.quiet:
+        if engine.invocation(self._workflow).quiet:
             self._progress = Progress(self._workspace, list(self._jobs.values()))
 
     def _stop(self) -> None:
         if self._progress:
             self._progress.stop()
-        for thread in threading.enumerate():
-            if isinstance(
-                thread, threading.Timer
-            ):  # The scheduler's last one would hold up the exit a second.
-                thread.cancel()
+        engine.stop_scheduler_timers()
 
     def succeed(self) -> None:
         self._stop()

@@ -1,7 +1,8 @@
 """The recognizer's Python interface, on which its commands are built."""
 
+import functools
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Self
 
@@ -19,14 +20,15 @@ from voxflow.config.corpus import CorpusSettings
 from voxflow.config.document import explain
 from voxflow.config.sweep import make_system
 from voxflow.config.system import System
-from voxflow.features import extract, speech
-from voxflow.recognizer import enrolment, training
+from voxflow.features import speech
+from voxflow.recognizer import enrolment
 from voxflow.recognizer.answers import Candidate, Identification, Reason, Turn, Verification
-from voxflow.recognizer.bank import Bank, Models, read_bank, write_bank
-from voxflow.recognizer.recordings import Audio, Recording, load, recordings_of, total_s
+from voxflow.recognizer.bank import Bank, bounded, read_bank, write_bank
+from voxflow.recognizer.recordings import Audio, Recording, load, recording_of
 from voxflow.recognizer.timeline import turns
 from voxflow.system import openset
-from voxflow.system.trained import SystemScorer
+from voxflow.system.amounts import total_s
+from voxflow.system.trained import TrainedSystem
 
 Location = str | os.PathLike[str]
 FALSE_ACCEPT = 0.05
@@ -71,12 +73,11 @@ class Recognizer:
         except ValueError as error:
             raise VoxflowError(explain(error) if isinstance(error, ValidationError) else str(error)) from None
         require_whole_frames(recipe)
-        self._use(Bank(recipe, checked_rate(false_accept)))
+        self._use(Bank(bounded(recipe), checked_rate(false_accept)))
 
     def _use(self, bank: Bank) -> None:
         self._bank = bank
         self._changed: set[str] = set()
-        self._scorer: SystemScorer | None = None
 
     @classmethod
     def load(cls, path: Location) -> Self:
@@ -100,9 +101,9 @@ class Recognizer:
         """Write the bank. A file at `path` is replaced only if it is a bank."""
         _require_replaceable(path)
         if self._bank.recordings:
-            self._models()
+            self._trained()
         else:
-            self._bank.models = None
+            self._bank.trained = None
         write_bank(self._bank, path)
 
     @property
@@ -120,7 +121,9 @@ class Recognizer:
         self._bank.false_accept = checked_rate(rate)
 
     def _add(self, new: Mapping[str, list[Recording]], *, skip_bad: bool = False) -> list[str]:
-        changed, notes = enrolment.merged(self._bank.recordings, new, skip_bad=skip_bad)
+        changed, notes = enrolment.merged(
+            self._bank.recordings, new, most_s=self._bank.recipe.enroll_most_s, skip_bad=skip_bad
+        )
         everyone = self._bank.recordings | changed
         notes += enrolment.band_notes(self._bank.recordings, changed, recipe=self._bank.recipe)
         self._bank.recordings = {name: everyone[name] for name in sorted(everyone, key=natural_key)}
@@ -134,18 +137,16 @@ class Recognizer:
         if not several:
             raise VoxflowError(f"No audio is given for `{speaker}`.")
         most_rate = enrolment.most_rate(self._bank.recipe)
-        parts = [part for own in several for part in recordings_of(own, rate=rate, most_rate=most_rate)]
-        return self._add({enrolment.speaker_name(speaker): parts})
+        recordings = [recording_of(own, rate=rate, most_rate=most_rate) for own in several]
+        return self._add({enrolment.speaker_name(speaker): recordings})
 
     def enroll_corpus(
         self, path: Location, *, pattern: str | None = None, skip_bad: bool = False
     ) -> list[str]:
         """Add a folder of speakers, or a manifest's training rows. Returns notes on how it was read."""
         settings = CorpusSettings(path=os.fspath(path), pattern=pattern, skip_bad=skip_bad, labels="none")
-        utterances, notes = enrolment.training_utterances(settings)
-        new = enrolment.kept_audio(
-            ((u.speaker, u.path, u.span_s) for u in utterances), recipe=self._bank.recipe
-        )
+        clips, notes = enrolment.training_clips(settings)
+        new = enrolment.kept_audio(clips, recipe=self._bank.recipe)
         return notes + self._add(new, skip_bad=skip_bad)
 
     def enrolled_name(self, speaker: str) -> str:
@@ -166,22 +167,19 @@ class Recognizer:
         if not self._bank.recordings:
             raise VoxflowError("The bank is empty. Enroll some speakers first.")
 
-    def _models(self) -> Models:
-        bank = self._bank
+    def _trained(self) -> TrainedSystem:
         self.require_speakers()
-        if self._changed or bank.models is None:
-            bank.models = training.train(
-                bank.recipe, bank.recordings, previous=bank.models, changed=self._changed
-            )
-            self._changed, self._scorer = set(), None
-        return bank.models
+        trained = self._bank.trained
+        if self._changed or trained is None:
+            trained, self._changed = self._bank.retrain(self._changed), set()
+        return trained
 
     def caution(self) -> str | None:
         """A sentence on why the false-accept rate cannot be relied on, or None where it can."""
         if self.false_accept == 1 or not self._bank.recordings:
             return None
-        models = self._models()
-        count, tables = len(models.speakers), [own.thresholds for own in models.environments]
+        trained = self._trained()
+        count, tables = len(trained.speakers), [own.thresholds for own in trained.environments]
         if not all(tables):
             return (
                 f"This bank is too small to calibrate a threshold (speakers: {count}), so every answer is "
@@ -201,29 +199,22 @@ class Recognizer:
             )
         return None
 
-    def _identify(self, samples: Float32) -> Identification:
-        models = self._models()
-        system, scorer = models.system, self._scorer or models.scorer()
-        self._scorer, several = scorer, len(models.environments) > 1
-        number = scorer.pick(extract(samples, system.picker.features).frames) if several else 0
-        name, environment = list(system.enroll_on.items())[number]
-        front_ends = system.front_ends(environment)
-        frames = [extract(samples, front_end).frames for front_end in front_ends]
-        if not len(frames[0]):
+    def _identify(self, samples: Callable[[int], Float32]) -> Identification:
+        """From a recording at any rate."""
+        trained = self._trained()
+        heard = trained.hear(samples)
+        scores = trained.score(heard)[:, 0]
+        if np.isnan(scores).all():
             return Identification(None, (), "too little speech")
-        scores = scorer.normalized(scorer.mean_scores(frames, environment=number)[:, None])[:, 0]
         order = np.argsort(-scores, kind="stable")
-        candidates = tuple(Candidate(models.speakers[row], float(scores[row])) for row in order)
-        lead, table, threshold = (
-            openset.claim_lead(scores, order[0]),
-            models.environments[number].thresholds,
-            None,
-        )
+        candidates = tuple(Candidate(trained.speakers[row], float(scores[row])) for row in order)
+        lead, table = openset.claim_lead(scores, order[0]), trained.environments[heard.environment].thresholds
+        name, threshold = list(trained.system.enroll_on)[heard.environment], None
         if table and self.false_accept < 1:
-            seconds = len(frames[0]) * front_ends[0].hop_ms / 1000
+            seconds = next(own.kept_s for own in heard.streams if own.kept_s)
             threshold = openset.threshold(table, seconds=seconds, false_accept=self.false_accept)
         reason: Reason | None = None
-        if not speech.has_speech(resample(samples, rate=front_ends[0].rate, to_rate=speech.RATE)):
+        if not speech.has_speech(samples(speech.RATE)):
             reason = "too little speech"
         elif self.false_accept < 1 and threshold is None:
             reason = "bank not calibrated"
@@ -233,13 +224,10 @@ class Recognizer:
             None if reason else candidates[0].speaker, candidates, reason, lead, threshold, name
         )
 
-    def _rate(self) -> int:
-        return self._models().system.streams[0].features.rate
-
     def identify(self, audio: Audio, *, rate: int | None = None) -> Identification:
         """Who speaks in a recording of one speaker. An array needs its `rate`."""
         with one_blas_thread():
-            return self._identify(load(audio, rate=rate, to_rate=self._rate()))
+            return self._identify(functools.cache(lambda to_rate: load(audio, rate=rate, to_rate=to_rate)))
 
     def verify(self, speaker: str, audio: Audio, *, rate: int | None = None) -> Verification:
         """Whether a recording is of `speaker`: accepted exactly when `identify` would name them."""
@@ -254,5 +242,9 @@ class Recognizer:
     def timeline(self, audio: Audio, *, rate: int | None = None) -> list[Turn]:
         """Who speaks when in a long recording, to half a second. Stretches without speech are left out."""
         with one_blas_thread():
-            samples = load(audio, rate=rate, to_rate=self._rate())
-            return turns(samples, rate=self._rate(), identify=self._identify)
+            top = max(own.rate for own in self._trained().system.front_ends())
+
+            def identify(window: Float32) -> Identification:
+                return self._identify(lambda to_rate: resample(window, rate=top, to_rate=to_rate))
+
+            return turns(load(audio, rate=rate, to_rate=top), rate=top, identify=identify)

@@ -3,67 +3,85 @@
 import functools
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import h5py
 import numpy as np
+from pydantic import ValidationError
 
 from voxflow.base import store
 from voxflow.base.arrays import Arrays
 from voxflow.base.atomic import replacing
 from voxflow.base.errors import VoxflowError
+from voxflow.base.machine import parallel
+from voxflow.config.document import explain
 from voxflow.config.system import System
+from voxflow.evaluation.protocol import Protocol
 from voxflow.recognizer.recordings import Recording
-from voxflow.system.trained import Enrolled, SystemScorer
+from voxflow.system.trained import EnvironmentModels, StreamModels, TrainedSystem
+from voxflow.system.training import Training
+from voxflow.system.workshop import InMemory
 
 _RECORDING = np.dtype(
     [
         ("speaker", "<i4"),
-        ("digest", "S48"),
+        ("digest", "S64"),
         ("rate", "<i4"),
         ("seconds", "<f8"),
         ("peak", "<f8"),
         ("bytes", "<i8"),
     ]
 )
+_LIMITS = {"enroll_most_s": 180, "background_most_s": 6000}
+"""More adds little accuracy, and every later enrolment would pay for it."""
+_LEAST_SETTLED, _MOST_CHANGED = 30, 0.2
+"""A bank of this size keeps its backgrounds and thresholds until this share of its speakers has changed."""
 
 
-@dataclass(slots=True)
-class EnvironmentModels:
-    streams: list[Enrolled]
-    picker: Arrays
-    cohort: Arrays
-    """Z-norm's `means` and `spreads`, each (1, speakers); empty without it."""
-    thresholds: Arrays
-
-
-@dataclass(slots=True)
-class Models:
-    """What was learnt from a bank's recordings."""
-
-    system: System
-    """With its rate and band resolved."""
-    speakers: list[str]
-    environments: list[EnvironmentModels]
-    changes: int = 0
-    """Speakers added, extended or removed since the backgrounds and thresholds were learnt."""
-
-    def scorer(self) -> SystemScorer:
-        own = self.environments
-        cohort = {name: np.concatenate([each.cohort[name] for each in own]) for name in own[0].cohort}
-        pickers = [each.picker for each in own if each.picker]
-        return SystemScorer(self.system, [each.streams for each in own], cohort, pickers=pickers)
+def bounded(system: System) -> System:
+    """With a bank's limits, where the system sets none."""
+    return system.model_copy(update={name: getattr(system, name) or most for name, most in _LIMITS.items()})
 
 
 @dataclass(slots=True)
 class Bank:
+    """A trained system with the recordings that it was trained on."""
+
     recipe: System
     false_accept: float
     recordings: dict[str, list[Recording]] = field(default_factory=dict)
     """By speaker."""
-    models: Models | None = None
+    trained: TrainedSystem | None = None
+    changes: int = 0
+    """Speakers added, extended or removed since the backgrounds and thresholds were learnt."""
+
+    def retrain(self, changed: Collection[str]) -> TrainedSystem:
+        """The `changed` speakers are new, have new audio, or are gone since it was last trained."""
+        speakers, changes = self.recordings, self.changes + len(changed)
+        system = self.recipe.for_rates({own.source_rate for audio in speakers.values() for own in audio})
+        settled = (
+            self.trained is not None
+            and self.trained.system == system
+            and system.norm not in ("z", "s")
+            and len(speakers) >= _LEAST_SETTLED
+            and changes <= _MOST_CHANGED * len(speakers)
+        )
+        with parallel() as mapper:
+            training = Training(system, Protocol(speakers, speakers), InMemory(mapper), seed=0)
+            earlier = self.trained if settled else None
+            trained = training.updated(earlier, changed) if earlier else training.calibrated()
+        if lacking := [name for name in speakers if name not in trained.speakers]:
+            raise VoxflowError(
+                f"`{lacking[0]}` has too little speech for a model. Enroll a few seconds more."
+            )
+        self.trained, self.changes = trained, changes if settled else 0
+        return trained
+
+
+def _releases(system: System) -> list[str]:
+    return sorted({own.release for own in system.kinds})
 
 
 def _put(parent: Any, name: str, arrays: Arrays) -> None:
@@ -72,7 +90,7 @@ def _put(parent: Any, name: str, arrays: Arrays) -> None:
         group[key] = array
 
 
-def _put_stream(group: Any, stream: Enrolled) -> None:
+def _put_stream(group: Any, stream: StreamModels) -> None:
     _put(group, "background", stream.background)
     stacked = group.create_group("speakers")
     datasets = {
@@ -89,7 +107,7 @@ def _put_recordings(file: Any, speakers: Sequence[Sequence[Recording]]) -> None:
     for number, recordings in enumerate(speakers):
         streams = [recording.flac() for recording in recordings]
         rows += [
-            (number, own.digest, own.source_rate, own.seconds, own.peak, len(stream))
+            (number, own.digest, own.source_rate, own.duration_s, own.scale, len(stream))
             for own, stream in zip(recordings, streams, strict=True)
         ]
         data = np.frombuffer(b"".join(streams), np.uint8)
@@ -100,7 +118,7 @@ def _put_recordings(file: Any, speakers: Sequence[Sequence[Recording]]) -> None:
 
 def write_bank(bank: Bank, path: str | os.PathLike[str]) -> None:
     """The old file stays whole until the new one is."""
-    models = bank.models
+    trained = bank.trained
     with replacing(os.path.realpath(path), durable=True) as stream, h5py.File(stream, "w") as file:
         file.attrs.update(
             format_version=store.FORMAT_VERSION,
@@ -110,10 +128,14 @@ def write_bank(bank: Bank, path: str | os.PathLike[str]) -> None:
             speakers=json.dumps(list(bank.recordings)),
         )
         _put_recordings(file, list(bank.recordings.values()))
-        if models is None:
+        if trained is None:
             return
-        file.attrs.update(system=models.system.model_dump_json(), changes=models.changes)
-        for number, own in enumerate(models.environments):
+        file.attrs.update(
+            system=trained.system.model_dump_json(),
+            changes=bank.changes,
+            kinds=json.dumps(_releases(trained.system)),
+        )
+        for number, own in enumerate(trained.environments):
             group = file.create_group(f"environments/{number}")
             for name in ("picker", "cohort", "thresholds"):
                 _put(group, name, getattr(own, name))
@@ -140,7 +162,7 @@ def _get(group: Any) -> Arrays:
 
 def _get_environment(group: Any) -> EnvironmentModels:
     streams = (group[f"streams/{k}"] for k in range(len(group["streams"])))
-    enrolled = [Enrolled(_StoredModels(own["speakers"]), _get(own["background"])) for own in streams]
+    enrolled = [StreamModels(_StoredModels(own["speakers"]), _get(own["background"])) for own in streams]
     return EnvironmentModels(
         enrolled, _get(group["picker"]), _get(group["cohort"]), _get(group["thresholds"])
     )
@@ -152,17 +174,20 @@ def _bytes(audio: Any, start: int, end: int) -> bytes:
 
 def _get_bank(file: Any) -> Bank:
     speakers: list[str] = json.loads(file.attrs["speakers"])
-    recipe = System.model_validate_json(file.attrs["recipe"])
+    recipe = bounded(System.model_validate_json(file.attrs["recipe"]))
     bank = Bank(recipe, float(file.attrs["false_accept"]), {speaker: [] for speaker in speakers})
     audio, start = file["audio"], 0
     for number, digest, rate, seconds, peak, size in file["recordings"][()].tolist():
         flac = functools.partial(_bytes, audio, start, start + size)
         bank.recordings[speakers[number]].append(Recording(digest.decode(), rate, seconds, peak, flac))
         start += size
-    if speakers:
-        system = System.model_validate_json(file.attrs["system"])
+    # Models of another version of a kind are left unread, and so are trained again. The first release of
+    # voxflow had only version 1 of its own kinds, and did not say so.
+    first = json.dumps(sorted({f"{own.kind} 1" for own in recipe.kinds}))
+    if speakers and json.loads(file.attrs.get("kinds", first)) == _releases(recipe):
+        system = bounded(System.model_validate_json(file.attrs["system"]))
         environments = [_get_environment(file[f"environments/{k}"]) for k in range(len(system.enroll_on))]
-        bank.models = Models(system, speakers, environments, int(file.attrs["changes"]))
+        bank.trained, bank.changes = TrainedSystem(system, speakers, environments), int(file.attrs["changes"])
     return bank
 
 
@@ -174,6 +199,11 @@ def read_bank(path: str | os.PathLike[str]) -> Bank:
         with store.opened(path):  # Refuses a newer format.
             pass
         return _get_bank(h5py.File(path, "r", locking=False))
+    except ValidationError as error:
+        raise VoxflowError(
+            f"{path} uses a setting or a kind that is not installed here, and is left as it is. Upgrade "
+            f"voxflow, or install the package that adds the kind.\n{explain(error)}"
+        ) from None
     except (store.DamagedFileError, OSError, KeyError, ValueError):
         raise VoxflowError(
             f"{path} is not a speaker bank, or is damaged or unreadable, and is left as it is. "

@@ -12,11 +12,13 @@ from voxflow.config.features import WIDEBAND_HZ
 from voxflow.config.system import System
 from voxflow.corpus import read_corpus
 from voxflow.corpus.audit import audit, summarize
+from voxflow.corpus.clips import Clip
+from voxflow.corpus.inputs import clips_of
 from voxflow.corpus.notes import listed
 from voxflow.corpus.tree import Listings, scan
-from voxflow.corpus.utterance import Utterance
 from voxflow.features import speech
-from voxflow.recognizer.recordings import Audio, Recording, recordings_of, total_s, within_limit
+from voxflow.recognizer.recordings import Audio, Recording, recording_of_clip
+from voxflow.system.amounts import total_s, within_limit
 
 LEAST_SPEAKER_S = 1
 
@@ -30,8 +32,10 @@ def speaker_name(name: str) -> str:
 
 def most_rate(recipe: System) -> int | None:
     """The highest sample rate that a recipe can use."""
-    rate = recipe.streams[0].features.sample_rate
-    return rate if isinstance(rate, int) else {"auto": WIDEBAND_HZ, "native": None}[rate]
+    rates = [own.sample_rate for own in recipe.front_ends()]
+    return (
+        None if "native" in rates else max(rate if isinstance(rate, int) else WIDEBAND_HZ for rate in rates)
+    )
 
 
 def audio_in(source: Audio) -> list[Audio]:
@@ -43,7 +47,7 @@ def audio_in(source: Audio) -> list[Audio]:
     return [*sorted((recording.path for recording in found), key=natural_key)]
 
 
-def training_utterances(settings: CorpusSettings) -> tuple[list[Utterance], list[str]]:
+def training_clips(settings: CorpusSettings) -> tuple[list[Clip], list[str]]:
     """A corpus's training rows, or all its files where it gives no roles; and notes on what was left out."""
     corpus = read_corpus(settings)
     everything = list(corpus.utterances)
@@ -57,26 +61,21 @@ def training_utterances(settings: CorpusSettings) -> tuple[list[Utterance], list
         notes.append(f"Did not enroll the recordings that have the role `test` ({tests:,}).")
         untrained = {own.speaker for own in everything} - {own.speaker for own in corpus.utterances}
         notes += listed("Left out speakers who have no others", untrained)
-    return found.utterances, notes + [f"Left out: {paragraph}" for paragraph in summarize(found.left_out)]
+    return clips_of(found), notes + [f"Left out: {paragraph}" for paragraph in summarize(found.left_out)]
 
 
-def kept_audio(
-    stretches: Iterable[tuple[str, str, tuple[float, float] | None]], *, recipe: System
-) -> dict[str, list[Recording]]:
-    """From each (speaker, path, span), by speaker."""
-    by_speaker: dict[str, list[tuple[str, tuple[float, float] | None]]] = {}
-    for speaker, path, span_s in stretches:
-        by_speaker.setdefault(speaker_name(speaker), []).append((path, span_s))
+def kept_audio(clips: Iterable[Clip], *, recipe: System) -> dict[str, list[Recording]]:
+    """By speaker."""
+    by_speaker: dict[str, list[Clip]] = {}
+    for clip in clips:
+        by_speaker.setdefault(speaker_name(clip.speaker), []).append(clip)
 
-    def read(speaker: str) -> list[Recording]:
-        parts = (
-            recordings_of(path, rate=None, most_rate=most_rate(recipe), span_s=span_s)
-            for path, span_s in by_speaker[speaker]
-        )
-        return within_limit(recording for own in parts for recording in own)
+    def read(own: list[Clip]) -> list[Recording]:
+        recordings = [recording_of_clip(clip, most_rate=most_rate(recipe)) for clip in own]
+        return within_limit(recordings, recipe.enroll_most_s)
 
     with parallel() as mapper:
-        return dict(zip(by_speaker, mapper(read, by_speaker), strict=True))
+        return dict(zip(by_speaker, mapper(read, by_speaker.values()), strict=True))
 
 
 def _fault(speaker: str, *, fresh: Sequence[Recording], kept: Sequence[Recording]) -> str | None:
@@ -88,7 +87,11 @@ def _fault(speaker: str, *, fresh: Sequence[Recording], kept: Sequence[Recording
 
 
 def merged(
-    known: Mapping[str, Sequence[Recording]], new: Mapping[str, Sequence[Recording]], *, skip_bad: bool
+    known: Mapping[str, Sequence[Recording]],
+    new: Mapping[str, Sequence[Recording]],
+    *,
+    most_s: float | None,
+    skip_bad: bool,
 ) -> tuple[dict[str, list[Recording]], list[str]]:
     """The recordings, old and new, of each speaker who has new ones; and notes on who was left out.
 
@@ -106,7 +109,7 @@ def merged(
                 )
         if not fresh:
             continue
-        kept = within_limit([*known.get(speaker, ()), *fresh])
+        kept = within_limit([*known.get(speaker, ()), *fresh], most_s)
         if fault := _fault(speaker, fresh=fresh, kept=kept):
             faults.append(fault)
         else:
@@ -124,13 +127,15 @@ def band_notes(
     """A note where audio at a low sample rate narrows the band for those who are enrolled already."""
 
     def top_hz(speakers: Iterable[Sequence[Recording]]) -> float:
-        front_end = recipe.streams[0].features.for_rates({r.source_rate for own in speakers for r in own})
-        return front_end.high_hz or front_end.rate / 2
+        rates = {r.source_rate for own in speakers for r in own}
+        return max(stream.features.for_rates(rates).band_hz[1] for stream in recipe.streams)
 
     if not (known and changed):
         return []
     before, after = top_hz(known.values()), top_hz([*known.values(), *changed.values()])
+    if after >= before:
+        return []
     return [
         f"The new audio has a low sample rate, so the bank now hears everyone up to {after:g} Hz, not "
         f"{before:g} Hz, which can cost accuracy. Removing the speakers with such audio undoes that."
-    ] * (after < before)
+    ]

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from voxflow.base.machine import in_processes
 from voxflow.base.naming import file_name
-from voxflow.pipeline.plan.inputs import Inputs
-from voxflow.pipeline.plan.run import ReportTask
+from voxflow.config.run import Config
+from voxflow.corpus.inputs import Inputs
 from voxflow.report.analysis import listings
 from voxflow.report.analysis.findings import Findings, study_findings
+from voxflow.report.analysis.studies import StudyPlan
 from voxflow.report.display import accuracy, caveats, methods, profiles, signals, typeface, verdicts
 from voxflow.report.display.classes import class_blocks
 from voxflow.report.display.corpus import corpus_blocks, corpus_line
@@ -37,7 +38,8 @@ def _sections(contents: dict[str, Sequence[Block]]) -> list[Section]:
 
 
 def _stamp(inputs: Inputs, *, automatic: bool) -> str:
-    return " ".join(["Synthetic speech."] * inputs.corpus.synthetic + [caveats.AUTOMATIC] * automatic)
+    marks = {"Synthetic speech.": inputs.corpus.synthetic, caveats.AUTOMATIC: automatic}
+    return " ".join(text for text, applies in marks.items() if applies)
 
 
 def _marked(block: Block) -> Block:
@@ -48,9 +50,9 @@ def _marked(block: Block) -> Block:
     return replace(block, rows=rows, shown=block.shown or list(block.rows[0]))
 
 
-def _study_part(findings: Findings, inputs: Inputs, results: Path, *, method_text: Sequence[str]) -> Part:
+def _study_part(findings: Findings, inputs: Inputs, *, method_text: Sequence[str]) -> Part:
     plan, layout = findings.plan, findings.plan.study.tables
-    profile = profiles.read_profile(plan, results)
+    profile = profiles.read_profile(plan)
     published = (
         LAYOUTS[layout](Context(findings, inputs, profile, obstacle(plan.study, inputs))) if layout else []
     )
@@ -77,7 +79,7 @@ def _study_part(findings: Findings, inputs: Inputs, results: Path, *, method_tex
         "Verification": verification_blocks(findings),
         "Methods": [
             *map(Note, method_text),
-            *(signals.method_charts(plan, results) if layout == "nangalia" else []),
+            *(signals.method_charts(plan) if layout == "nangalia" else []),
         ],
     }
     automatic = caveats.automatic_labels(findings, inputs)
@@ -115,15 +117,16 @@ def _figures(parts: Sequence[Part], *, workers: int) -> dict[str, tuple[bytes, b
     return dict(zip(calls, in_processes([*calls.values()], workers=workers), strict=True))
 
 
-def report_files(task: ReportTask, results: Path, *, workers: int) -> dict[str, bytes]:
-    inputs, config = task.inputs, task.config
-    software, config_text = methods.versions(inputs), methods.resolved_config(config)
+def report_files(
+    config: Config, inputs: Inputs, plans: Sequence[StudyPlan], drawn: signals.Example, *, workers: int
+) -> dict[str, bytes]:
+    software, config_text = methods.versions(inputs, config), methods.resolved_config(config)
     files = {"manifest.csv": listings.manifest_file(inputs), "config.yaml": config_text.encode()}
     studies, headlines = [], []
-    for plan in task.studies:
-        findings = study_findings(plan, results, config.report, workers=workers)
+    for plan in plans:
+        findings = study_findings(plan, config.report, workers=workers)
         text = methods.methods_paragraphs(findings, inputs, seed=config.seed, software=software)
-        part = _study_part(findings, inputs, results, method_text=text)
+        part = _study_part(findings, inputs, method_text=text)
         notes = [*filter(None, [obstacle(plan.study, inputs)]), *caveats.study_caveats(findings)]
         files |= dict(_listings(findings, part.folder))
         files[f"{part.folder}methods.txt"] = printable("\n\n".join(text) + "\n").encode()
@@ -131,7 +134,7 @@ def report_files(task: ReportTask, results: Path, *, workers: int) -> dict[str, 
         headlines.append(Headline(part, verdicts.verdict(findings), notes))
     corpus = Part("Corpus", "", _sections({"": corpus_blocks(inputs)}))
     stamp = _stamp(inputs, automatic=inputs.settings.labels == "auto")
-    example = Part("Example", "", _sections({"": [signals.example_chart(task, results)]}), stamp)
+    example = Part("Example", "", _sections({"": [signals.example_chart(drawn, plans[0], inputs)]}), stamp)
     parts = [corpus, *(headline.part for headline in headlines), example]
     figures = _figures(parts, workers=workers)
     files |= {f"{path}.pdf": pdf for path, (_, pdf) in figures.items()}

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from voxflow.config.segment import FILE, JOINED, Segment
+
 
 def printable(text: str) -> str:
     """With escapes for control characters and undecodable bytes, which file names can hold."""
@@ -24,12 +26,12 @@ def either(values: Iterable[object], word: str = "or") -> str:
     return f"{', '.join(rest)} {word} {last}" if rest else last
 
 
-def segment_heading(segment: str) -> str:
-    return segment if segment in ("file", "joined") else f"{segment} s"
+def segment_heading(segment: Segment) -> str:
+    return segment if segment.whole else f"{segment} s"
 
 
-def segment_phrase(segment: str) -> str:
-    return {"file": "single test files", "joined": "joined test files"}.get(segment, f"{segment} s windows")
+def segment_phrase(segment: Segment) -> str:
+    return {FILE: "single test files", JOINED: "joined test files"}.get(segment, f"{segment} s windows")
 
 
 def level(confidence: float) -> str:

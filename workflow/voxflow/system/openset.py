@@ -5,8 +5,6 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from voxflow.base.arrays import Arrays, Float64
-from voxflow.system.trained import Streams, SystemScorer
-from voxflow.system.windows import SlidingWindows
 
 RIVALS = 3
 LEAST_SPEAKERS = 3
@@ -31,18 +29,8 @@ def claim_lead(scores: Float64, claimed: int) -> float:
     return float(scores[claimed] - rivals.mean()) if len(rivals) else 0.0
 
 
-def stranger_leads(scorer: SystemScorer, frames: Streams) -> list[Float64]:
-    """The leads that someone outside the scorer's bank gets, for each of `WINDOWS_S`."""
-    lengths = [scorer.system.frames_in(seconds) for seconds in WINDOWS_S]
-    windows, leads = SlidingWindows(speakers=scorer.rows, lengths=lengths), [[np.empty(0)] for _ in lengths]
-    for batch in scorer.frame_scores(frames):
-        for k, sums in windows.add(batch):
-            leads[k].append(lead(scorer.normalized(sums[:, ::4] / lengths[k])))
-    return [np.concatenate(own) for own in leads]
-
-
 def thresholds(strangers: Sequence[Sequence[Float64]], *, seconds: Iterable[float]) -> Arrays:
-    """A table from each stranger's `stranger_leads` and `seconds` of audio. Empty if there is too little.
+    """A table from each stranger's leads by `WINDOWS_S`, and `seconds` of audio. Empty for too little.
 
     It has `seconds` (L,), the `trials` behind each (L,), `rates` (R,), and the `leads` (L, R) that this share
     of strangers' windows exceeds. Among few strangers, the one who is hardest to reject sets them.

@@ -1,93 +1,117 @@
-"""One test speaker's trials at every segment length, in one pass over the frames."""
+"""One test speaker's trials at every segment length, in one pass over the recordings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from voxflow.base.arrays import Float32, Float64, Ints
-from voxflow.config.system import System
+from voxflow.base.arrays import Bools, Float32, Float64, Ints
+from voxflow.config.segment import FILE, Segment
 from voxflow.system.decisions import decide
-from voxflow.system.trained import Streams, SystemScorer
-from voxflow.system.windows import SlidingWindows
+from voxflow.system.trained import Heard, TrainedSystem
+from voxflow.system.windows import STEP_S, Extent, sliding_windows
 
 TRIAL = np.dtype([("file", "<i4"), ("decision", "<i4"), ("rank", "<i4")])
 """The file that a trial ends in (the first, for `joined`), the winner (-1 for none), and the true speaker's
 rank (0 for none)."""
 MOST_IMPOSTORS = 1000
+_APART_S = 1
+"""A speaker's recordings lie on one time line, this far apart, so that no window strays into the next."""
+_BLOCK_SCORES, _LEAST_BLOCK = 1 << 18, 128
 
 
 class Trials(NamedTuple):
-    decisions: dict[str, NDArray[Any]]
-    """By segment: (trials,) of `TRIAL`."""
-    scores: dict[str, Float32]
+    decisions: NDArray[Any]
+    """(trials,) of `TRIAL`."""
+    scores: Float32
     """For `file` and `joined`: (trials, 2 + impostors) with the true speaker's score, the best other's,
     then an even sample of the others'. NaN where there is no score."""
 
 
-def _records(files: int | Ints, winners: Ints, ranks: Ints) -> NDArray[Any]:
-    records = np.empty(len(winners), TRIAL)
-    records["file"], records["decision"], records["rank"] = files, winners, ranks
-    return records
+class _TimeLine:
+    def __init__(self, recordings: Sequence[Heard], extents: Sequence[Extent]) -> None:
+        self.recordings, self._extents = recordings, extents
+        self.starts_s = np.cumsum([0, *(own.duration_s + _APART_S for own in extents)])
+
+    def owners(self, times_s: Float64) -> Ints:
+        return self.starts_s.searchsorted(times_s + _APART_S / 2) - 1
+
+    def spans(self, segment: Segment, *, counted_stream: int | None, join: bool) -> Float64:
+        if segment.whole:
+            spans_s = np.column_stack([self.starts_s[:-1], self.starts_s[1:] - 0.6 * _APART_S])
+            return spans_s if segment == FILE else np.array([[0, spans_s[-1, 1]]])
+        if counted_stream is None:
+            centres_s, step_s = [own.steps_s() for own in self._extents], STEP_S
+        else:
+            streams = [own.streams[counted_stream] for own in self.recordings]
+            centres_s, step_s = [own.centres_s for own in streams], streams[0].hop_s
+        runs = [own + start_s for own, start_s in zip(centres_s, self.starts_s, strict=False)]
+        runs = [np.concatenate(runs)] if join else runs
+        return np.concatenate([sliding_windows(run, step_s=step_s, seconds=segment.seconds) for run in runs])
+
+    def evidence(self, trained: TrainedSystem, blocks: Sequence[Float64]) -> Iterator[tuple[Float64, Bools]]:
+        """A span over several recordings takes the mean of its parts, weighted by their frames."""
+        touched = [range(self.owners(own.min()), self.owners(own.max()) + 1) for own in blocks]
+        own_blocks: list[list[Float64]] = [[] for _ in self.recordings]
+        for spans_s, numbers in zip(blocks, touched, strict=True):
+            for k in numbers:
+                own_blocks[k].append(spans_s - self.starts_s[k])
+        found = [*map(trained.evidence, self.recordings, own_blocks)]
+        for first, *others in touched:
+            scores, frames = next(found[first])
+            for part, count in (next(found[k]) for k in others):
+                frames = frames + count
+                scores = scores + (part - scores) * (count / np.maximum(frames, 1))
+            yield scores, frames > 0
 
 
-def _whole_trials(
-    scorer: SystemScorer, sums: Float64, frames: Ints, *, truth: int | None
-) -> tuple[NDArray[Any], Float32]:
-    scores = scorer.normalized(sums / np.maximum(frames, 1))
-    winners, ranks = decide(scores, truth=truth)
+def _kept_scores(scores: Float64, *, truth: int | None, impostors: int) -> Float64:
     others = scores if truth is None else np.delete(scores, truth, axis=0)
-    sample = np.linspace(0, len(others) - 1, min(scorer.speakers - 1, MOST_IMPOSTORS)).round().astype(int)
-    own = np.full(len(frames), np.nan) if truth is None else scores[truth]
-    kept = np.vstack([own, others.max(axis=0, initial=-np.inf), others[sample]]).T.astype(np.float32)
-    empty = frames == 0  # Still a trial, and a miss: nobody wins on no evidence.
-    winners[empty], ranks[empty], kept[empty] = -1, 0, np.nan
-    return _records(np.arange(len(frames)), winners, ranks), kept
+    sample = np.linspace(0, len(others) - 1, impostors).round().astype(int)
+    own = np.full(scores.shape[1], np.nan) if truth is None else scores[truth]
+    return np.vstack([own, others.max(axis=0, initial=-np.inf), others[sample]]).T
+
+
+def _blocks(ends_s: Float64, groups: Ints, *, speakers: int) -> list[Ints]:
+    """Trials' numbers by their ends, in blocks whose scores take little memory. No block mixes groups."""
+    order, size = np.lexsort((ends_s, groups)), max(_LEAST_BLOCK, _BLOCK_SCORES // speakers)
+    runs = np.split(order, np.flatnonzero(np.diff(groups[order])) + 1)
+    return [run[first : first + size] for run in runs for first in range(0, len(run), size)]
 
 
 def run_trials(
-    scorer: SystemScorer, files: Sequence[Streams], *, truth: int | None, segments: Sequence[str], join: bool
-) -> Trials:
-    """`truth` is the speaker's row in the scorer; one without a model has none and misses every trial."""
-    seconds = [segment for segment in segments if segment not in ("file", "joined")]
-    lengths = [scorer.system.frames_in(float(segment)) for segment in seconds]
-    found = [[np.empty(0, TRIAL)] for _ in seconds]
-    sums = np.zeros((scorer.rows, len(files)))
-    for number, (environment, frames) in enumerate(map(scorer.place, files)):
-        if number == 0 or not join:
-            windows = SlidingWindows(speakers=scorer.rows, lengths=lengths)
-        for batch in scorer.frame_scores(frames, environment=environment):
-            sums[:, number] += batch.sum(axis=1, dtype=np.float64)
-            for k, block in windows.add(batch) if lengths else ():
-                found[k].append(
-                    _records(number, *decide(scorer.ranking(block, frames=lengths[k]), truth=truth))
-                )
+    trained: TrainedSystem,
+    recordings: Sequence[Heard],
+    extents: Sequence[Extent],
+    *,
+    truth: int | None,
+    segments: Sequence[Segment],
+    join: bool,
+) -> dict[Segment, Trials]:
+    """`truth` is the speaker's row in `trained`; one without a model has none and misses every trial."""
+    line, speakers = _TimeLine(recordings, extents), len(trained.speakers)
+    segments = sorted(segments, key=lambda segment: not segment.whole)
+    each = [line.spans(own, counted_stream=trained.system.counted_stream, join=join) for own in segments]
+    spans_s, edges = np.concatenate(each), np.cumsum([0, *map(len, each)])
+    records, ends_in = np.zeros(len(spans_s), TRIAL), line.owners(spans_s[:, 1])
+    records["file"], records["decision"] = ends_in, -1  # Nobody wins on no evidence: the trial is a miss.
+    wholes = edges[sum(segment.whole for segment in segments)]
+    records["file"][:wholes] = line.owners(spans_s[:wholes, 0])
+    kept = np.full((wholes, 2 + min(max(speakers - 1, 0), MOST_IMPOSTORS)), np.nan, np.float32)
 
-    trials = Trials({segment: np.concatenate(own) for segment, own in zip(seconds, found, strict=True)}, {})
-    counts = np.array([len(frames[0]) for frames in files])
-    wholes = {"file": (sums, counts), "joined": (sums.sum(axis=1, keepdims=True), counts.sum(keepdims=True))}
-    for segment in wholes.keys() & segments:
-        trials.decisions[segment], trials.scores[segment] = _whole_trials(
-            scorer, *wholes[segment], truth=truth
-        )
-    return trials
-
-
-def unscored_trials(
-    system: System, files: Sequence[Streams], *, segments: Sequence[str], join: bool
-) -> Trials:
-    """The same trials where nobody has a model: all of them misses."""
-    counts = np.array([len(frames[0]) for frames in files])
-    trials = Trials({}, {})
-    for segment in segments:
-        if segment in ("file", "joined"):
-            ends = np.arange(len(files) if segment == "file" else 1)
-            trials.scores[segment] = np.full((len(ends), 2), np.nan, np.float32)
-        else:
-            spare = np.maximum(
-                (np.cumsum(counts) if join else counts) - system.frames_in(float(segment)) + 1, 0
-            )
-            ends = np.repeat(np.arange(len(files)), np.diff(spare, prepend=0) if join else spare)
-        trials.decisions[segment] = _records(ends, np.full(len(ends), -1), np.zeros(len(ends), int))
-    return trials
+    # A trial over all recordings comes last and alone, or it would draw each of them into a large block.
+    groups = np.where(records["file"] == ends_in, ends_in, len(recordings))
+    blocks = _blocks(spans_s[:, 1], groups, speakers=speakers) if speakers else []
+    found = line.evidence(trained, [spans_s[block] for block in blocks]) if speakers else ()
+    for block, (evidence, heard) in zip(blocks, found, strict=True):
+        ranking = trained.normalized(evidence) if trained.system.norm == "s" else evidence
+        winners, ranks = decide(ranking, truth=truth)
+        records["decision"][block[heard]], records["rank"][block[heard]] = winners[heard], ranks[heard]
+        if (whole := heard & (block < wholes)).any():
+            scores = trained.normalized(evidence[:, whole])
+            kept[block[whole]] = _kept_scores(scores, truth=truth, impostors=kept.shape[1] - 2)
+    return {
+        segment: Trials(records[start:end], kept[start:end])
+        for segment, start, end in zip(segments, edges, edges[1:], strict=False)
+    }

@@ -1,44 +1,30 @@
-"""Sums of frame scores over windows that slide by one frame."""
+"""Sliding windows, as spans: over the time of the audio, or over the frames that a system keeps."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from voxflow.base.arrays import Float32, Float64
-from voxflow.base.jit import kernel
+from voxflow.base.arrays import Float64
 
-_BLOCK_FLOATS = 1 << 19
-_LEAST_BLOCK = 128
-
-
-@kernel("void(float64[:, :], float32[:, ::1], float64[:, ::1])")
-def _continue_sums(tail: Float64, frame_scores: Float32, out: Float64) -> None:
-    kept = tail.shape[1]
-    for s in range(len(out)):
-        old, scores, head, new = tail[s], frame_scores[s], out[s], out[s, kept:]
-        for t in range(kept):
-            head[t] = old[t]
-        total = old[kept - 1]
-        for t in range(len(scores)):
-            total += scores[t]
-            new[t] = total
+STEP_S = 0.01
+"""Windows of audio time slide by this much, whatever a system's hop."""
 
 
-class SlidingWindows:
-    """Takes frame scores a batch at a time, and keeps only the cumulative sums that later windows need."""
+class Extent(NamedTuple):
+    """Where a recording has sound."""
 
-    def __init__(self, *, speakers: int, lengths: Sequence[int]) -> None:
-        self._lengths = lengths
-        self._tail = np.zeros((speakers, 1))
+    duration_s: float
+    gaps_s: Sequence[Sequence[float]] = ()
+    """Start and end of each run of digital silence, which windows pass over."""
 
-    def add(self, frame_scores: Float32) -> Iterator[tuple[int, Float64]]:
-        """(speakers, T) -> blocks of the windows that end in it: a length's index, (speakers, windows)."""
-        speakers, kept = self._tail.shape
-        sums = np.empty((speakers, kept + frame_scores.shape[1]))
-        _continue_sums(self._tail, np.ascontiguousarray(frame_scores), sums)
-        self._tail = sums[:, -max(self._lengths) :]
-        step = max(_LEAST_BLOCK, _BLOCK_FLOATS // speakers)
-        for index, length in enumerate(self._lengths):
-            for first in range(max(kept, length), sums.shape[1], step):
-                ends = sums[:, first : first + step]
-                yield index, ends - sums[:, first - length : first - length + ends.shape[1]]
+    def steps_s(self) -> Float64:
+        """The centre of each whole step."""
+        centres_s = (np.arange(int(self.duration_s / STEP_S + 1e-6)) + 0.5) * STEP_S
+        return centres_s[np.searchsorted(np.ravel(self.gaps_s), centres_s) % 2 == 0]
+
+
+def sliding_windows(centres_s: Float64, *, step_s: float, seconds: float) -> Float64:
+    """The span of each run of steps or frames that lasts `seconds`: (T,) -> (windows, 2)."""
+    lasts_s = centres_s[max(1, round(round(seconds / step_s, 9))) - 1 :]
+    return np.column_stack([centres_s[: len(lasts_s)] - step_s / 2, lasts_s + step_s / 2])

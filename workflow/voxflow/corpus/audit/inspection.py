@@ -49,9 +49,7 @@ class Audit:
         if errors := self.errors:
             paragraphs = summarize(errors)
             if any(problem.kind not in ("label rate", "no audio") for problem in errors):
-                paragraphs.append(
-                    "To go on without them, add --skip-bad or set corpus.skip_bad: true."
-                )
+                paragraphs.append("To go on without them, add --skip-bad or set corpus.skip_bad: true.")
             raise VoxflowError("\n\n".join(paragraphs))
 
 

@@ -6,24 +6,18 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from voxflow.base.naming import file_name
+from voxflow.base.store import File
 from voxflow.config.features import FrontEnd
 from voxflow.corpus import read_transcript
 from voxflow.corpus.clips import Clip
-from voxflow.pipeline.plan.inputs import Inputs
+from voxflow.corpus.inputs import Inputs
 from voxflow.pipeline.plan.keys import CodeKeys, digest
-from voxflow.pipeline.plan.tasks import (
-    STAGES,
-    FeatureTask,
-    File,
-    LabelSource,
-    LabelTask,
-    Material,
-    ProfileTask,
-    Selection,
-    SubsetTask,
-    Task,
-    Treatment,
-)
+from voxflow.pipeline.plan.tasks import FeatureTask, LabelTask, ProfileTask, SubsetTask, Task
+from voxflow.pipeline.results.frames import StoredSpeech
+from voxflow.pipeline.results.index import STAGES
+from voxflow.pipeline.results.labels import LabelSource
+from voxflow.system.hearing import Treatment
+from voxflow.system.steps import Selection, View
 
 
 class Folder(NamedTuple):
@@ -32,7 +26,7 @@ class Folder(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Source:
+class FeatureSet:
     """A front end on clean or treated audio."""
 
     name: str
@@ -50,15 +44,15 @@ def folder(kind: str, name: str, *shared: object) -> Folder:
 class FilePlanner:
     """Labels, features, subsets and class profiles; and the tasks of every stage, by path."""
 
-    def __init__(self, inputs: Inputs, code: CodeKeys) -> None:
-        self.inputs, self.code = inputs, code
+    def __init__(self, inputs: Inputs, code: CodeKeys, results: str) -> None:
+        self.inputs, self.code, self.results = inputs, code, results
         self.tasks: dict[str, dict[str, Task]] = {stage: {} for stage in STAGES}
         self.rates = {clip.rate for clip in inputs.clips}
-        self._sources = functools.cache(self._source)
+        self._feature_sets = functools.cache(self._feature_set)
         self.labels = functools.cache(self._labels)
         self.features = functools.cache(self._features)
         self.subset = functools.cache(self._subset)
-        self.material = functools.cache(self._material)
+        self.speech = functools.cache(self._speech)
         self._stem = functools.cache(lambda clip: f"{file_name(clip.speaker)}/{file_name(clip.name)}")
 
     def add(self, stage: str, task: Task) -> File:
@@ -67,25 +61,36 @@ class FilePlanner:
             raise AssertionError(f"two different files are planned at {task.file.path}")
         return task.file
 
-    def source(self, front_end: FrontEnd, treatment: Treatment | None = None, *, prefix: str = "") -> Source:
-        if treatment and not treatment.degradation.changed():
-            treatment = treatment._replace(seed=0) if treatment.piece_s else None
-        return self._sources(prefix + front_end.name, front_end, treatment)
-
-    def _source(self, name: str, front_end: FrontEnd, treatment: Treatment | None) -> Source:
-        shared = (
-            name,
-            self.inputs.identity,
-            front_end.model_dump(),
-            self.code.of("voxflow.pipeline.stages.features"),
+    def file(self, own: Folder, name: str, *inputs: object) -> File:
+        """In a folder, or without a `name` in its place. `inputs` are what is particular to the file."""
+        return File(
+            self.results, f"{own.path}/{name}.h5" if name else f"{own.path}.h5", digest(own.key, *inputs)
         )
-        if treatment is None:
-            return Source(name, folder("features", name, shared), front_end, None)
-        return Source(f"{name}-degraded", folder("degraded", name, shared, treatment), front_end, treatment)
 
-    def _features(self, source: Source, clip: Clip) -> File:
-        file = File(f"{source.folder.path}/{self._stem(clip)}.h5", digest(source.folder.key, clip.digest))
-        cost_s = 0.001 + clip.duration_s * (0.001 if source.treatment else 0.0002)
+    def _feature_set(self, view: View) -> FeatureSet:
+        front_end, treatment = view.front_end, view.treatment
+        name = f"picker-{front_end.name}" if view.for_picker else front_end.name
+        code = (
+            self.code.of("voxflow.pipeline.stages.features", "voxflow.corpus.clips"),
+            self.code.of_kind(front_end),
+        )
+        shared = name, self.inputs.identity, front_end.model_dump(), code
+        if treatment is None:
+            return FeatureSet(name, folder("features", name, shared), front_end, None)
+        return FeatureSet(
+            f"{name}-degraded", folder("degraded", name, shared, treatment), front_end, treatment
+        )
+
+    def feature_set(self, view: View) -> FeatureSet:
+        return self._feature_sets(view._replace(selection=Selection()))
+
+    def _features(self, source: FeatureSet, clip: Clip) -> File:
+        file = self.file(source.folder, self._stem(clip), clip.digest)
+        cost_s = (
+            0.001
+            + source.front_end.cost_s(clip.duration_s)
+            + (clip.duration_s / 1250 if source.treatment else 0)
+        )
         memory_mb = clip.duration_s * (0.8 if source.treatment else 0.1) * source.front_end.rate / 16000
         task = FeatureTask(file, clip.speaker, cost_s, memory_mb, clip, source.front_end, source.treatment)
         return self.add("extract_features", task)
@@ -102,8 +107,7 @@ class FilePlanner:
             return LabelSource(clip, None, self.inputs.settings)
         # A transcript says nothing about which of its words a cut stretch holds.
         transcript = read_transcript(clip.utterance) if clip.offset_s is None else None
-        own = self._label_folder
-        file = File(f"{own.path}/{self._stem(clip)}.h5", digest(own.key, clip.digest, transcript))
+        file = self.file(self._label_folder, self._stem(clip), clip.digest, transcript)
         task = LabelTask(
             file, clip.speaker, clip.duration_s / 20, 100 + clip.duration_s / 10, clip, transcript
         )
@@ -113,17 +117,20 @@ class FilePlanner:
         automatic = self.labels(clip).automatic
         return automatic.key if automatic else clip.label_digest
 
-    def _subset_folder(self, source: Source) -> Folder:
+    def _subset_folder(self, source: FeatureSet) -> Folder:
         labels = self._label_folder.key if self.inputs.settings.labels == "auto" else "files"
         code = self.code.of("voxflow.pipeline.stages.subsets")
         return folder("subsets", source.name, source.folder.key, labels, self.inputs.classes, code)
 
-    def _subset(self, source: Source, clips: tuple[Clip, ...]) -> File:
-        """All of a speaker's frames by class, whatever the split. Only a split by time has its own file."""
+    def _subset(self, source: FeatureSet, clips: tuple[Clip, ...]) -> File:
+        """All of a speaker's frames by class, whatever the split. Only cut clips have a file of their own."""
         own, features = self._subset_folder(source), [self.features(source, clip) for clip in clips]
-        cuts = [clip.name for clip in clips if clip.offset_s is not None]
-        stem = file_name(clips[0].speaker) + (f"+cut-{digest(cuts)[:6]}" if cuts else "")
-        file = File(f"{own.path}/{stem}.h5", digest(own.key, features, [self._label_key(c) for c in clips]))
+        stem = file_name(clips[0].speaker)
+        if any(clip.offset_s is not None for clip in clips):
+            stem += f"+cut-{digest([clip.name for clip in clips])[:6]}"
+        file = self.file(
+            own, stem, [(each.path, each.key) for each in features], [*map(self._label_key, clips)]
+        )
         duration_s = sum(clip.duration_s for clip in clips)
         task = SubsetTask(
             file,
@@ -137,35 +144,34 @@ class FilePlanner:
         )
         return self.add("build_subsets", task)
 
-    def profile(self, source: Source, clips: Sequence[Clip], clusters: list[int]) -> File:
+    def profile(self, source: FeatureSet, clips: Sequence[Clip], clusters: list[int]) -> File:
         subset, code = self.subset(source, tuple(clips)), self.code.of("voxflow.pipeline.stages.profiles")
         own = folder("profiles", source.name, self._subset_folder(source).key, clusters, code)
-        file = File(f"{own.path}/{subset.path.rpartition('/')[2]}", digest(own.key, subset.key))
+        file = self.file(own, subset.path.rpartition("/")[2].removesuffix(".h5"), subset.key)
         duration_s = sum(clip.duration_s for clip in clips)
         task = ProfileTask(file, clips[0].speaker, duration_s / 4000, duration_s / 20, subset, clusters)
         return self.add("profile_classes", task)
 
-    def material_key(self, source: Source, selection: Selection) -> str:
-        """What all speakers' materials have in common."""
-        by_class = selection.phone_class != "all" or selection.equal_among
-        return digest(self._subset_folder(source).key if by_class else source.folder.key, selection)
+    def view_key(self, view: View) -> str:
+        """What all speakers' speech in a view has in common."""
+        source = self.feature_set(view)
+        own = self._subset_folder(source) if view.selection.needs_labels else source.folder
+        return digest(own.key, view.selection)
 
-    def _material(
-        self, source: Source, selection: Selection, clips: tuple[Clip, ...], everything: tuple[Clip, ...]
-    ) -> Material:
+    def _speech(
+        self, view: View, speaker: str, clips: tuple[Clip, ...], everything: tuple[Clip, ...]
+    ) -> StoredSpeech:
         """`clips` of a speaker whose clips in the study are `everything`."""
-        features = tuple(self.features(source, clip) for clip in clips)
-        subset, labels = None, []
-        if selection.phone_class != "all" or selection.equal_among:
-            subset, labels = self.subset(source, everything), [self._label_key(clip) for clip in clips]
-        names = tuple(clip.name for clip in clips)
-        draw = [] if selection.seed is None else [names]  # They seed a random pick of frames.
-        return Material(
-            everything[0].speaker,
-            names,
-            features,
-            subset,
-            selection,
-            digest([file.key for file in features], labels, *draw),
-            sum(clip.duration_s for clip in clips),
+        source, subset, labels = self.feature_set(view), None, []
+        features, names = (
+            tuple(self.features(source, clip) for clip in clips),
+            tuple(clip.name for clip in clips),
+        )
+        if view.selection.needs_labels and clips:
+            subset = self.subset(source, everything if set(clips) <= set(everything) else clips)
+            labels = [self._label_key(clip) for clip in clips]
+        draw = [] if view.selection.seed is None else [names]  # They seed a random pick of frames.
+        key = digest([file.key for file in features], labels, *draw)
+        return StoredSpeech(
+            speaker, names, view, features, subset, key, sum(clip.duration_s for clip in clips)
         )

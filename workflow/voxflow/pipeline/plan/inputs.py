@@ -1,66 +1,20 @@
-"""The corpus as a run sees it: found, audited, and recognised again after a move."""
+"""Finding a config's corpus: making a demo, and recognising a corpus again after a move."""
 
-import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 
-from voxflow.base.atomic import PARTIAL_SUFFIX, write_atomically
-from voxflow.base.errors import VoxflowError
+from voxflow.base.atomic import PARTIAL_SUFFIX
+from voxflow.base.records import read_json, write_json
 from voxflow.base.stamps import stamp
-from voxflow.config.corpus import CorpusSettings
 from voxflow.config.run import Config
-from voxflow.corpus import read_corpus
-from voxflow.corpus.audit import Audit, audit, summarize
 from voxflow.corpus.clips import Clip
-from voxflow.corpus.utterance import Corpus
-from voxflow.labels.phones import default_classes
-from voxflow.pipeline.plan.keys import CodeKeys, digest, read_json
-from voxflow.pipeline.plan.tasks import ClassMap
+from voxflow.corpus.inputs import Inputs, audited, class_map
+from voxflow.pipeline.plan.keys import CodeKeys, digest
 from voxflow.pipeline.request import DEMO_NAMES
 from voxflow.pipeline.results.published import remove_file
 from voxflow.pipeline.results.workspace import Workspace
 
 _SAMPLE = 32
-
-
-@dataclass(slots=True)
-class Inputs:
-    settings: CorpusSettings
-    corpus: Corpus
-    audit: Audit
-    clips: list[Clip]
-    classes: ClassMap
-    identity: str = ""
-    """Which corpus this is, whatever its path and however it has been edited."""
-
-    def describe(self, *, shown: int | None = 3) -> str:
-        speakers, minutes = len({c.speaker for c in self.clips}), sum(c.duration_s for c in self.clips) / 60
-        lines = [
-            f"{self.settings.path}: {len(self.clips):,} recordings of {speakers:,} speakers, "
-            f"{minutes:,.1f} min. Layout: {self.corpus.layout}.",
-            *self.corpus.notes,
-        ]
-        warnings = [problem for problem in self.audit.problems if problem.severity == "warning"]
-        for title, problems in (("Left out", self.audit.left_out), ("Warnings", warnings)):
-            lines += [f"{title}:", *summarize(problems, shown=shown)] if problems else []
-        return "\n".join(lines)
-
-
-def class_map(edits: Mapping[str, Sequence[str]], settings: CorpusSettings) -> ClassMap:
-    """The built-in classes with the user's laid over them. A phone is in one class."""
-    phone_set = "arpabet" if settings.labels == "auto" else settings.phone_set
-    owners: dict[str, str] = {}
-    for name, phones in edits.items():
-        if name in ("all", "speech") or not name.replace("-", "_").isidentifier():
-            raise VoxflowError(f"phone_classes: `{name}` cannot name a class. Use letters, digits, - and _.")
-        for phone in (p.lower() if phone_set == "arpabet" else p for p in phones):
-            if owners.setdefault(phone, name) != name:
-                raise VoxflowError(f"phone_classes: `{phone}` is in {owners[phone]} and {name}. Keep one.")
-    kept = {
-        name: tuple(p for p in own if p not in owners) for name, own in default_classes(phone_set).items()
-    }
-    return kept | {name: tuple(phone for phone in owners if owners[phone] == name) for name in edits}
 
 
 def _demo_folder(name: str, workspace: Workspace, code: CodeKeys) -> Path:
@@ -83,7 +37,7 @@ def _demo_folder(name: str, workspace: Workspace, code: CodeKeys) -> Path:
         record.unlink(missing_ok=True)
         DEMOS[name](folder)
         made = (path for path in folder.rglob("*") if path.is_file())
-        write_atomically(record, json.dumps(state([str(path.relative_to(folder)) for path in made])).encode())
+        write_json(record, state([str(path.relative_to(folder)) for path in made]))
     return folder
 
 
@@ -101,34 +55,8 @@ def _identity(corpus_path: str, clips: Sequence[Clip], workspace: Workspace) -> 
     identity = [*same_path, *same_audio, digest(sample)][0]
     entry = {"path": corpus_path, "sample": sample}
     if sample and known.get(identity) != entry:
-        write_atomically(record, json.dumps(known | {identity: entry}).encode())
+        write_json(record, known | {identity: entry})
     return identity
-
-
-def audited(
-    settings: CorpusSettings, classes: ClassMap, *, labels: bool, cache: Path | None, code: str
-) -> Inputs:
-    """Read and audit a corpus. The caller decides what its problems mean."""
-    corpus = read_corpus(settings)
-    phones = {phone for own in classes.values() for phone in own}
-    labels = labels and settings.labels == "files"
-    found = audit(corpus, settings, cache=cache, labels=labels, known_phones=phones, code_key=code)
-    clips = []
-    for utterance in found.utterances:
-        facts, stamps = found.facts[utterance.id], found.stamps
-        clips.append(
-            Clip(
-                utterance,
-                utterance.name,
-                facts.digest,
-                facts.rate,
-                facts.duration_s,
-                stamps[utterance.path],
-                found.label_digests.get(utterance.id),
-                stamps.get(utterance.label_path or ""),
-            )
-        )
-    return Inputs(settings, corpus, found, clips, classes)
 
 
 def gather_inputs(
@@ -147,7 +75,7 @@ def gather_inputs(
         class_map(config.phone_classes, settings),
         labels=labels,
         cache=workspace.work / "audit.json",
-        code=code.of("voxflow.audio", "voxflow.labels", "voxflow.corpus.audit"),
+        code=code.of("voxflow.corpus.audit", words=True),
     )
     inputs.identity = _identity(settings.path, inputs.clips, workspace)
     return inputs

@@ -1,17 +1,11 @@
-"""Sharing tasks out among jobs, and telling which jobs are done.
-
-A job's declared output is an index of the files that it made, named after a hash of their keys. So any
-change of input, setting or code asks Snakemake for an index that does not exist yet.
-"""
+"""Sharing tasks out among jobs. Which job waits for which is declared in `rules/`."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 from voxflow.base.machine import usable_cpus
-from voxflow.base.stamps import stamp
-from voxflow.pipeline.plan.keys import digest, read_json
+from voxflow.pipeline.plan.keys import digest
 from voxflow.pipeline.plan.tasks import Task
 
 LOCAL_SHARD_S = 1.0
@@ -23,22 +17,12 @@ MOST_TASKS = 50_000
 _BASE_MEMORY_MB = 500
 
 _BY_SPEAKER = ("label_phones", "extract_features", "build_subsets", "profile_classes", "train_models")
-_NEEDS = {
-    "build_subsets": ("label_phones", "extract_features"),
-    "profile_classes": ("build_subsets",),
-    "train_backgrounds": ("extract_features", "build_subsets"),
-    "train_models": ("extract_features", "build_subsets", "train_backgrounds"),
-    "fit_cohorts": ("train_models",),
-    "score_trials": ("train_models", "fit_cohorts"),
-    "write_report": ("label_phones", "profile_classes", "score_trials"),
-}
 
 
 @dataclass(slots=True)
 class Job:
     name: str
     """`stage/shard-hash`"""
-    needs: list[str]
     files: int
     memory_mb: int
     minutes: int
@@ -47,9 +31,9 @@ class Job:
     def stage(self) -> str:
         return self.name.partition("/")[0]
 
-
-def index_path(job: str) -> str:
-    return f"index/{job}.json"
+    @property
+    def shard(self) -> str:
+        return self.name.partition("/")[2].partition("-")[0]
 
 
 def _deal(tasks: list[Task], *, shards: int | None, cluster: bool) -> dict[str, int]:
@@ -76,7 +60,6 @@ def make_jobs(
     """Jobs in the order of their stages. Per-speaker stages share their shards, so each waits for one job."""
     per_speaker = [task for stage in _BY_SPEAKER for task in tasks[stage].values()]
     speakers = _deal(per_speaker, shards=shards, cluster=cluster)
-    names: dict[str, dict[int, str]] = {}
     jobs = []
     for stage, planned in tasks.items():
         paired = stage in _BY_SPEAKER
@@ -84,37 +67,10 @@ def make_jobs(
         by_shard: dict[int, list[Task]] = {}
         for task in planned.values():
             by_shard.setdefault(dealt[task.part], []).append(task)
-        names[stage] = {}
         for shard, own in sorted(by_shard.items()):
             own.sort(key=lambda task: (task.part, task.file.path))
             key = digest("".join(task.file.path + task.file.key for task in own))
-            names[stage][shard] = f"{stage}/{shard}-{key[:16]}"
-            needs = [
-                name
-                for earlier in _NEEDS.get(stage, ())
-                for number, name in names[earlier].items()
-                if number == shard or not (paired and earlier in _BY_SPEAKER)
-            ]
             memory_mb = _BASE_MEMORY_MB + len(own) / 200 + 2 * max(task.memory_mb for task in own)
             minutes = 5 + 4 * sum(task.cost_s for task in own) / 60  # Room for slow nodes and file systems.
-            jobs.append((Job(names[stage][shard], needs, len(own), round(memory_mb), round(minutes)), own))
+            jobs.append((Job(f"{stage}/{shard}-{key[:16]}", len(own), round(memory_mb), round(minutes)), own))
     return jobs
-
-
-def index_entry(results: str | Path, path: str, key: str) -> list[str | int]:
-    return [key, *stamp(f"{results}/{path}")]
-
-
-def index_holds(results: Path, job: str) -> bool:
-    """Whether a job's index is there, and all its files are as it recorded them."""
-    entries = read_json(results / index_path(job))
-    return bool(entries) and all(index_entry(results, path, e[0]) == e for path, e in entries.items())
-
-
-def with_followers(jobs: Iterable[Job], names: Iterable[str]) -> set[str]:
-    """The named jobs and all that wait for them."""
-    found = set(names)
-    for job in jobs:
-        if found.intersection(job.needs):
-            found.add(job.name)
-    return found

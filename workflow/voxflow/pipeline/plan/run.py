@@ -4,15 +4,19 @@ from dataclasses import dataclass
 from importlib.resources import files as package_files
 
 from voxflow.base.errors import VoxflowError
+from voxflow.base.store import File
 from voxflow.config.run import Config
+from voxflow.corpus.inputs import Inputs
 from voxflow.evaluation.splits import matches
 from voxflow.pipeline.plan.files import FilePlanner
-from voxflow.pipeline.plan.inputs import Inputs, gather_inputs
+from voxflow.pipeline.plan.inputs import gather_inputs
 from voxflow.pipeline.plan.keys import CodeKeys, digest
-from voxflow.pipeline.plan.studies import StudyPlan, plan_study
-from voxflow.pipeline.plan.tasks import File, LabelSource, Task
+from voxflow.pipeline.plan.studies import plan_study
+from voxflow.pipeline.plan.tasks import Task
+from voxflow.pipeline.results.labels import LabelSource
 from voxflow.pipeline.results.published import RECORD
 from voxflow.pipeline.results.workspace import Workspace
+from voxflow.report.analysis.studies import StudyPlan
 
 
 @dataclass(slots=True)
@@ -28,9 +32,13 @@ class ReportTask(Task):
 
 @dataclass(slots=True)
 class Plan:
-    tasks: dict[str, dict[str, Task]]
-    """By stage, then path."""
+    files: FilePlanner
     report: ReportTask
+
+    @property
+    def tasks(self) -> dict[str, dict[str, Task]]:
+        """By stage, then path."""
+        return self.files.tasks
 
     def notes(self) -> list[str]:
         return [f"{study.name}: {note}" for study in self.report.studies for note in study.notes]
@@ -41,8 +49,7 @@ class Plan:
 
 
 def _example(files: FilePlanner, config: Config, study: StudyPlan) -> LabelSource:
-    division = next(iter(study.divisions.values()))[0]
-    clips = [clip for roles in division.values() for clip in roles.test]
+    clips = [clip for own in next(iter(study.protocols.values()))[0].tests.values() for clip in own]
     if config.report.example:
         speaker, _, name = config.report.example.partition("/")
         wanted = {"speaker": [speaker], "utterance": [name or "*"]}
@@ -63,6 +70,7 @@ def _report(files: FilePlanner, config: Config, studies: list[StudyPlan]) -> Rep
     pages = sorted(
         package_files("voxflow.report.display").joinpath("templates").iterdir(), key=lambda path: path.name
     )
+    systems = [experiment.system for study in studies for experiment in study.experiments]
     key = digest(
         config.model_dump(exclude={"results", "shards", "studies", "corpus"}),
         [(study.name, study.study.model_dump(), study.notes) for study in studies],
@@ -70,11 +78,17 @@ def _report(files: FilePlanner, config: Config, studies: list[StudyPlan]) -> Rep
         (inputs.settings.model_dump(), inputs.corpus.notes, inputs.audit.problems, inputs.audit.left_out),
         (inputs.corpus.layout, inputs.corpus.synthetic),
         [(clip.utterance.path, clip.utterance.label_path, clip.label_digest) for clip in inputs.clips],
-        (content, files.code.of("voxflow.pipeline.stages.report"), [page.read_bytes() for page in pages]),
+        (
+            content,
+            files.code.of("voxflow.pipeline.stages.report", words=True),
+            [p.read_bytes() for p in pages],
+        ),
+        sorted({files.code.of_kind(kind, words=True) for own in systems for kind in own.kinds}),
     )
     cost_s = 10 + sum(0.01 + task.cost_s / 20 for task in files.tasks["score_trials"].values())
     memory_mb = 300 + len(inputs.clips) / 100
-    return ReportTask(File(RECORD, key), "", cost_s, memory_mb, config, inputs, studies, example, content)
+    file = File(files.results, RECORD, key)
+    return ReportTask(file, "", cost_s, memory_mb, config, inputs, studies, example, content)
 
 
 def make_plan(config: Config, workspace: Workspace) -> Plan:
@@ -82,11 +96,11 @@ def make_plan(config: Config, workspace: Workspace) -> Plan:
     code = CodeKeys(workspace.work / "code.json")
     inputs = gather_inputs(config, workspace, code)
     inputs.audit.raise_errors()
-    return plan_inputs(config, inputs, code)
+    return plan_inputs(config, inputs, code, workspace)
 
 
-def plan_inputs(config: Config, inputs: Inputs, code: CodeKeys) -> Plan:
-    files = FilePlanner(inputs, code)
+def plan_inputs(config: Config, inputs: Inputs, code: CodeKeys, workspace: Workspace) -> Plan:
+    files = FilePlanner(inputs, code, str(workspace.results))
     if config.corpus.labels == "auto":
         for clip in files.inputs.clips:
             files.labels(clip)
@@ -99,4 +113,4 @@ def plan_inputs(config: Config, inputs: Inputs, code: CodeKeys) -> Plan:
     report = _report(files, config, studies)
     files.add("write_report", report)
     code.save()
-    return Plan(files.tasks, report)
+    return Plan(files, report)

@@ -1,51 +1,22 @@
 """Planning a study: its folds and conditions, and a run of each system on each."""
 
-from dataclasses import dataclass, field
+from dataclasses import replace
 
 from voxflow.base.errors import VoxflowError
+from voxflow.base.store import File
 from voxflow.config.base import suggestion
+from voxflow.config.segment import FILE
 from voxflow.config.study import Condition, Study
 from voxflow.config.system import System
 from voxflow.corpus.clips import Clip
 from voxflow.evaluation import splits
-from voxflow.evaluation.splits import Division
 from voxflow.pipeline.plan.files import FilePlanner
 from voxflow.pipeline.plan.keys import digest
-from voxflow.pipeline.plan.systems import SystemPlanner, Trialset, draws_at_random
-from voxflow.pipeline.plan.tasks import Enrolment, File
-
-
-@dataclass(slots=True)
-class Run:
-    """One system on one fold of one condition, with one seed."""
-
-    fold: int
-    repeat: int
-    enrolment: Enrolment
-    scores: list[File]
-    validation: list[File]
-    """Scores on held-out training files, for a system that chooses its size."""
-
-
-@dataclass(slots=True)
-class Experiment:
-    system: System
-    """As the study gives it. Each run's enrolment has it with rate and band resolved."""
-    condition: str
-    runs: list[Run]
-
-
-@dataclass(slots=True)
-class StudyPlan:
-    name: str
-    study: Study
-    divisions: dict[str, list[Division]] = field(default_factory=dict)
-    """By condition, then fold. Conditions without trials are left out."""
-    experiments: list[Experiment] = field(default_factory=list)
-    profiles: dict[str, File] = field(default_factory=dict)
-    """Class profiles by speaker."""
-    notes: list[str] = field(default_factory=list)
-    """What was left out, and why."""
+from voxflow.pipeline.plan.systems import SystemPlanner, Trialset
+from voxflow.report.analysis.studies import Experiment, Run, StudyPlan
+from voxflow.system.enrolment import Enrolment
+from voxflow.system.steps import View
+from voxflow.system.training import draws_at_random
 
 
 def _population(clips: list[Clip], study: Study) -> dict[str, list[Clip]]:
@@ -63,7 +34,7 @@ def _population(clips: list[Clip], study: Study) -> dict[str, list[Clip]]:
     return by_speaker
 
 
-def _trialsets(files: FilePlanner, study: Study, condition: Condition) -> list[Trialset]:
+def trialsets(files: FilePlanner, study: Study, condition: Condition) -> list[Trialset]:
     inputs = files.inputs
     population = _population(inputs.clips, study)
     clips = [clip for own in population.values() for clip in own]
@@ -79,14 +50,9 @@ def _trialsets(files: FilePlanner, study: Study, condition: Condition) -> list[T
         for speaker, (train, test) in whole.items():
             cuts = sorted((c for c in train + test if c.offset_s is not None), key=lambda clip: clip.name)
             catalogue[speaker] = tuple(cuts or everything[speaker])
-        train_key = digest(split.model_dump(), fold, condition.train, study.speakers)
-        if any(roles.test for roles in division.values()):
-            population_key = digest(study.speakers)
-            found.append(
-                Trialset(
-                    division, catalogue, train_key, digest(condition.test), population_key, condition.degrade
-                )
-            )
+        keys = digest(split.model_dump(), fold, condition.train, study.speakers), digest(condition.test)
+        if (protocol := splits.protocol_of(division)).tests:
+            found.append(Trialset(protocol, catalogue, *keys, digest(study.speakers), condition.degrade))
     return found
 
 
@@ -112,19 +78,20 @@ def _usable_systems(files: FilePlanner, plan: StudyPlan, *, labelled: bool) -> l
 
 def _run(
     files: FilePlanner, system: System, trials: Trialset, study: Study, *, seed: int
-) -> tuple[Enrolment, list[File], list[File]]:
+) -> tuple[Enrolment[File], list[File], list[File]]:
     planner = SystemPlanner(files, system, trials, seed=seed)
-    enrolment = planner.enrol()
-    scores = planner.score(enrolment, segments=list(dict.fromkeys(study.segment_s)), join=study.join)
+    enrolment = planner.training.enrol()
+    scores = planner.score(enrolment, segments=study.segment_s, join=study.join)
     if not system.choose:
         return enrolment, scores, []
-    division = splits.validation_division(trials.division)
-    if not any(roles.test for roles in division.values()):
+    protocol = splits.protocol_of(splits.validation_division(trials.protocol.enrolled))
+    if not protocol.tests:
         raise VoxflowError("`choose` holds out training files, and no speaker has two. Set `components`.")
     key = digest(trials.train_key, "validation")
-    held_out = Trialset(division, trials.catalogue, key, key, trials.population_key, trials.degradation)
-    planner = SystemPlanner(files, system, held_out, seed=seed)
-    return enrolment, scores, planner.score(planner.enrol(), segments=["file"], join=False)
+    planner = SystemPlanner(
+        files, system, replace(trials, protocol=protocol, train_key=key, test_key=key), seed=seed
+    )
+    return enrolment, scores, planner.score(planner.training.enrol(), segments=[FILE], join=False)
 
 
 def plan_study(files: FilePlanner, name: str, study: Study, *, seed: int) -> StudyPlan:
@@ -132,15 +99,15 @@ def plan_study(files: FilePlanner, name: str, study: Study, *, seed: int) -> Stu
     labelled = inputs.settings.labels == "auto" or any(clip.label_digest for clip in inputs.clips)
     systems = _usable_systems(files, plan, labelled=labelled)
     for label, condition in study.conditions.items():
-        folds = _trialsets(files, study, condition)
+        folds = trialsets(files, study, condition)
         if not folds:
             plan.notes.append(f"No test file fits the condition `{label}`, so it is left out.")
             continue
-        if study.class_profile and labelled and not plan.divisions:
-            source = files.source(study.class_profile.features.effective().for_rates(files.rates))
+        if study.class_profile and labelled and not plan.protocols:
+            source = files.feature_set(View(study.class_profile.features.effective().for_rates(files.rates)))
             for speaker, clips in folds[0].catalogue.items():
                 plan.profiles[speaker] = files.profile(source, clips, study.class_profile.clusters)
-        plan.divisions[label] = [trials.division for trials in folds]
+        plan.protocols[label] = [trials.protocol for trials in folds]
         for system in systems:
             resolved = system.for_rates(files.rates)
             repeats = study.repeats if draws_at_random(system) or condition.degrade.changed() else 1

@@ -1,35 +1,19 @@
 """What a job is told: one task for each stored file, with all that is needed to make it."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
-from voxflow.config.corpus import CorpusSettings
-from voxflow.config.degradation import Degradation
+from voxflow.base.store import File
 from voxflow.config.features import FrontEnd
-from voxflow.config.model import Model
-from voxflow.config.system import System
+from voxflow.config.segment import Segment
 from voxflow.corpus.clips import Clip
+from voxflow.pipeline.results.frames import StoredSpeech
+from voxflow.pipeline.results.labels import LabelSource
+from voxflow.system.enrolment import Enrolment
+from voxflow.system.hearing import Treatment
+from voxflow.system.windows import Extent
 
-STAGES = (
-    "label_phones",
-    "extract_features",
-    "build_subsets",
-    "profile_classes",
-    "train_backgrounds",
-    "train_models",
-    "fit_cohorts",
-    "score_trials",
-    "write_report",
-)
-"""The rules, in the order in which data flows."""
-
-ClassMap = dict[str, tuple[str, ...]]
-
-
-class File(NamedTuple):
-    path: str
-    """Relative to the results folder."""
-    key: str
+Step = TypeVar("Step")
 
 
 @dataclass(slots=True)
@@ -58,14 +42,6 @@ class LabelTask(Task):
         return (self.file.path.removesuffix(".h5") + ".TextGrid",)
 
 
-class Treatment(NamedTuple):
-    """What is done to audio before its front end."""
-
-    degradation: Degradation
-    piece_s: float | None
-    seed: int
-
-
 @dataclass(slots=True)
 class FeatureTask(Task):
     clip: Clip
@@ -73,19 +49,11 @@ class FeatureTask(Task):
     treatment: Treatment | None
 
 
-class LabelSource(NamedTuple):
-    """Where a clip's labels are: in the file of the automatic stage, or else in the corpus."""
-
-    clip: Clip
-    automatic: File | None
-    corpus: CorpusSettings
-
-
 @dataclass(slots=True)
 class SubsetTask(Task):
     features: list[File]
     labels: list[LabelSource]
-    classes: ClassMap
+    classes: dict[str, tuple[str, ...]]
     rate: int
 
 
@@ -95,74 +63,27 @@ class ProfileTask(Task):
     clusters: list[int]
 
 
-class Selection(NamedTuple):
-    """Which of a speaker's frames a system uses."""
+@dataclass(slots=True)
+class StepTask(Task, Generic[Step]):
+    """A step of training."""
 
-    phone_class: str
-    most_frames: int | None
-    seed: int | None
-    """None keeps the first frames."""
-    equal_among: tuple[str, ...]
+    step: Step
 
 
-class Material(NamedTuple):
-    """Some clips of one speaker through one front end."""
+class Tested(NamedTuple):
+    """One speaker's test clips."""
 
     speaker: str
-    clips: tuple[str, ...]
-    features: tuple[File, ...]
-    subset: File | None
-    selection: Selection
-    key: str
-    duration_s: float
-
-
-@dataclass(slots=True)
-class BackgroundTask(Task):
-    model: Model
-    speakers: list[list[Material]]
-    """By speaker, then copy."""
-    seed: int
-
-
-@dataclass(slots=True)
-class ModelTask(Task):
-    model: Model
-    copies: list[Material]
-    background: File | None
-    seed: int
-
-
-class ModelSet(NamedTuple):
-    """One stream's files in one environment."""
-
-    speakers: list[File]
-    background: File | None
-
-
-@dataclass(slots=True, eq=False)
-class Enrolment:
-    """A system with its models, by environment and then stream."""
-
-    system: System
-    speakers: list[str]
-    models: list[list[ModelSet]]
-    pickers: list[File]
-    key: str
-    cohort: File | None = None
-
-
-@dataclass(slots=True)
-class CohortTask(Task):
-    enrolment: Enrolment
-    training: list[list[list[Material]]]
-    """By environment, speaker and stream."""
+    extents: list[Extent]
+    speech: dict[tuple[FrontEnd, bool], StoredSpeech]
+    """By front end, and whether it is the picker's."""
 
 
 @dataclass(slots=True)
 class ScoreTask(Task):
-    enrolment: Enrolment
-    tests: list[list[Material]]
-    """By speaker, then test front end."""
-    segments: list[str]
+    enrolment: Enrolment[File]
+    speakers: list[str]
+    """Those who are enrolled, then those who are only tested."""
+    tests: list[Tested]
+    segments: list[Segment]
     join: bool

@@ -1,7 +1,6 @@
 """The reports folder, whose files have fixed names: it holds a finished report, or none."""
 
 import contextlib
-import json
 import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -10,7 +9,7 @@ import xxhash
 
 from voxflow.base.atomic import write_atomically
 from voxflow.base.naming import file_name
-from voxflow.pipeline.plan.keys import read_json
+from voxflow.base.records import read_json, write_json
 from voxflow.pipeline.results.workspace import Workspace
 
 RECORD = ".work/report.json"
@@ -91,7 +90,7 @@ class Reports:
         # The record comes first, so that a run killed from here on knows these files as its own.
         self.files = files | checksums
         record = {"key": key, "content": content, "studies": sorted(folders | earlier), "files": self.files}
-        write_atomically(self._results / RECORD, json.dumps(record).encode())
+        write_json(self._results / RECORD, record)
         for name, data in made.items():
             if force or not _holds(self._folder / name, checksums[name]):
                 write_atomically(self._folder / name, data)

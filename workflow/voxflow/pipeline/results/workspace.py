@@ -8,7 +8,7 @@ from filelock import FileLock, Timeout
 
 from voxflow.base.atomic import PARTIAL_SUFFIX, write_atomically
 from voxflow.base.errors import VoxflowError
-from voxflow.pipeline.plan.tasks import STAGES
+from voxflow.pipeline.results.index import STAGES
 
 MARKER = ".voxflow"
 """Tells corpus readers that a folder holds results, not speakers."""
@@ -43,6 +43,10 @@ class Workspace:
 
     def progress(self, job: str) -> Path:
         return self.work / "progress" / job
+
+    def forced(self, job: str) -> Path:
+        """Exists once a job of this run has been forced, which forces the jobs that read its files."""
+        return self.work / "progress" / f"{job}.forced"
 
     def _job_logs(self) -> list[Path]:
         """The results folder may be one of the user's own, with other logs in it."""

@@ -2,31 +2,14 @@
 
 import functools
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 
 from voxflow.base import store
-from voxflow.base.arrays import Float32
-from voxflow.base.seeds import generator
 from voxflow.config.features import FrontEnd
-from voxflow.corpus.clips import Clip
-from voxflow.features import extract
-from voxflow.pipeline.plan.tasks import FeatureTask, Treatment
+from voxflow.pipeline.plan.tasks import FeatureTask
 from voxflow.pipeline.stages.job import Output
-from voxflow.pipeline.stages.reading import clip_audio
-from voxflow.system.copies import degraded_pieces, piecewise_features
-
-_audio = functools.lru_cache(maxsize=1)(clip_audio)
-
-
-@functools.lru_cache(maxsize=1)
-def _pieces(clip: Clip, rate: int, treatment: Treatment) -> list[Float32]:
-    degradation, piece_s, seed = treatment
-    rng = generator(seed, clip.speaker, clip.digest, degradation.changed())
-    return degraded_pieces(
-        _audio(clip, rate=rate), rate=rate, degradation=degradation, piece_s=piece_s, rng=rng
-    )
+from voxflow.system.hearing import Request, Treatment, hear
 
 
 @functools.cache
@@ -35,15 +18,13 @@ def _settings(front_end: FrontEnd, treatment: Treatment | None) -> store.Attribu
     return store.flatten(front_end.model_dump() | applied)
 
 
-def extract_features(tasks: list[FeatureTask], results: Path) -> Iterator[Output]:
-    # In this order each clip is decoded once, and degraded once, for all its front ends.
-    for task in sorted(tasks, key=lambda t: (t.part, t.clip.name, t.front_end.rate, hash(t.treatment))):
-        if task.treatment:
-            features = piecewise_features(
-                _pieces(task.clip, task.front_end.rate, task.treatment), task.front_end
-            )
-        else:
-            features = extract(_audio(task.clip, rate=task.front_end.rate), task.front_end)
+def extract_features(tasks: list[FeatureTask]) -> Iterator[Output]:
+    # In this order an utterance is decoded once for all the clips that are cut from it.
+    tasks = sorted(tasks, key=lambda task: (task.clip.utterance.id, task.front_end.rate))
+    for number, features in hear(
+        [Request(own.part, own.clip, own.front_end, own.treatment) for own in tasks]
+    ):
+        task = tasks[number]
         yield Output(
             task,
             {"features": features.frames, "positions": features.positions.astype(np.uint32)},

@@ -1,12 +1,11 @@
 """Running one job: skip the files that are right, write the others, and index them all."""
 
 import gc
-import json
 import pickle
 import sys
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,8 +15,8 @@ from voxflow.base.arrays import Arrays
 from voxflow.base.atomic import write_atomically
 from voxflow.base.errors import VoxflowError
 from voxflow.base.machine import one_blas_thread
-from voxflow.pipeline.plan.jobs import index_entry
 from voxflow.pipeline.plan.tasks import Task
+from voxflow.pipeline.results.index import write_index
 from voxflow.pipeline.results.workspace import Workspace
 
 
@@ -29,16 +28,23 @@ class Output(NamedTuple):
     """The attributes that all files of the folder share."""
 
 
-Stage = Callable[[list[Any], Path], Iterator[Output]]
+Stage = Callable[[list[Any]], Iterator[Output]]
+
+
+def _job_of(index: str) -> str:
+    return "/".join(Path(index).with_suffix("").parts[-2:])
 
 
 class RunningJob:
-    def __init__(self, index: str) -> None:
-        self._index = Path(index)
-        self.workspace = Workspace(self._index.parents[2])
-        self._name = f"{self._index.parent.name}/{self._index.stem}"
+    """Known by its index, and those of the jobs whose files it reads."""
+
+    def __init__(self, index: str, inputs: Iterable[str]) -> None:
+        self.workspace, self._name = Workspace(Path(index).parents[2]), _job_of(index)
         self.tasks: list[Any]
-        self.forced, self.tasks = pickle.loads(self.workspace.order(self._name).read_bytes())
+        named, self.tasks = pickle.loads(self.workspace.order(self._name).read_bytes())
+        self.forced = named or any(self.workspace.forced(_job_of(own)).exists() for own in inputs)
+        if self.forced:
+            write_atomically(self.workspace.forced(self._name), b"")
         self._told = 0.0
 
     def tell(self, done: int) -> None:
@@ -48,45 +54,46 @@ class RunningJob:
             write_atomically(self.workspace.progress(self._name), b"%d" % done)
 
     def finish(self, keys: dict[str, str]) -> None:
-        entries = {path: index_entry(self.workspace.results, path, key) for path, key in keys.items()}
-        write_atomically(self._index, json.dumps(entries).encode())
+        write_index(self.workspace.results, self._name, keys)
 
 
 @contextmanager
-def running(index: str, log: str) -> Iterator[RunningJob]:
+def running(snakemake: Any) -> Iterator[RunningJob]:
     """A failure's message goes to the log, which the run then shows."""
     gc.set_threshold(100_000)  # Tasks and imports are many small objects, with few cycles.
     try:
         with one_blas_thread():
-            yield RunningJob(index)
+            yield RunningJob(snakemake.output[0], snakemake.input)
     except KeyboardInterrupt:
         sys.exit(130)
     except Exception as error:
         message = f"{error}\n" if isinstance(error, VoxflowError) else traceback.format_exc()
         with suppress(OSError):
-            Path(log).write_text(message, encoding="utf-8", errors="backslashreplace")
+            Path(snakemake.log[0]).write_text(message, encoding="utf-8", errors="backslashreplace")
             sys.exit(1)
         sys.exit(message)  # The disk is full.
     gc.freeze()  # Spares the exit a walk through all of them.
 
 
-def run_job(stage: Stage, *, index: str, log: str) -> None:
-    with running(index, log) as job:
-        results = job.workspace.results
-        pending = [
-            task
-            for task in job.tasks
-            if store.stored_key(f"{results}/{task.file.path}") != task.file.key
-            or job.forced
-            or not all((results / path).exists() for path in task.exports)
-        ]
-        for done, output in enumerate(stage(pending, results), len(job.tasks) - len(pending) + 1):
-            path, key = output.task.file
-            store.write(
-                f"{results}/{path}",
-                output.arrays,
-                {"key": key, "path": path, **output.attributes},
-                shared=output.settings,
-            )
+def make_files(stage: Stage, tasks: Sequence[Task], *, forced: bool = False) -> Iterator[int]:
+    """Write the files that are not right yet, and count after each how many are."""
+    pending = [
+        task
+        for task in tasks
+        if store.stored_key(task.file.location) != task.file.key
+        or forced
+        or not all(Path(task.file.results, path).exists() for path in task.exports)
+    ]
+    for done, (task, arrays, attributes, settings) in enumerate(
+        stage(pending), len(tasks) - len(pending) + 1
+    ):
+        own = {"key": task.file.key, "path": task.file.path, **attributes}
+        store.write(task.file.location, arrays, own, shared=settings)
+        yield done
+
+
+def run_job(stage: Stage, snakemake: Any) -> None:
+    with running(snakemake) as job:
+        for done in make_files(stage, job.tasks, forced=job.forced):
             job.tell(done)
         job.finish({path: task.file.key for task in job.tasks for path in (task.file.path, *task.exports)})

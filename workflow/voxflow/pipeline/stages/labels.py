@@ -3,23 +3,22 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from voxflow.align import Aligner
+from voxflow.align import RATE, Aligner
 from voxflow.base.atomic import write_atomically
 from voxflow.labels import textgrid_text
 from voxflow.pipeline.plan.tasks import LabelTask
 from voxflow.pipeline.stages.job import Output
-from voxflow.pipeline.stages.reading import clip_audio
 
 
-def label_phones(tasks: list[LabelTask], results: Path) -> Iterator[Output]:
+def label_phones(tasks: list[LabelTask]) -> Iterator[Output]:
     if not tasks:
         return
     aligner = Aligner()
     for task in tasks:
         clip = task.clip
-        labels, method = aligner.label(clip_audio(clip, rate=16000), task.transcript)
+        labels, method = aligner.label(clip.samples(RATE), task.transcript)
         grid = textgrid_text(labels, duration_s=clip.duration_s, tier="automatic - phones")
-        write_atomically(results / task.exports[0], grid.encode())
+        write_atomically(Path(task.file.results, task.exports[0]), grid.encode())
         yield Output(
             task,
             {"starts_s": labels.starts_s, "ends_s": labels.ends_s},

@@ -2,25 +2,23 @@
 
 import json
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 
-from voxflow.config.model import Model
-from voxflow.features.phonetics import class_variance, cluster_counts, speech_classes
+from voxflow.features.phonetics import class_variance, speech_classes
+from voxflow.models.lbg import cluster_counts
 from voxflow.pipeline.plan.tasks import ProfileTask
-from voxflow.pipeline.stages.frames import Subset
+from voxflow.pipeline.results.frames import Subset
 from voxflow.pipeline.stages.job import Output
 
 
-def profile_classes(tasks: list[ProfileTask], results: Path) -> Iterator[Output]:
+def profile_classes(tasks: list[ProfileTask]) -> Iterator[Output]:
     for task in tasks:
-        subset = Subset(results / task.subset.path)
+        subset = Subset(task.subset)
         by_class = {name: subset.frames[subset.members(name)] for name in subset.classes}
         speech = {name: by_class[name] for name in speech_classes(list(by_class))}
         clusters = {
-            f"clusters_{size}": cluster_counts(speech, size=size, tolerance=Model().lbg_tolerance)
-            for size in task.clusters
+            f"clusters_{size}": cluster_counts([*speech.values()], size=size) for size in task.clusters
         }
         variances = np.array([class_variance(frames) for frames in by_class.values()])
         yield Output(

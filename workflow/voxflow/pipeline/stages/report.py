@@ -1,17 +1,31 @@
 """The reports."""
 
+from typing import Any
+
 from voxflow.pipeline.plan.run import ReportTask
+from voxflow.pipeline.results.labels import clip_labels
 from voxflow.pipeline.results.published import Reports
 from voxflow.pipeline.stages.job import running
-from voxflow.report import build_report
+from voxflow.report.assembly import report_files
+from voxflow.report.display.signals import Example
 
 
-def write_report(*, index: str, log: str, threads: int) -> None:
-    with running(index, log) as job:
-        task: ReportTask = job.tasks[0]
-        reports, key = Reports(job.workspace), task.file.key
-        if job.forced or not (reports.made_from(key) and reports.whole()):
-            pages = build_report(task, job.workspace.results, workers=threads)
-            studies = [study.name for study in task.studies]
-            reports.publish(pages, key=key, content=task.content, studies=studies, force=job.forced)
-        job.finish({task.file.path: key} | {f"reports/{name}": key for name in reports.files})
+def build_report(task: ReportTask, *, workers: int) -> dict[str, bytes]:
+    """Every file of the reports folder, by path."""
+    example = Example(task.example.clip, clip_labels(task.example))
+    return report_files(task.config, task.inputs, task.studies, example, workers=workers)
+
+
+def publish_report(task: ReportTask, reports: Reports, *, forced: bool, workers: int) -> None:
+    if forced or not (reports.made_from(task.file.key) and reports.whole()):
+        pages, studies = build_report(task, workers=workers), [study.name for study in task.studies]
+        reports.publish(pages.items(), key=task.file.key, content=task.content, studies=studies, force=forced)
+
+
+def write_report(snakemake: Any) -> None:
+    with running(snakemake) as job:
+        (task,), reports = job.tasks, Reports(job.workspace)
+        publish_report(task, reports, forced=job.forced, workers=snakemake.threads)
+        job.finish(
+            dict.fromkeys([task.file.path, *(f"reports/{name}" for name in reports.files)], task.file.key)
+        )

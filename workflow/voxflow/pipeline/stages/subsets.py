@@ -3,23 +3,21 @@
 import functools
 import json
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 
-from voxflow.base import store
 from voxflow.features.phonetics import label_frames
 from voxflow.pipeline.plan.tasks import SubsetTask
+from voxflow.pipeline.results.labels import clip_labels
 from voxflow.pipeline.stages.job import Output
-from voxflow.pipeline.stages.reading import clip_labels
 
 ROW = np.dtype([("class", "<i2"), ("phone", "<i2"), ("utterance", "<i4"), ("position", "<u4")])
 """One frame of a subset file. Rows go class by class, as the classes' datasets do."""
 
 
-def build_subsets(tasks: list[SubsetTask], results: Path) -> Iterator[Output]:
+def build_subsets(tasks: list[SubsetTask]) -> Iterator[Output]:
     # A speaker's tasks follow each other, one for each front end, and share their labels.
-    labels_of = functools.lru_cache(maxsize=1)(lambda sources: [clip_labels(s, results) for s in sources])
+    labels_of = functools.lru_cache(maxsize=1)(lambda sources: [*map(clip_labels, sources)])
     for task in tasks:
         phones = [phone for own in task.classes.values() for phone in own]
         numbers = {phone: k for k, phone in enumerate(phones)}
@@ -28,7 +26,7 @@ def build_subsets(tasks: list[SubsetTask], results: Path) -> Iterator[Output]:
         frames, rows = [], []
         durations_s = np.zeros((len(task.features), len(task.classes) + 1))
         for k, (file, labels) in enumerate(zip(task.features, labels_of(tuple(task.labels)), strict=True)):
-            with store.opened(f"{results}/{file.path}") as stored:
+            with file.opened() as stored:
                 frames.append(stored.array("features"))
                 positions = stored.array("positions")
             phone_of = np.array([numbers.get(phone, -1) for phone in labels.phones] + [-1])

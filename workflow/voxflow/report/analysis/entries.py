@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from voxflow.config.system import System
-from voxflow.pipeline.plan.studies import Experiment, StudyPlan
 from voxflow.report.analysis.names import main_columns, other_columns, system_names
+from voxflow.report.analysis.studies import Experiment, StudyPlan
 
 
 @dataclass(slots=True)
@@ -21,9 +21,7 @@ class Entry:
 
 
 def _without_size(system: System) -> System:
-    return (
-        system.model_copy(update={"model": system.model.without(["components"])}) if system.choose else system
-    )
+    return system.model_copy(update={"model": system.model.unsized()}) if system.choose else system
 
 
 def study_entries(plan: StudyPlan) -> list[Entry]:
@@ -38,7 +36,7 @@ def study_entries(plan: StudyPlan) -> list[Entry]:
     entries = []
     for key, others in zip(found, other_columns([systems[key] for key in found]), strict=True):
         for condition, candidates in found[key].items():
-            candidates.sort(key=lambda experiment: experiment.system.model.components)
+            candidates.sort(key=lambda experiment: experiment.system.model.size or 0)
             system = candidates[0].system
             repeats = 1 + max(run.repeat for run in candidates[0].runs)
             entries.append(

@@ -4,19 +4,18 @@ import math
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations, product
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from voxflow.base.machine import in_processes
 from voxflow.config.report import ReportSettings
+from voxflow.config.segment import Segment
 from voxflow.evaluation.intervals import accuracy_intervals, difference_intervals
 from voxflow.evaluation.paired import paired_tests
-from voxflow.pipeline.plan.studies import StudyPlan
 from voxflow.report.analysis.entries import Entry, study_entries
 from voxflow.report.analysis.outcomes import Outcome, Roster, Tally, read_outcome
-from voxflow.report.analysis.scores import WHOLE
+from voxflow.report.analysis.studies import StudyPlan
 from voxflow.report.document import Cell
 from voxflow.report.wording import percent, segment_phrase
 
@@ -31,7 +30,7 @@ class Result(NamedTuple):
 
     entry: Entry
     outcome: Outcome
-    segment: str
+    segment: Segment
 
     @property
     def tally(self) -> Tally:
@@ -93,12 +92,12 @@ class Findings:
         def order(contest: Contest) -> tuple[int, int, bool, int]:
             best = contest.ranked[0]
             condition, segment = self.conditions.index(best.entry.condition), best.segment
-            return condition, -len(contest.ranked), segment not in WHOLE, self.roster.segments.index(segment)
+            return condition, -len(contest.ranked), not segment.whole, self.roster.segments.index(segment)
 
         return min(self.contests, key=order, default=None)
 
     @property
-    def main_segment(self) -> str:
+    def main_segment(self) -> Segment:
         return self.headline.ranked[0].segment if self.headline else self.roster.segments[0]
 
     @property
@@ -115,20 +114,20 @@ class Findings:
         ]
         return max(taken, key=lambda own: int(own[0].tally.total.sum()) // own[0].entry.repeats)
 
-    def where(self, *, segment: str | None = None, condition: str | None = None) -> list[Result]:
+    def where(self, *, segment: Segment | None = None, condition: str | None = None) -> list[Result]:
         return [
             r for r in self.results if segment in (None, r.segment) and condition in (None, r.entry.condition)
         ]
 
     def trials_phrase(self, result: Result) -> str:
         condition = result.entry.condition
-        return segment_phrase(result.segment) + f" ({condition})" * (
-            list(self.plan.study.conditions) != ["all"]
+        return segment_phrase(result.segment) + (
+            f" ({condition})" if list(self.plan.study.conditions) != ["all"] else ""
         )
 
     def key_columns(self) -> list[str]:
         """Those of `Result.key` that are worth showing."""
-        return ["system", *["condition"] * (len(self.conditions) > 1), "segment_s"]
+        return ["system", *(["condition"] if len(self.conditions) > 1 else []), "segment_s"]
 
 
 def _contest(results: list[Result], confidence: float) -> Contest:
@@ -155,10 +154,15 @@ def _contest(results: list[Result], confidence: float) -> Contest:
 
 
 def _trials_key(result: Result) -> tuple[object, ...]:
-    """Equal for the same trials. Windows of other frames are other trials, even if they are as many."""
-    system, windows = result.entry.system, result.segment not in WHOLE
+    """Equal for the same trials. Windows of other kept frames are other trials, even if they are as many."""
+    system, windows = result.entry.system, not result.segment.whole
     counts = (result.tally.clip_total / result.entry.repeats).tobytes()
-    return result.entry.condition, result.segment, counts, windows and system.phone_class
+    return (
+        result.entry.condition,
+        result.segment,
+        counts,
+        windows and (system.phone_class, system.counted_stream is None),
+    )
 
 
 def _set_intervals(results: list[Result], confidence: float) -> None:
@@ -193,11 +197,11 @@ def _overall(findings: Findings) -> Contest | None:
     return _contest(pooled, findings.settings.confidence)
 
 
-def study_findings(plan: StudyPlan, results: Path, settings: ReportSettings, *, workers: int) -> Findings:
+def study_findings(plan: StudyPlan, settings: ReportSettings, *, workers: int) -> Findings:
     roster, entries = Roster(plan), study_entries(plan)
     files = sum(len(run.scores) for experiment in plan.experiments for run in experiment.runs)
     outcomes = in_processes(
-        [partial(read_outcome, entry, roster, results, settings) for entry in entries],
+        [partial(read_outcome, entry, roster, settings) for entry in entries],
         workers=workers if files > _FILES_WORTH_A_FORK else 1,
     )
     rows = [

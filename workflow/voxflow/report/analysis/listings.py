@@ -7,10 +7,11 @@ from itertools import repeat
 import numpy as np
 
 from voxflow.base.arrays import Bools, Float32, Float64, Ints
-from voxflow.pipeline.plan.inputs import Inputs
-from voxflow.pipeline.plan.studies import Run, StudyPlan
+from voxflow.config.segment import JOINED, Segment
+from voxflow.corpus.inputs import Inputs
 from voxflow.report.analysis.entries import Entry
-from voxflow.report.analysis.scores import WHOLE, Scored
+from voxflow.report.analysis.scores import Scored
+from voxflow.report.analysis.studies import Run, StudyPlan
 from voxflow.report.formats import csv_lines, inert
 
 HEADERS = {
@@ -43,14 +44,14 @@ def decision_lines(entry: Entry, run: Run, scored: Scored, speakers: Sequence[st
         files = np.flatnonzero(totals)
         correct = np.bincount(trials["file"], scored.hits(segment)).astype(int)[files]
         details: list[Sequence[object]] = [[""] * len(files)] * 3
-        if segment in WHOLE:
+        if segment.whole:
             decisions = trials["decision"]
             details = [[rank or "" for rank in trials["rank"].tolist()]]
             details += [_decimals(scores, 4) for scores in scored.scores[segment].T]
         else:
             decisions = _commonest(trials["file"], trials["decision"], speakers=len(speakers))
         shared = (inert(entry.name), inert(entry.condition), segment, run.fold + 1, run.repeat + 1)
-        who = names[scored.file_speakers[files]], repeat("") if segment == "joined" else utterances[files]
+        who = names[scored.file_speakers[files]], repeat("") if segment == JOINED else utterances[files]
         counts = correct.tolist(), totals[files].tolist()
         lines.append(
             csv_lines(zip(*map(repeat, shared), *who, names[decisions], *counts, *details, strict=False))
@@ -61,7 +62,7 @@ def decision_lines(entry: Entry, run: Run, scored: Scored, speakers: Sequence[st
 def speaker_lines(
     entry: Entry,
     speakers: Sequence[str],
-    counts: Mapping[str, tuple[Ints, Ints, Ints]],
+    counts: Mapping[Segment, tuple[Ints, Ints, Ints]],
     modelled: Bools,
     durations_s: tuple[Float32, Float32],
 ) -> bytes:

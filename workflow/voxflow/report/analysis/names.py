@@ -4,8 +4,7 @@ import functools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from voxflow.config.features import FrontEnd
-from voxflow.config.model import Model
+from voxflow.config.kinds import Kind
 from voxflow.config.sweep import make_system
 from voxflow.config.system import Limit, System
 
@@ -14,7 +13,6 @@ CHOSEN = "chosen"
 _UNSET = "unset"
 _ALWAYS_NAMED = ("norm", "enroll_on")
 """Without these, a name would credit the model with what they bring."""
-_IN_MAIN_COLUMNS = {"features.kind", "features.coefficients", "model.kind", "model.components"}
 
 
 def setting_text(value: Any) -> str:
@@ -24,7 +22,7 @@ def setting_text(value: Any) -> str:
 
 
 @functools.cache
-def used_settings(part: FrontEnd | Model) -> dict[str, Any]:
+def used_settings(part: Kind) -> dict[str, Any]:
     """The settings that have an effect: those whose change `effective` does not undo."""
     return {
         name: value
@@ -55,7 +53,13 @@ def _settings(system: System) -> dict[str, str]:
         parts["picker"] = system.picker.model_dump(exclude={"features"})
         parts["picker.features"] = used_settings(system.picker.features)
     flat |= {f"{prefix}.{name}": value for prefix, own in parts.items() for name, value in own.items()}
-    return {name: setting_text(value) for name, value in flat.items() if name not in _IN_MAIN_COLUMNS}
+    main = (
+        "features.kind",
+        f"features.{system.features.size_setting}",
+        "model.kind",
+        f"model.{system.model.size_setting}",
+    )
+    return {name: setting_text(value) for name, value in flat.items() if name not in main}
 
 
 def _differing(settings: Sequence[Mapping[str, str]]) -> list[str]:
@@ -78,7 +82,9 @@ def main_columns(system: System) -> dict[str, str]:
         "features": _joined(stream.features.name for stream in streams),
         "phone_class": system.phone_class,
         "model": system.recipe or _joined(stream.model.kind for stream in streams),
-        "components": CHOSEN if system.choose else _joined(stream.model.components for stream in streams),
+        "components": CHOSEN
+        if system.choose
+        else _joined(own.model.size for own in streams if own.model.size),
     }
 
 
@@ -104,7 +110,7 @@ def _limit_words(limit: Limit) -> list[str]:
         words = [f"{limit.train_s:g}/{limit.test_s:g}s"]
     else:
         words = [f"{side}<={s:g}s" for side, s in (("train", limit.train_s), ("test", limit.test_s)) if s]
-    return words + ["equal"] * bool(limit.equal_among)
+    return [*words, "equal"] if limit.equal_among else words
 
 
 def _stem(system: System, *, merged: bool) -> str:
@@ -117,7 +123,8 @@ def _stem(system: System, *, merged: bool) -> str:
         words = [system.recipe or system.features.name, f"{system.model.kind}-{CHOSEN}"]
     elif system.choose:
         words = [system.recipe or system.features.name, system.model.name, "candidate"]
-    words += [system.phone_class] * (system.phone_class != "all")
+    if system.phone_class != "all":
+        words.append(system.phone_class)
     return " ".join(words + _limit_words(system.limit))
 
 

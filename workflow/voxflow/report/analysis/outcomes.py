@@ -1,20 +1,21 @@
 """Reducing an entry's score files, run by run, to the counts that the report needs."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from voxflow.base.arrays import Bools, Float32, Ints
+from voxflow.base.store import File
 from voxflow.config.report import ReportSettings
+from voxflow.config.segment import FILE, Segment
 from voxflow.corpus.clips import Clip
 from voxflow.evaluation import detection
-from voxflow.pipeline.plan.studies import Run, StudyPlan
-from voxflow.pipeline.plan.tasks import File
 from voxflow.report.analysis.entries import Entry
 from voxflow.report.analysis.listings import decision_lines, speaker_lines
-from voxflow.report.analysis.scores import WHOLE, Scored, read_scores
+from voxflow.report.analysis.scores import Scored, read_scores
+from voxflow.report.analysis.studies import Run, StudyPlan
+from voxflow.system.windows import STEP_S
 
 MOST_IMPOSTOR_SCORES = 4_000_000
 CONFUSED_PAIRS = 20
@@ -34,7 +35,7 @@ class Roster:
         self.clip_places = {key: k for k, key in enumerate(clips)}
         self.clip_speakers = np.array([self.places[clip.speaker] for clip in self.clips])
         self.test_s = sum(clip.duration_s for clip in self.clips)
-        self.segments = list(dict.fromkeys(plan.study.segment_s))
+        self.segments = plan.study.segment_s
 
     def by_speaker(self, counts: Ints) -> Ints:
         """(clips,) -> (speakers,)"""
@@ -44,7 +45,7 @@ class Roster:
         return [self.speakers[k] for k in np.flatnonzero(which)]
 
 
-class Verification(NamedTuple):
+class Detection(NamedTuple):
     targets: int
     impostors: int
     equal_error: float
@@ -72,7 +73,7 @@ class Tally:
     """The commonest errors: true speaker, decision, trials."""
     by_run: list[tuple[int, int]]
     """Correct and total."""
-    verification: Verification | None
+    verification: Detection | None
     interval: tuple[float, float] = (np.nan, np.nan)
     """In percent; set once the whole study is read."""
 
@@ -92,7 +93,7 @@ class Choice(NamedTuple):
 
 @dataclass(slots=True)
 class Outcome:
-    tallies: dict[str, Tally]
+    tallies: dict[Segment, Tally]
     unmodelled: Bools
     """(speakers,): without a model in some run."""
     train_s: Float32
@@ -107,7 +108,7 @@ class Outcome:
 @dataclass(slots=True)
 class _Counter:
     roster: Roster
-    segment: str
+    segment: Segment
     by_run: Ints
     sums: dict[str, Ints] = field(default_factory=dict)
     errors: list[tuple[Ints, Ints]] = field(default_factory=list)
@@ -131,17 +132,17 @@ class _Counter:
             self.sums[name] = np.bincount(values, minlength=length) + self.sums.get(name, 0)
         self.errors.append(np.unique(truths[wrong] * speakers + decisions[wrong], return_counts=True))
         self.by_run[run] += hits.sum(), len(hits)
-        if self.segment in WHOLE:
+        if self.segment.whole:
             self.whole.append((scored.scores[self.segment], hits, scored.impostors[self.segment]))
 
-    def _verification(self, target_prior: float) -> Verification | None:
+    def _verification(self, target_prior: float) -> Detection | None:
         if not any(len(impostors) for _, _, impostors in self.whole):
             return None
         scores, hits, impostors = map(np.concatenate, zip(*self.whole, strict=True))
         own, strangers = scores[:, 0], scores[np.isfinite(scores[:, 1]), 1]
         claims = detection.error_curve(own, impostors)
         open_set = detection.error_curve(np.where(hits, own, np.nan), strangers)
-        return Verification(
+        return Detection(
             len(own),
             len(impostors),
             detection.equal_error_rate(claims),
@@ -171,29 +172,29 @@ class _Counter:
         )
 
 
-def _choose(entry: Entry, number: int, results: Path) -> tuple[Run, list[Choice]]:
+def _choose(entry: Entry, number: int) -> tuple[Run, list[Choice]]:
     """The run of the size that did best on held-out training files; the smallest, on a tie."""
     runs = [experiment.runs[number] for experiment in entry.candidates]
     if not entry.system.choose:
         return runs[0], []
     speakers = np.arange(len(runs[0].enrolment.speakers))
-    hits = [read_scores(run.validation, ["file"], results, speakers=speakers).hits("file") for run in runs]
+    hits = [read_scores(run.validation, [FILE], speakers=speakers).hits(FILE) for run in runs]
     best = int(np.argmax([own.sum() for own in hits]))
     return runs[best], [
-        Choice(run.enrolment.system.model.components, int(own.sum()), len(own), k == best)
+        Choice(run.enrolment.system.model.size or 0, int(own.sum()), len(own), k == best)
         for k, (run, own) in enumerate(zip(runs, hits, strict=True))
     ]
 
 
 def _batches(run: Run, roster: Roster) -> list[list[File]]:
     """Score files in groups of a bounded size, so that hours of windows take little memory."""
-    windows = sum(segment not in WHOLE for segment in roster.segments)
-    trials = windows * run.enrolment.system.frames_in(roster.test_s)
+    windows = sum(not segment.whole for segment in roster.segments)
+    trials = windows * round(roster.test_s / min(STEP_S, run.enrolment.system.frame_s))
     size = max(1, len(run.scores) // (1 + trials // _TRIALS_AT_ONCE))
     return [run.scores[start : start + size] for start in range(0, len(run.scores), size)]
 
 
-def read_outcome(entry: Entry, roster: Roster, results: Path, settings: ReportSettings) -> Outcome:
+def read_outcome(entry: Entry, roster: Roster, settings: ReportSettings) -> Outcome:
     speakers, runs = len(roster.speakers), len(entry.candidates[0].runs)
     most_scores = len(roster.clips) * min(speakers, 1000) * entry.repeats
     step = -(-most_scores // MOST_IMPOSTOR_SCORES)
@@ -201,10 +202,10 @@ def read_outcome(entry: Entry, roster: Roster, results: Path, settings: ReportSe
     models, train_frames, test_frames, tested = np.zeros((4, speakers))
     choices, decisions = [], []
     for number in range(runs):
-        run, choice = _choose(entry, number, results)
+        run, choice = _choose(entry, number)
         enrolled = np.array([roster.places[speaker] for speaker in run.enrolment.speakers])
         for files in _batches(run, roster):
-            scored = read_scores(files, roster.segments, results, speakers=enrolled, impostor_step=step)
+            scored = read_scores(files, roster.segments, speakers=enrolled, impostor_step=step)
             owners = scored.file_speakers
             keys = zip(owners.tolist(), scored.utterances, strict=True)
             clips = np.array([roster.clip_places[roster.speakers[owner], name] for owner, name in keys])
@@ -217,7 +218,7 @@ def read_outcome(entry: Entry, roster: Roster, results: Path, settings: ReportSe
         train_frames[enrolled] += scored.train_frames
         choices += [choice] if choice else []
     tallies = {counter.segment: counter.tally(settings) for counter in counters}
-    frame_s = entry.system.streams[0].features.hop_ms / 1000
+    frame_s = entry.system.frame_s
     train_s = (frame_s * train_frames / runs).astype(np.float32)
     test_s = (frame_s * test_frames / np.where(tested, tested, np.nan)).astype(np.float32)
     counts = {segment: (own.correct, own.total, own.undecided) for segment, own in tallies.items()}

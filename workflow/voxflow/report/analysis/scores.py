@@ -3,18 +3,14 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from voxflow.base import store
 from voxflow.base.arrays import Float32, Ints
-from voxflow.pipeline.plan.tasks import File
-
-WHOLE = ("file", "joined")
-"""The segments whose scores are stored."""
+from voxflow.base.store import File
+from voxflow.config.segment import Segment
 
 
 @dataclass(slots=True)
@@ -26,29 +22,29 @@ class Scored:
     file_frames: Ints
     train_frames: Ints
     modelled: Ints
-    trials: dict[str, NDArray[Any]]
+    trials: dict[Segment, NDArray[Any]]
     """By segment: `TRIAL` records in the order of the files."""
-    scores: dict[str, Float32]
+    scores: dict[Segment, Float32]
     """By whole segment: (trials, 2) with the true speaker's score and the best other's."""
-    impostors: dict[str, Float32]
+    impostors: dict[Segment, Float32]
     """By whole segment: other speakers' scores, flat."""
 
-    def hits(self, segment: str) -> NDArray[np.bool_]:
+    def hits(self, segment: Segment) -> NDArray[np.bool_]:
         trials = self.trials[segment]
         return trials["decision"] == self.file_speakers[trials["file"]]
 
 
 def read_scores(
-    files: Sequence[File], segments: Sequence[str], results: Path, *, speakers: Ints, impostor_step: int = 1
+    files: Sequence[File], segments: Sequence[Segment], *, speakers: Ints, impostor_step: int = 1
 ) -> Scored:
     """`speakers` has each enrolled speaker's number in the study. Every `impostor_step`-th score is kept."""
     utterances: list[str] = []
     owners, frames = [], []
-    trials: dict[str, list[NDArray[Any]]] = {segment: [] for segment in segments}
-    scores: dict[str, list[Float32]] = {segment: [] for segment in segments if segment in WHOLE}
-    impostors: dict[str, list[Float32]] = {segment: [] for segment in scores}
+    trials: dict[Segment, list[NDArray[Any]]] = {segment: [] for segment in segments}
+    scores: dict[Segment, list[Float32]] = {segment: [] for segment in segments if segment.whole}
+    impostors: dict[Segment, list[Float32]] = {segment: [] for segment in scores}
     for number, file in enumerate(files):
-        with store.opened(f"{results}/{file.path}") as stored:
+        with file.opened() as stored:
             if number == 0:
                 train_frames, modelled = stored.array("train_frames"), stored.array("modelled")
             for segment, found in trials.items():
@@ -63,7 +59,7 @@ def read_scores(
             frames.append(stored.array("file_frames"))
             utterances += json.loads(stored.text("utterances"))
 
-    def joined(parts: dict[str, list[NDArray[Any]]]) -> dict[str, NDArray[Any]]:
+    def joined(parts: dict[Segment, list[NDArray[Any]]]) -> dict[Segment, NDArray[Any]]:
         return {segment: np.concatenate(parts.pop(segment)) for segment in list(parts)}
 
     records = joined(trials)

@@ -1,18 +1,14 @@
 """Accuracy by system, segment length, condition, fold and repeat."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from voxflow.report.analysis.findings import Findings, Result
-from voxflow.report.analysis.scores import WHOLE
 from voxflow.report.display import plotting
 from voxflow.report.document import Block, Cell, Chart, Row, Table
 from voxflow.report.wording import level, percent, segment_heading, segment_phrase
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 FIGURES = ["correct", "total", "accuracy", "ci_low", "ci_high"]
 _MOST_CONDITIONS = 40
@@ -36,9 +32,9 @@ def accuracy_table(findings: Findings) -> Table:
     return Table(
         "accuracy",
         "Accuracy of every system",
-        f"With {interval_words(findings)}." + " Folds and repeats are pooled." * pooled,
+        f"With {interval_words(findings)}." + (" Folds and repeats are pooled." if pooled else ""),
         rows,
-        shown=[*findings.key_columns(), *["group"] * ("group" in rows[0]), *FIGURES],
+        shown=[*findings.key_columns(), *(["group"] if "group" in rows[0] else []), *FIGURES],
         folded=len(findings.conditions) * len(findings.roster.segments) > 1,
     )
 
@@ -66,9 +62,7 @@ def _matrix(
 
 
 def segment_blocks(findings: Findings) -> list[Block]:
-    segments = sorted(
-        findings.roster.segments, key=lambda s: (WHOLE.index(s) + 1, 0) if s in WHOLE else (0, float(s))
-    )
+    segments = sorted(findings.roster.segments, key=lambda segment: (segment.seconds, segment))
     if len(segments) < 2 or findings.headline is None:
         return []
     condition = findings.headline.ranked[0].entry.condition
@@ -77,7 +71,7 @@ def segment_blocks(findings: Findings) -> list[Block]:
     named = plotting.spanning(systems, plotting.MOST_SERIES)
     barred = len(named) if len(named) <= _MOST_BARRED else 1
 
-    def draw(figure: "Figure") -> None:
+    def draw(figure: Figure) -> None:
         legend = [(name, plotting.series_style(k)) for k, (name, _) in enumerate(named)]
         (axes,) = plotting.panels(figure, [2.5], legend=legend)
         places = np.arange(len(segments))
@@ -95,12 +89,13 @@ def segment_blocks(findings: Findings) -> list[Block]:
         limit = plotting.lowest_limit([result for _, own in named[:barred] for result in own])
         plotting.percent_axis(axes, lowest=np.nanmin([limit, *(100 * r.tally.rate for r in results)]))
 
-    where = f" Condition: {condition}." * (len(findings.conditions) > 1)
-    classes = " A class system's window holds that many seconds of its class." * any(
-        result.entry.system.phone_class != "all" and result.segment not in WHOLE for result in results
+    where = f" Condition: {condition}." if len(findings.conditions) > 1 else ""
+    by_class = any(own.entry.system.phone_class != "all" and not own.segment.whole for own in results)
+    classes = " A class system's window holds that many seconds of its class." if by_class else ""
+    bars = f"Bars are {interval_words(findings)}" + (
+        ", for the first system only" if barred < len(named) else ""
     )
-    bars = f"Bars are {interval_words(findings)}" + ", for the first system only" * (barred < len(named))
-    grey = " Further systems are grey." * (len(systems) > len(named))
+    grey = " Further systems are grey." if len(systems) > len(named) else ""
     title = "Accuracy against segment length"
     return [
         Chart("segments", title, f"{bars}.{grey}{classes}{where}", draw),
@@ -115,7 +110,7 @@ def condition_blocks(findings: Findings) -> list[Block]:
     systems = _by_system(results)
     named, conditions = list(systems)[: len(plotting.COLOURS)], findings.conditions[:_MOST_CONDITIONS]
 
-    def draw(figure: "Figure") -> None:
+    def draw(figure: Figure) -> None:
         legend = [(name, plotting.series_style(k, line=False)) for k, name in enumerate(named)]
         labels = [plotting.short(condition, 32) for condition in conditions]
         height = len(conditions) * (0.16 + 0.06 * len(named))
@@ -132,8 +127,8 @@ def condition_blocks(findings: Findings) -> list[Block]:
         plotting.percent_axis(axes, lowest=plotting.lowest_limit(results), horizontal=True)
 
     title, trials = "Accuracy by condition", f"On {segment_phrase(findings.main_segment)}"
-    some = f" The {len(named)} systems with the best mean are drawn." * (len(named) < len(systems))
-    some += f" The first {len(conditions)} conditions are drawn." * (conditions != findings.conditions)
+    some = f" The {len(named)} systems with the best mean are drawn." if len(named) < len(systems) else ""
+    some += f" The first {len(conditions)} conditions are drawn." if conditions != findings.conditions else ""
     return [
         _matrix(
             "conditions", title, f"{trials}, in percent.", results, lambda result: result.entry.condition
@@ -155,7 +150,7 @@ def repeat_tables(findings: Findings) -> list[Table]:
             "min": min(rates, default=None),
             "max": max(rates, default=None),
         }
-        spreads += [result.key() | spread] * (len(counts) > 1)
+        spreads += [result.key() | spread] if len(counts) > 1 else []
         for run, (correct, total) in zip(result.entry.candidates[0].runs, counts, strict=True):
             own = {"correct": correct, "total": total, "accuracy": percent(correct, total)}
             runs.append(result.key() | {"fold": run.fold + 1, "repeat": run.repeat + 1} | own | spread)

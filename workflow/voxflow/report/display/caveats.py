@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from voxflow.base.arrays import Bools
+from voxflow.config.segment import FILE
+from voxflow.corpus.inputs import Inputs
 from voxflow.evaluation.splits import shares
-from voxflow.pipeline.plan.inputs import Inputs
 from voxflow.report.analysis.findings import Findings, Result
-from voxflow.report.analysis.scores import WHOLE
 from voxflow.report.display.corpus import relative
 from voxflow.report.wording import counted, either, named
 
@@ -19,7 +19,8 @@ _LEAST_VICTIMS = 3
 
 
 def corpus_caveats(inputs: Inputs) -> list[str]:
-    notes = [SYNTHETIC] * inputs.corpus.synthetic + [AUTOMATIC] * (inputs.settings.labels == "auto")
+    marks = {SYNTHETIC: inputs.corpus.synthetic, AUTOMATIC: inputs.settings.labels == "auto"}
+    notes = [text for text, applies in marks.items() if applies]
     if paths := list(dict.fromkeys(relative(problem.path, inputs) for problem in inputs.audit.left_out)):
         notes.append(f"Left out {counted(len(paths), 'file')}: {named(paths, most=5)}.")
     if inputs.audit.problems:
@@ -71,9 +72,10 @@ def _causes(result: Result, tested: Bools) -> Iterator[tuple[str, Bools]]:
     """Each way to have nothing to score, with its speakers. `{}` stands for the window lengths."""
     tally, unmodelled = result.tally, result.outcome.unmodelled
     yield "No model (too little training speech), so their trials are misses", unmodelled
-    if result.segment not in WHOLE:
+    if not result.segment.whole:
         yield "Too little test speech for {} s windows, so no trial", tested & (tally.total == 0)
-    elif result.segment == "file" and result.entry.system.limit.test_s:
+        yield "Windows of {} s that lie in a trimmed pause are misses", ~unmodelled & (tally.undecided > 0)
+    elif result.segment == FILE and result.entry.system.limit.test_s:
         yield "Test files left without a frame under a limit are misses", ~unmodelled & (tally.undecided > 0)
     else:
         yield "Trials without a frame to score are misses", ~unmodelled & (tally.undecided > 0)
@@ -104,7 +106,7 @@ def _gaps(findings: Findings) -> Iterator[str]:
         systems = list(dict.fromkeys(result.entry.name for result in results))
         conditions = list(dict.fromkeys(result.entry.condition for result in results))
         where = named(systems) if len(systems) < 3 else f"one or more of {len(systems)} systems"
-        where += f", in {named(conditions, most=4)}" * (len(conditions) < len(tested))
+        where += f", in {named(conditions, most=4)}" if len(conditions) < len(tested) else ""
         lengths = [segment for segment in roster.segments if any(r.segment == segment for r in results)]
         affected = named(roster.names(np.any([which for _, which in cases], axis=0)))
         yield f"{cause.format(either(lengths))}: {affected} (under {where}; see speakers.csv)."
@@ -131,12 +133,11 @@ def _magnets(findings: Findings) -> Iterator[str]:
     yield (
         f"The model of {speakers[top]} draws most errors: {won[top]:,} of {won.sum():,} under "
         f"{worst.entry.name} on {findings.trials_phrase(worst)}. "
-        + f"One model ({others}) also does so in {counted(cases, 'other case')}. " * bool(cases)
+        + (f"One model ({others}) also does so in {counted(cases, 'other case')}. " if cases else "")
         + "Check the training audio, or whether the test audio is unlike all of it."
     )
 
 
 def study_caveats(findings: Findings) -> list[str]:
-    sessions = session_caveat(findings)
-    notes = [*findings.plan.notes, *_unknown_comparisons(findings), *[sessions] * bool(sessions)]
+    notes = [*findings.plan.notes, *_unknown_comparisons(findings), *filter(None, [session_caveat(findings)])]
     return [*notes, *_gaps(findings), *_magnets(findings)]

@@ -2,18 +2,15 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from voxflow.report.analysis.findings import Findings, Result
 from voxflow.report.display import plotting
 from voxflow.report.display.accuracy import FIGURES, interval_words
 from voxflow.report.document import Block, Cell, Chart, Row, Table
 from voxflow.report.wording import segment_phrase
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 MOST_PANELS = 8
 _SIDES = {"train_s": "Training", "test_s": "Test"}
@@ -38,7 +35,7 @@ def _families(results: Sequence[Result], *, free: Sequence[str] = ()) -> list[Fa
     found: dict[str, Family] = {}
     for result in results:
         system = result.entry.system
-        model = system.model.without(["components"] * (system.group not in mixed or bool(system.choose)))
+        model = system.model.unsized() if system.group not in mixed or system.choose else system.model
         common = system.model_copy(
             update={"phone_class": "", "limit": system.limit.without(free), "model": model}
         )
@@ -58,7 +55,7 @@ def _title(family: Family, families: Sequence[Family]) -> str:
 
 
 def _cut_short(count: int) -> str:
-    return f" The first {MOST_PANELS} of {count} comparisons are drawn." * (count > MOST_PANELS)
+    return f" The first {MOST_PANELS} of {count} comparisons are drawn." if count > MOST_PANELS else ""
 
 
 def _class_chart(families: list[Family], caption: str) -> Chart:
@@ -66,7 +63,7 @@ def _class_chart(families: list[Family], caption: str) -> Chart:
     numbers = plotting.class_numbers([r.entry.system.phone_class for family in shown for r in family])
     labels = {name: plotting.short(name, 16) for name in numbers}
 
-    def draw(figure: "Figure") -> None:
+    def draw(figure: Figure) -> None:
         columns = min(2, len(shown))
         heights = [0.24 * max(map(len, shown[k : k + columns])) for k in range(0, len(shown), columns)]
         left_in = plotting.label_room_in([*labels.values()])
@@ -91,7 +88,7 @@ def _duration_chart(side: str, families: list[Family], caption: str) -> Chart:
     numbers = plotting.class_numbers([r.entry.system.phone_class for family in shown for r in family])
     styles = {name: plotting.series_style(number) for name, number in numbers.items()}
 
-    def draw(figure: "Figure") -> None:
+    def draw(figure: Figure) -> None:
         columns = min(2, len(shown))
         heights = [2.1] * -(-len(shown) // columns)
         grid = plotting.panels(figure, heights, columns=columns, count=len(shown), legend=[*styles.items()])
@@ -114,12 +111,12 @@ def _duration_table(findings: Findings, results: Sequence[Result]) -> Table:
     rows: list[Row] = []
     for result in results:
         system, outcome = result.entry.system, result.outcome
-        hop_s, short = system.streams[0].features.hop_ms / 1000, np.zeros(len(outcome.train_s), bool)
+        hop_s, short = system.frame_s, np.zeros(len(outcome.train_s), bool)
         for limit_s, used_s in (
             (system.limit.train_s, outcome.train_s),
             (system.limit.test_s, outcome.test_s),
         ):
-            short |= used_s < hop_s * (system.frames_in(limit_s) - 0.01) if limit_s else False
+            short |= used_s < hop_s * (round(limit_s / hop_s) - 0.01) if limit_s else False
         limits = {"train_limit_s": system.limit.train_s, "test_limit_s": system.limit.test_s}
         counts = {
             "speakers_under_limit": int(short.sum()),

@@ -6,7 +6,7 @@ from statistics import median
 from voxflow.base.errors import Problem
 from voxflow.base.naming import natural_key
 from voxflow.corpus.audit import summarize
-from voxflow.pipeline.plan.inputs import Inputs
+from voxflow.corpus.inputs import Inputs
 from voxflow.report.document import Block, Note, Row, Table
 from voxflow.report.wording import counted, named
 
@@ -49,7 +49,9 @@ def _facts(inputs: Inputs) -> Table:
         "Layout": inputs.corpus.layout,
         "Audio per speaker, median": spread([*seconds.values()]),
         "Length of a recording, median": spread([clip.duration_s for clip in clips]),
-        "Sample rate": named([f"{rate} Hz" + f" ({count:,})" * (len(rates) > 1) for rate, count in rates]),
+        "Sample rate": named(
+            [f"{rate} Hz" + (f" ({count:,})" if len(rates) > 1 else "") for rate, count in rates]
+        ),
         "Phone labels": _labels(inputs),
     }
     for field in sorted({name for clip in clips for name in clip.utterance.fields}):

@@ -7,14 +7,16 @@ from importlib.metadata import version
 import yaml
 
 from voxflow.config.run import Config
+from voxflow.config.segment import FILE, JOINED
 from voxflow.config.system import System
 from voxflow.corpus.clips import Clip
+from voxflow.corpus.inputs import Inputs
 from voxflow.evaluation.intervals import DRAWS
-from voxflow.pipeline.plan.inputs import Inputs
+from voxflow.models import FrameModel
 from voxflow.report.analysis.findings import Findings
-from voxflow.report.analysis.scores import WHOLE
 from voxflow.report.display.descriptions import degradation_phrase, system_paragraphs
 from voxflow.report.wording import either, level
+from voxflow.system.windows import STEP_S
 
 _LIBRARIES = ("voxflow", "snakemake", "numpy", "scipy", "numba", "soundfile", "soxr", "h5py", "matplotlib")
 
@@ -35,7 +37,7 @@ def _options(systems: list[System], inputs: Inputs) -> Iterator[str]:
     if any(system.limit.equal_among for system in systems):
         yield "In equal comparisons, a speaker kept no more frames of any class than of the scarcest."
     if any(system.fuse for system in systems):
-        yield "Fused systems summed their streams' weighted frame scores."
+        yield "Fused systems summed their streams' weighted scores."
     if norms := [f"{system.norm.upper()}-norm" for system in systems if system.norm != "none"]:
         yield f"Where scores were normalised ({either(norms)}), the enrolled speakers were the cohort."
     if any(system.choose for system in systems):
@@ -45,7 +47,7 @@ def _options(systems: list[System], inputs: Inputs) -> Iterator[str]:
 def _amount(by_speaker: list[list[Clip]]) -> str:
     seconds = sum(clip.duration_s for clips in by_speaker for clip in clips) / len(by_speaker)
     files = round(sum(map(len, by_speaker)) / len(by_speaker), 1)
-    return f"{seconds:.1f} s in {files:g} file{'s' * (files != 1)}"
+    return f"{seconds:.1f} s in {files:g} file{'' if files == 1 else 's'}"
 
 
 def _data(findings: Findings, inputs: Inputs) -> Iterator[str]:
@@ -55,7 +57,7 @@ def _data(findings: Findings, inputs: Inputs) -> Iterator[str]:
     told: dict[str, list[str]] = {}
     for condition, folds in plan.divisions.items():
         train, test = (_amount([roles[side] for own in folds for roles in own.values()]) for side in (0, 1))
-        rotated = f", in each of {len(folds)} folds" * (len(folds) > 1)
+        rotated = f", in each of {len(folds)} folds" if len(folds) > 1 else ""
         told.setdefault(f"trained on a mean of {train} and was tested on {test}{rotated}", []).append(
             condition
         )
@@ -68,15 +70,20 @@ def _data(findings: Findings, inputs: Inputs) -> Iterator[str]:
             yield f"Under {condition}, the test audio was degraded ({degradation_phrase(how)})."
 
 
-def _trials(findings: Findings) -> Iterator[str]:
+def _trials(findings: Findings, systems: list[System]) -> Iterator[str]:
     segments, study = findings.roster.segments, findings.plan.study
-    kinds = ["each test file"] * ("file" in segments) + ["a speaker's test files joined"] * (
-        "joined" in segments
-    )
-    if windows := [segment for segment in segments if segment not in WHOLE]:
+    wholes = {FILE: "each test file", JOINED: "a speaker's test files joined"}
+    kinds = [text for segment, text in wholes.items() if segment in segments]
+    if windows := [segment for segment in segments if not segment.whole]:
         where = "across a speaker's test files" if study.join else "within a file"
-        kinds.insert(0, f"each window of {either(windows)} s, advanced by one frame {where}")
-    yield f"A trial was {'; or '.join(kinds)}. The speaker with the best summed frame score won."
+        kinds.insert(0, f"each window of {either(windows)} s {where}")
+    yield f"A trial was {'; or '.join(kinds)}. The speaker with the best score won."
+    if windows and any(system.counted_stream is None for system in systems):
+        yield f"Systems on all frames took the same windows of audio time, {1000 * STEP_S:g} ms apart."
+    if windows and any(system.counted_stream is not None for system in systems):
+        yield "Where frames were selected or silence removed, windows counted kept frames and slid by one."
+    if any(isinstance(stream.model, FrameModel) for system in systems for stream in system.streams):
+        yield "Frame scores were averaged over the trial."
     yield "A trial without a frame, or of a speaker without a model, counted as a miss."
     if any(result.entry.repeats > 1 for result in findings.results):
         yield f"What draws at random was repeated with {study.repeats} seeds, and the trials were pooled."
@@ -87,9 +94,14 @@ def _trials(findings: Findings) -> Iterator[str]:
     )
 
 
-def versions(inputs: Inputs) -> str:
-    names = [*_LIBRARIES, *["pocketsphinx"] * (inputs.settings.labels == "auto")]
-    return ", ".join([*(f"{name} {version(name)}" for name in names), f"Python {platform.python_version()}"])
+def versions(inputs: Inputs, config: Config) -> str:
+    names = [*_LIBRARIES, *(["pocketsphinx"] if inputs.settings.labels == "auto" else [])]
+    kinds = (kind for study in config.selected.values() for system in study.systems for kind in system.kinds)
+    libraries = [
+        *(f"{name} {version(name)}" for name in names),
+        *sorted({own.package for own in kinds} - {""}),
+    ]
+    return ", ".join([*libraries, f"Python {platform.python_version()}"])
 
 
 def methods_paragraphs(findings: Findings, inputs: Inputs, *, seed: int, software: str) -> list[str]:
@@ -98,7 +110,7 @@ def methods_paragraphs(findings: Findings, inputs: Inputs, *, seed: int, softwar
         " ".join(_data(findings, inputs)),
         *system_paragraphs(systems),
         *filter(None, [" ".join(_options(systems, inputs))]),
-        " ".join(_trials(findings)),
+        " ".join(_trials(findings, systems)),
         f"The seed was {seed}. Software: {software}.",
     ]
 

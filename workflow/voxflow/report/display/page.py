@@ -52,9 +52,9 @@ def _table_html(table: Table) -> Markup:
     numeric = {column: formats.is_numeric(table, column) for column in formats.shown_columns(table)}
     lines = ["<thead><tr>"]
     for column, number in numeric.items():
-        style, label = ' class="n"' * number, escape(printable(formats.heading(table, column)))
+        style, label = ' class="n"' if number else "", escape(printable(formats.heading(table, column)))
         lines.append(f'<th scope="col"{style}><button>{label}</button></th>')
-        lines += ['<td class="scale">0 to 100%</td>'] * (column == "ci_high")
+        lines += ['<td class="scale">0 to 100%</td>'] if column == "ci_high" else []
     lines.append("</tr></thead><tbody>")
     for row in table.shown_rows[:MOST_ROWS]:
         lines.append("\n<tr>")

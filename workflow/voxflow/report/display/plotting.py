@@ -4,18 +4,18 @@ import io
 import textwrap
 import warnings
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
+import matplotlib
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from voxflow.report.analysis.findings import Result
 from voxflow.report.display import typeface
 from voxflow.report.document import Chart
 from voxflow.report.wording import printable
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 Item = TypeVar("Item")
 
@@ -88,7 +88,7 @@ def class_numbers(names: Sequence[str]) -> dict[str, int]:
 
 
 def panels(
-    figure: "Figure",
+    figure: Figure,
     heights_in: Sequence[float],
     *,
     columns: int = 1,
@@ -96,15 +96,13 @@ def panels(
     left_in: float = 0.55,
     below_in: float = 0.45,
     legend: Sequence[tuple[str, dict[str, Any]]] = (),
-) -> list["Axes"]:
+) -> list[Axes]:
     """Size the figure for rows of these heights. Each panel has its own margins; the legend goes below."""
-    from matplotlib.lines import Line2D
-
     labels = [short(label) for label, _ in legend]
     across = max(1, min(len(labels), int(WIDTH_IN / (label_room_in(labels) + 0.28)))) if labels else 1
     title_in = 0.27
     height = sum(title_in + own + below_in for own in heights_in)
-    height += _STAMP_IN + -(-len(labels) // across) * _LEGEND_ROW_IN + 0.08 * bool(labels)
+    height += _STAMP_IN + -(-len(labels) // across) * _LEGEND_ROW_IN + (0.08 if labels else 0)
     figure.set_size_inches(WIDTH_IN, height)
     found: list[Axes] = []
     top, column_in = height, WIDTH_IN / columns
@@ -130,13 +128,13 @@ def panels(
     return found
 
 
-def titled(axes: "Axes", title: str) -> None:
+def titled(axes: Axes, title: str) -> None:
     """A title made of users' words, shortened to the panel's width."""
     axes.set_title(short(title, int(axes.get_position().width * WIDTH_IN / 0.058)), fontsize=8)
 
 
 def percent_axis(
-    axes: "Axes", *, lowest: float = 0, horizontal: bool = False, label: str = "Accuracy (%)"
+    axes: Axes, *, lowest: float = 0, horizontal: bool = False, label: str = "Accuracy (%)"
 ) -> None:
     """Up to 100, from a round figure under `lowest`."""
     step = next(step for step in (0.5, 1, 2, 5, 10, 20, 25) if 100 - lowest <= 5 * step or step == 25)
@@ -150,7 +148,7 @@ def percent_axis(
 
 
 def plot_accuracy(
-    axes: "Axes",
+    axes: Axes,
     places: Sequence[float],
     results: Sequence[Result],
     style: dict[str, Any],
@@ -178,9 +176,6 @@ def dodged(number: int, count: int) -> float:
 
 def render(chart: Chart, stamp: str) -> tuple[bytes, bytes]:
     """SVG for the page and PDF, with no date in either, and whatever the user's matplotlibrc says."""
-    import matplotlib
-    from matplotlib.figure import Figure
-
     typeface.register()
     defaults: dict[Any, Any] = {
         key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"

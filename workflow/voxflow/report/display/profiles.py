@@ -3,23 +3,18 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.figure import Figure
 
-from voxflow.base import store
 from voxflow.base.arrays import Float64, Ints
 from voxflow.config.base import suggestion
 from voxflow.config.study import ClassProfile
 from voxflow.evaluation.splits import matches
-from voxflow.pipeline.plan.studies import StudyPlan
+from voxflow.report.analysis.studies import StudyPlan
 from voxflow.report.display import plotting
 from voxflow.report.document import Block, Chart, Note, Row, Table
 from voxflow.report.wording import counted, percent
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 @dataclass(slots=True)
@@ -36,7 +31,7 @@ class Profile:
     """By codebook size: that speaker's frames, (size, cluster classes)."""
 
 
-def read_profile(plan: StudyPlan, results: Path) -> Profile | None:
+def read_profile(plan: StudyPlan) -> Profile | None:
     """On the first fold of the first condition."""
     settings = plan.study.class_profile
     if not (settings and plan.profiles):
@@ -47,7 +42,7 @@ def read_profile(plan: StudyPlan, results: Path) -> Profile | None:
     )
     seconds, variances, picked = [], [], []
     for speaker, file in plan.profiles.items():
-        with store.opened(f"{results}/{file.path}") as stored:
+        with file.opened() as stored:
             rows = {name: k for k, name in enumerate(json.loads(stored.text("utterances")))}
             own, roles = stored.array("seconds"), division[speaker]
             seconds.append([own[[rows[clip.name] for clip in clips]].sum(axis=0) for clips in roles])
@@ -99,7 +94,7 @@ def cluster_blocks(
     numbers = plotting.class_numbers(profile.cluster_classes)
     colours = {own: plotting.series_style(number)["color"] for own, number in numbers.items()}
 
-    def draw(figure: "Figure") -> None:
+    def draw(figure: Figure) -> None:
         legend = [(own, {"color": colour, "marker": "s", "linestyle": ""}) for own, colour in colours.items()]
         columns = min(2, len(profile.clusters))
         heights = [1.15] * -(-len(profile.clusters) // columns)

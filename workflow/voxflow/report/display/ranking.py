@@ -1,17 +1,13 @@
 """Beyond the first guess: short lists (CMC) and accuracy against population size."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
+from matplotlib.figure import Figure
 
 from voxflow.base.arrays import Ints
 from voxflow.evaluation.ranks import cumulative_match, population_accuracy
 from voxflow.report.analysis.findings import Findings
 from voxflow.report.display import plotting
 from voxflow.report.document import Block, Chart, Row, Table
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 TOP = (1, 2, 3, 5, 10, 20)
 _ROUND = np.outer(10 ** np.arange(6), [1, 2, 5]).ravel()
@@ -24,7 +20,7 @@ def _round_sizes(speakers: int) -> Ints:
 def _chart(findings: Findings) -> Chart:
     speakers, shown = len(findings.roster.speakers), plotting.spanning(findings.featured, 6)
 
-    def draw(figure: "Figure") -> None:
+    def draw(figure: Figure) -> None:
         legend = [(r.entry.name, plotting.series_style(k, marker=speakers < 10)) for k, r in enumerate(shown)]
         cmc, population = plotting.panels(figure, [2.1], columns=2, legend=legend)
         sizes = np.unique(np.geomspace(1, speakers, 80).round().astype(int))
@@ -44,7 +40,11 @@ def _chart(findings: Findings) -> Chart:
         population.set(title="Population size", xlabel="Enrolled speakers")
         plotting.percent_axis(population, lowest=lowest)
 
-    some = f", for {len(shown)} systems from the best to the worst" * (len(shown) < len(findings.featured))
+    some = (
+        f", for {len(shown)} systems from the best to the worst"
+        if len(shown) < len(findings.featured)
+        else ""
+    )
     caption = (
         f"On {findings.trials_phrase(shown[0])}{some}. The right panel is the exact mean over every smaller "
         "population that holds the true speaker; models are not trained again."

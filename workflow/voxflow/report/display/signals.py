@@ -1,42 +1,46 @@
 """Figures of the method itself: one utterance through the front end, the filter bank, a fitted mixture."""
 
 from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from voxflow.base import store
+from voxflow.audio import read_audio
 from voxflow.base.arrays import Float32
 from voxflow.config.features import FrontEnd
 from voxflow.corpus.clips import Clip
+from voxflow.corpus.inputs import ClassMap, Inputs
 from voxflow.features import extract, filterbanks
-from voxflow.features.framing import place_frames, samples_in
+from voxflow.features.framing import Framed, bin_frequencies, place_frames
+from voxflow.features.mfcc import Mfcc
 from voxflow.labels import Labels
-from voxflow.pipeline.plan.run import ReportTask
-from voxflow.pipeline.plan.studies import StudyPlan
-from voxflow.pipeline.plan.tasks import ClassMap
-from voxflow.pipeline.stages.reading import clip_audio, clip_labels
+from voxflow.report.analysis.studies import StudyPlan
 from voxflow.report.display import plotting
 from voxflow.report.document import Block, Chart
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 LONGEST_EXAMPLE_S = 6
 _LONGEST_READ_S = 120
 _ENVELOPE_POINTS = 700
 
 
+class Example(NamedTuple):
+    """The clip that the report draws."""
+
+    clip: Clip
+    labels: Labels
+
+
 def _audio(clip: Clip, front_end: FrontEnd) -> Float32:
+    span_s = clip.span_s
     if clip.duration_s > _LONGEST_READ_S:
-        clip = replace(clip, duration_s=_LONGEST_READ_S, offset_s=clip.offset_s or 0)
-    return clip_audio(clip, rate=front_end.rate)
+        span_s = replace(clip, duration_s=_LONGEST_READ_S, offset_s=clip.offset_s or 0).span_s
+    return read_audio(clip.utterance.path, rate=front_end.rate, span_s=span_s)
 
 
 def _draw_labels(
-    axes: "Axes", labels: Labels, classes: ClassMap, colours: dict[str, str], end_s: float
+    axes: Axes, labels: Labels, classes: ClassMap, colours: dict[str, str], end_s: float
 ) -> None:
     class_of = {phone: name for name, phones in classes.items() for phone in phones}
     shown = [own for own in zip(labels.starts_s, labels.ends_s, labels.phones, strict=True) if own[0] < end_s]
@@ -50,19 +54,18 @@ def _draw_labels(
             )
 
 
-def example_chart(task: ReportTask, results: Path) -> Chart:
-    clip = task.example.clip
-    front_end = task.studies[0].experiments[0].runs[0].enrolment.system.streams[0].features
-    labels, rate = clip_labels(task.example, results), front_end.rate
-    removing = (
-        front_end if front_end.silence != "keep" else front_end.model_copy(update={"silence": "remove"})
-    )
+def example_chart(example: Example, plan: StudyPlan, inputs: Inputs) -> Chart:
+    front_end = plan.experiments[0].runs[0].enrolment.system.streams[0].features
+    (clip, labels), rate = example, front_end.rate
+    removing = front_end if isinstance(front_end, Framed) else Mfcc(sample_rate=rate, hop_ms=front_end.hop_ms)
+    if removing.silence == "keep":
+        removing = removing.model_copy(update={"silence": "remove"})
 
-    def draw(figure: "Figure") -> None:
+    def draw(figure: Figure) -> None:
         samples = _audio(clip, front_end)
         features, placed = extract(samples, front_end), place_frames(samples, removing)
-        hop, count = samples_in(front_end.hop_ms, front_end), min(len(samples), LONGEST_EXAMPLE_S * rate)
-        speech = [name for name in task.inputs.classes if name != "silence"] if labels.phones else []
+        hop, count = round(front_end.hop_ms * rate / 1000), min(len(samples), LONGEST_EXAMPLE_S * rate)
+        speech = [name for name in inputs.classes if name != "silence"] if labels.phones else []
         colours = {
             name: plotting.series_style(k)["color"] for name, k in plotting.class_numbers(speech).items()
         }
@@ -80,7 +83,7 @@ def example_chart(task: ReportTask, results: Path) -> Chart:
         wave.set(xlim=(0, count / rate), ylim=(-1.9 if speech else -1.05, 1.05), yticks=[-1, 0, 1])
         wave.set_title("Waveform, on grey where it counts as silence")
         if speech:
-            _draw_labels(wave, labels, task.inputs.classes, colours, count / rate)
+            _draw_labels(wave, labels, inputs.classes, colours, count / rate)
 
         # Each coefficient is standardised, or the first would hide the rest. Dropped frames stay blank.
         frames, columns = features.frames, features.positions // hop
@@ -105,22 +108,21 @@ def example_chart(task: ReportTask, results: Path) -> Chart:
         cepstra.set_title(f"Features ({front_end.name}): red is above a coefficient's mean, blue below")
 
     silence = f"Silence lies at least {removing.silence_db:g} dB under the reference level"
-    silence += "; this front end keeps it." if front_end.silence == "keep" else ", and the grey is dropped."
-    part = f", its first {LONGEST_EXAMPLE_S} s" * (clip.duration_s > LONGEST_EXAMPLE_S)
-    source = "automatic" if task.example.automatic else "the corpus's own"
-    caption = f"{clip.speaker}/{clip.name}{part}, through the first system's front end. {silence}"
+    if isinstance(front_end, Framed):
+        silence += "; this front end keeps it" if front_end.silence == "keep" else ", and the grey is dropped"
+    part = f", its first {LONGEST_EXAMPLE_S} s" if clip.duration_s > LONGEST_EXAMPLE_S else ""
+    source = "automatic" if inputs.settings.labels == "auto" else "the corpus's own"
+    caption = f"{clip.speaker}/{clip.name}{part}, through the first system's front end. {silence}."
     return Chart(
-        "example", "One utterance", caption + f" Phone labels are {source}." * bool(labels.phones), draw
+        "example", "One utterance", caption + (f" Phone labels are {source}." if labels.phones else ""), draw
     )
 
 
-def _filter_chart(front_end: FrontEnd) -> Chart:
-    def draw(figure: "Figure") -> None:
+def _filter_chart(front_end: Mfcc) -> Chart:
+    def draw(figure: Figure) -> None:
         scale, bank = plotting.panels(figure, [1.7], columns=2, left_in=0.65)
-        hz = filterbanks.bin_frequencies(front_end)
-        scale.plot(
-            hz / 1000, filterbanks.hz_to_mel(hz, break_hz=front_end.mel_break_hz), color=plotting.COLOURS[0]
-        )
+        hz = bin_frequencies(front_end)
+        scale.plot(hz / 1000, front_end.mels(hz), color=plotting.COLOURS[0])
         scale.set(title="The mel scale", xlabel="Frequency (kHz)", ylabel="Mel")
         for k, weights in enumerate(filterbanks.filter_bank(front_end)):
             inside = np.convolve(weights > 0, [1, 1, 1], "same") > 0
@@ -136,12 +138,11 @@ def _filter_chart(front_end: FrontEnd) -> Chart:
     )
 
 
-def _mixture_charts(plan: StudyPlan, results: Path) -> list[Chart]:
+def _mixture_charts(plan: StudyPlan) -> list[Chart]:
     experiment = plan.experiments[0]
     enrolment, system = experiment.runs[0].enrolment, experiment.system
     speaker, front_end = enrolment.speakers[0], enrolment.system.streams[0].features
-    with store.opened(f"{results}/{enrolment.models[0][0].speakers[0].path}") as stored:
-        mixture = stored.arrays()
+    mixture = enrolment.environments[0].models[0][0].arrays()
     if (
         system.needs_labels
         or system.limit.changed()
@@ -149,7 +150,7 @@ def _mixture_charts(plan: StudyPlan, results: Path) -> list[Chart]:
     ):
         return []
 
-    def draw(figure: "Figure") -> None:
+    def draw(figure: Figure) -> None:
         clips = plan.divisions[experiment.condition][0][speaker].train[:10]
         frames = np.concatenate([extract(_audio(clip, front_end), front_end).frames for clip in clips])
         for k, axes in enumerate(
@@ -172,10 +173,10 @@ def _mixture_charts(plan: StudyPlan, results: Path) -> list[Chart]:
     return [Chart("mixture", "A fitted mixture", caption, draw)]
 
 
-def method_charts(plan: StudyPlan, results: Path) -> list[Block]:
+def method_charts(plan: StudyPlan) -> list[Block]:
     """Of the study's first system."""
     front_end = plan.experiments[0].runs[0].enrolment.system.streams[0].features
     return [
-        *([_filter_chart(front_end)] if front_end.kind == "mfcc" else []),
-        *_mixture_charts(plan, results),
+        *([_filter_chart(front_end)] if isinstance(front_end, Mfcc) else []),
+        *_mixture_charts(plan),
     ]

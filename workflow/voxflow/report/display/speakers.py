@@ -1,13 +1,14 @@
 """Who is hard to identify: accuracy by speaker, confused pairs, and breakdowns by the corpus's fields."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from voxflow.base.arrays import Ints
 from voxflow.base.naming import natural_key
 from voxflow.config.base import suggestion
+from voxflow.config.segment import JOINED
 from voxflow.evaluation.intervals import accuracy_intervals
 from voxflow.report.analysis.findings import Findings, Result
 from voxflow.report.analysis.outcomes import Roster
@@ -16,18 +17,15 @@ from voxflow.report.display.accuracy import FIGURES, interval_words
 from voxflow.report.document import Block, Chart, Note, Row, Table
 from voxflow.report.wording import named, percent
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
 MOST_NAMED_SPEAKERS = 45
 MOST_VALUES = 30
 HARDEST = 100
 
 
-def speaker_plot(series: Mapping[str, Result], roster: Roster) -> Callable[["Figure"], None]:
+def speaker_plot(series: Mapping[str, Result], roster: Roster) -> Callable[[Figure], None]:
     """Named speakers, from the hardest; or, for many, each series sorted on its own."""
 
-    def draw(figure: "Figure") -> None:
+    def draw(figure: Figure) -> None:
         rates = np.array(
             [100 * r.tally.correct / np.where(r.tally.total, r.tally.total, np.nan) for r in series.values()]
         )
@@ -115,7 +113,7 @@ def _field_rows(findings: Findings, field: str, values: list[str]) -> Iterator[R
     of_speakers = len(set(zip(roster.clip_speakers.tolist(), values, strict=True))) == len(
         set(roster.clip_speakers)
     )
-    results = [result for result in findings.results if of_speakers or result.segment != "joined"]
+    results = [result for result in findings.results if of_speakers or result.segment != JOINED]
     members: dict[str, list[int]] = {}
     for place, value in enumerate(values):
         members.setdefault(value, []).append(place)
@@ -188,7 +186,7 @@ def speaker_blocks(findings: Findings) -> list[Block]:
     if not featured:
         return []
     series = {result.entry.name: result for result in plotting.spanning(featured, 3)}
-    which = ", under the best, the middle and the worst system" * (len(featured) > 3)
+    which = ", under the best, the middle and the worst system" if len(featured) > 3 else ""
     caption = f"On {findings.trials_phrase(featured[0])}{which}."
     return [
         Chart("speakers", "Accuracy by speaker", caption, speaker_plot(series, findings.roster)),

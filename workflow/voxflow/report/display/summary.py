@@ -3,9 +3,9 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from voxflow.pipeline.plan.inputs import Inputs
+from voxflow.config.segment import FILE, JOINED
+from voxflow.corpus.inputs import Inputs
 from voxflow.report.analysis.findings import Findings, Result
-from voxflow.report.analysis.scores import WHOLE
 from voxflow.report.display.caveats import corpus_caveats
 from voxflow.report.display.verdicts import verdict
 from voxflow.report.wording import counted, printable, segment_heading, segment_phrase
@@ -25,7 +25,8 @@ def _wrapped(text: str, *, bullet: str = "") -> str:
 
 def _cell(result: Result, *, counts: bool) -> str:
     correct, total = result.tally.correct.sum(), result.tally.total.sum()
-    return f"{100 * correct / total:.1f}" + f" ({correct}/{total})" * counts if total else "-"
+    rate = f"{100 * correct / total:.1f}" if total else "-"
+    return f"{rate} ({correct}/{total})" if counts and total else rate
 
 
 def _grid(names: Sequence[str], columns: dict[str, list[str]]) -> Iterator[str]:
@@ -61,7 +62,7 @@ def _study_lines(findings: Findings, caveats: Sequence[str]) -> Iterator[str]:
         names = [result.entry.name for result in main[:MOST_SYSTEMS]]
     results = findings.where(segment=findings.main_segment if by_condition else None)
     # Counts go with every rate if they fit, else with those of whole trials, else with none.
-    for with_counts in (findings.roster.segments, WHOLE, ()):
+    for with_counts in (findings.roster.segments, (FILE, JOINED), ()):
         cells: dict[str, dict[str, str]] = {}
         for result in results:
             column = result.entry.condition if by_condition else segment_heading(result.segment)

@@ -26,10 +26,10 @@ def _support(contest: Contest, confidence: float) -> str:
     rivals, near = _rivals(contest, confidence), pairs[0]
     lead = (
         f"It leads {near.second.entry.name} by {near.difference:.1f} points ("
-        f"{'adjusted ' * (len(pairs) > 1)}{p_phrase(near.adjusted)}). "
+        f"{'adjusted ' if len(pairs) > 1 else ''}{p_phrase(near.adjusted)}). "
     )
     if not rivals:
-        sure = "The lead is significant" + " over every other system" * (len(pairs) > 1)
+        sure = "The lead is significant" + (" over every other system" if len(pairs) > 1 else "")
     elif len(pairs) == 1:
         sure = "These trials cannot tell the two apart"
     elif rivals == len(pairs):
@@ -37,7 +37,7 @@ def _support(contest: Contest, confidence: float) -> str:
     else:
         sure = f"These trials cannot tell {rivals} of the {len(pairs)} other systems from the top one"
     picked = "The best is picked on the test set, so its figure is optimistic."
-    return f"{lead * (near.difference > 0)}{sure}. {picked}"
+    return f"{lead if near.difference > 0 else ''}{sure}. {picked}"
 
 
 def _leaders(contest: Contest) -> list[str]:
@@ -79,7 +79,7 @@ def _basis(findings: Findings, best: Result) -> str:
     worst = min(own, key=lambda result: result.tally.rate)
     basis = f"That is over {len(own)} conditions, among {speakers}"
     weakest = f"; {best.entry.name} is weakest in {worst.entry.condition}, with {100 * worst.tally.rate:.1f}%"
-    return f"{basis}{weakest * (worst.tally.rate < 1)}."
+    return f"{basis}{weakest}." if worst.tally.rate < 1 else f"{basis}."
 
 
 def verdict(findings: Findings) -> Verdict:

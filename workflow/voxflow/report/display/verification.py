@@ -1,18 +1,15 @@
 """The same scores as accept-or-reject decisions: verification and open-set identification."""
 
 from statistics import NormalDist
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from voxflow.base.arrays import Float64
 from voxflow.report.analysis.findings import Findings, Result
-from voxflow.report.analysis.outcomes import FALSE_ACCEPTS, Verification
+from voxflow.report.analysis.outcomes import FALSE_ACCEPTS, Detection
 from voxflow.report.display import plotting
 from voxflow.report.document import Block, Chart, Note, Row, Table
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _DET_TICKS = np.array([0.1, 1, 5, 20, 50])
 _DET_LIMITS = np.array([0.0005, 0.7])
@@ -29,7 +26,7 @@ def _deviates(shares: Float64) -> list[float]:
     return [NormalDist().inv_cdf(share) for share in np.clip(shares, _DET_LIMITS[0], 1 - 1e-6).tolist()]
 
 
-def _chart(findings: Findings, scored: list[tuple[Result, Verification]]) -> Chart:
+def _chart(findings: Findings, scored: list[tuple[Result, Detection]]) -> Chart:
     first = min(scored, key=lambda own: (findings.conditions.index(own[0].entry.condition), own[0].segment))[
         0
     ]
@@ -40,7 +37,7 @@ def _chart(findings: Findings, scored: list[tuple[Result, Verification]]) -> Cha
     ]
     shown = plotting.spanning(sorted(alike, key=lambda own: own[1].equal_error), 6)
 
-    def draw(figure: "Figure") -> None:
+    def draw(figure: Figure) -> None:
         legend = [(r.entry.name, plotting.series_style(k, marker=False)) for k, (r, _) in enumerate(shown)]
         det, open_set = plotting.panels(figure, [2.4], columns=2, legend=legend)
         low, high = _deviates(_DET_LIMITS)
@@ -57,7 +54,7 @@ def _chart(findings: Findings, scored: list[tuple[Result, Verification]]) -> Cha
         plotting.percent_axis(open_set, horizontal=True, label="Strangers accepted (%)")
         plotting.percent_axis(open_set, label="Accepted and named rightly (%)")
 
-    some = f", for {len(shown)} systems from the lowest EER to the highest" * (len(shown) < len(alike))
+    some = f", for {len(shown)} systems from the lowest EER to the highest" if len(shown) < len(alike) else ""
     caption = f"On {findings.trials_phrase(first)}{some}. Rates under 0.05% are drawn at the edge."
     return Chart("verification", "Errors at every threshold", caption, draw)
 
@@ -89,4 +86,4 @@ def verification_blocks(findings: Findings) -> list[Block]:
         and not any(s.model.has_background for s in result.entry.system.streams)
         for result, _ in scored
     )
-    return [Note(LIMITS + _RAW * raw), _chart(findings, scored), table]
+    return [Note(LIMITS + _RAW if raw else LIMITS), _chart(findings, scored), table]

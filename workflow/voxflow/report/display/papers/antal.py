@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from voxflow.config.segment import JOINED
 from voxflow.report.analysis.findings import Result
 from voxflow.report.display import profiles
 from voxflow.report.display.accuracy import FIGURES, interval_words
@@ -92,16 +93,16 @@ def _division(context: Context) -> Table:
 
 def _rates(context: Context, group: str, title: str, columns: Sequence[str]) -> Table:
     findings = context.findings
-    segment = "joined" if "joined" in findings.roster.segments else findings.main_segment
+    segment = JOINED if JOINED in findings.roster.segments else findings.main_segment
 
     def row(result: Result) -> Row:
-        printed = RATES[group].get(" ".join(result.entry.main.values())) if segment == "joined" else None
+        printed = RATES[group].get(" ".join(result.entry.main.values())) if segment == JOINED else None
         own = result.entry.main | achieved(result) | result.figures() | {"printed": printed}
         return own | result.key() | context.comparable
 
     results = [result for result in findings.where(segment=segment) if result.entry.system.group == group]
     caption = f"On {segment_phrase(segment)}, with {interval_words(findings)}."
-    caption += " Seconds are the means that speakers really had." * ("train_s" in columns)
+    caption += " Seconds are the means that speakers really had." if "train_s" in columns else ""
     rows = [row(result) for result in results]
     # A study may sweep what the paper's columns do not show.
     ambiguous = len({tuple(own[c] for c in columns if not c.endswith("_s")) for own in rows}) < len(rows)

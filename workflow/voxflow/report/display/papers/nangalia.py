@@ -2,19 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.figure import Figure
 
+from voxflow.config.segment import Segment
 from voxflow.report.analysis.findings import Result
 from voxflow.report.display import plotting
 from voxflow.report.display.papers.printed import Context
 from voxflow.report.display.speakers import speaker_plot
 from voxflow.report.document import Block, Cell, Chart, Note, Row, Table
 from voxflow.report.wording import segment_phrase
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _PERFECT = (100.0, 100.0, 100.0)
 PRINTED = {
@@ -90,7 +88,7 @@ def _summary_chart(number: int, results: Sequence[Result], trials: str) -> Chart
     systems = list(dict.fromkeys(result.entry.name for result in results))
     conditions = list(dict.fromkeys(result.entry.condition for result in results))
 
-    def draw(figure: "Figure") -> None:
+    def draw(figure: Figure) -> None:
         legend = [(name, plotting.series_style(k)) for k, name in enumerate(conditions)]
         (axes,) = plotting.panels(figure, [1.9], legend=legend)
         lowest = 100.0
@@ -112,10 +110,10 @@ def _summary_chart(number: int, results: Sequence[Result], trials: str) -> Chart
     return Chart(f"figure5.{number + 3}", f"Figure 5.{number + 3}: accuracy by model size", caption, draw)
 
 
-def _segment_blocks(context: Context, number: int, segment: str) -> list[Block]:
+def _segment_blocks(context: Context, number: int, segment: Segment) -> list[Block]:
     findings, trials = context.findings, segment_phrase(segment)
     results = findings.where(segment=segment)
-    window_s = 0.0 if segment.isalpha() else float(segment)
+    window_s = 0.0 if segment.whole else segment.seconds
     rows: list[Row] = [
         result.key()
         | {"components": result.entry.main["components"]}

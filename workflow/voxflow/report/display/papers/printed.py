@@ -6,7 +6,7 @@ from typing import NamedTuple
 from voxflow.config.document import shipped
 from voxflow.config.study import Study
 from voxflow.corpus import timit
-from voxflow.pipeline.plan.inputs import Inputs
+from voxflow.corpus.inputs import Inputs
 from voxflow.report.analysis.findings import Findings
 from voxflow.report.display.profiles import Profile
 from voxflow.report.document import Cell

@@ -1,5 +1,6 @@
 """Published TIMIT protocols, each with one printed figure for a system that is not ours."""
 
+from voxflow.config.segment import FILE
 from voxflow.report.display.accuracy import FIGURES, interval_words
 from voxflow.report.display.papers.printed import Context
 from voxflow.report.document import Block, Row, Table
@@ -13,7 +14,7 @@ def _comparison(
         result.key()
         | {"speakers": len(findings.roster.speakers)}
         | result.figures()
-        | {"printed_speakers": speakers, "printed": printed if result.segment == "file" else None}
+        | {"printed_speakers": speakers, "printed": printed if result.segment == FILE else None}
         | context.comparable
         for result in findings.results
     ]

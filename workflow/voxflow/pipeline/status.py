@@ -1,33 +1,18 @@
-"""Looking after a results folder: what a run would redo, and what no study uses any more."""
+"""What a run would compute, and why."""
 
 import json
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from voxflow.base import store
-from voxflow.base.atomic import PARTIAL_SUFFIX
-from voxflow.config.document import shipped_names
-from voxflow.pipeline.plan.jobs import index_holds
-from voxflow.pipeline.plan.keys import read_json
+from voxflow.base.records import read_json
 from voxflow.pipeline.plan.run import Plan, make_plan
 from voxflow.pipeline.plan.tasks import Task
-from voxflow.pipeline.request import DEMO_NAMES, Request
+from voxflow.pipeline.request import Request
 from voxflow.pipeline.results.published import OUTDATED, Reports
 from voxflow.pipeline.results.workspace import Workspace
 
-_STORES = (
-    "labels",
-    "features",
-    "degraded",
-    "subsets",
-    "profiles",
-    "backgrounds",
-    "models",
-    "cohorts",
-    "scores",
-)
 _CHANGED = {
     "label_phones": "its audio or transcript changed",
     "extract_features": "its audio changed",
@@ -51,7 +36,7 @@ def _reason(stage: str, task: Task, workspace: Workspace) -> str | None:
                 return "the last run did not finish"
             return "a file of the report is missing or was edited"
         return "the results or the report's settings changed" if reports.files else "not made yet"
-    key = store.stored_key(f"{results}/{file.path}")
+    key = store.stored_key(file.location)
     if key == file.key:
         return None if all((results / path).exists() for path in task.exports) else "its export was deleted"
     if key is not None:
@@ -107,50 +92,3 @@ def status(request: Request) -> str:
         more = [f"and {len(changed) - 10} more"] if len(changed) > 10 else []
         lines += ["Settings changed since the last run:", *(f"  {line}" for line in changed[:10] + more)]
     return "\n".join(lines)
-
-
-def _written_there(path: Path, results: Path) -> bool:
-    """A stored file names its own place, which a user's file, or a user's copy of it, does not."""
-    try:
-        with store.opened(path) as stored:
-            return not path.is_symlink() and stored.text("path") == path.relative_to(results).as_posix()
-    except store.DamagedFileError:
-        return False
-
-
-def _grid_of(labels: Path) -> list[Path]:
-    """The TextGrid is written just before its labels. A later one holds somebody's corrections."""
-    grid = labels.with_suffix(".TextGrid")
-    return [grid] if grid.is_file() and grid.stat().st_mtime_ns <= labels.stat().st_mtime_ns else []
-
-
-def unused_files(request: Request) -> list[Path]:
-    """What voxflow wrote that neither the config's studies nor those in the current reports use."""
-    workspace, config = request.workspace(), request.config()
-    results, reports = workspace.results, Reports(workspace)
-    reported = [name for name in [*config.studies, *shipped_names("preset")] if reports.has_study(name)]
-    plan = make_plan(request.over({"run": list(dict.fromkeys([*config.run, *reported]))}).config(), workspace)
-    planned = (task for tasks in plan.tasks.values() for task in tasks.values())
-    wanted = {path for task in planned for path in (task.file.path, *task.exports)}
-    stored = [
-        path
-        for kind in _STORES
-        for path in sorted((results / kind).rglob("*.h5"))
-        if path.relative_to(results).as_posix() not in wanted and _written_there(path, results)
-    ]
-    unused = stored + [grid for path in stored for grid in _grid_of(path)]
-    unused += results.rglob(f"*{PARTIAL_SUFFIX}")
-    unused += [path for name in reports.files if (path := results / OUTDATED / name).is_file()]
-    for demo in set(DEMO_NAMES) - {config.corpus.path}:
-        made = (
-            results / "corpora" / demo / name
-            for name in read_json(workspace.work / f"{demo}.json").get("files", ())
-        )
-        unused += [path for path in made if path.is_file()]
-    for index in sorted(results.glob("index/*/*-*.json")):
-        stage = index.parent.name
-        if (stage in plan.tasks and not index_holds(results, f"{stage}/{index.stem}")) or (
-            stage in _CHANGED and read_json(index).keys() - wanted
-        ):
-            unused.append(index)
-    return unused

@@ -1,29 +1,30 @@
-"""Reading a clip's audio and labels as they were when the run was planned."""
+"""Reading a clip's labels as they were when the run was planned."""
 
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from voxflow.audio import read_audio
-from voxflow.base import store
-from voxflow.base.arrays import Float32
 from voxflow.base.stamps import unchanged
+from voxflow.base.store import File
+from voxflow.config.corpus import CorpusSettings
 from voxflow.corpus.clips import Clip
 from voxflow.corpus.phone_labels import read_labels
 from voxflow.labels import Labels
-from voxflow.pipeline.plan.tasks import LabelSource
 
 
-def clip_audio(clip: Clip, *, rate: int) -> Float32:
-    with unchanged(clip.utterance.path, clip.stamp):
-        return read_audio(clip.utterance.path, rate=rate, span_s=clip.span_s)
+class LabelSource(NamedTuple):
+    """Where a clip's labels are: in the file of the automatic stage, or else in the corpus."""
+
+    clip: Clip
+    automatic: File | None
+    corpus: CorpusSettings
 
 
-def clip_labels(source: LabelSource, results: Path) -> Labels:
+def clip_labels(source: LabelSource) -> Labels:
     """In seconds from the clip's start, and inside it. A clip without labels has no intervals."""
     clip = source.clip
     if source.automatic:
-        with store.opened(results / source.automatic.path) as file:
+        with source.automatic.opened() as file:
             return Labels(file.array("starts_s"), file.array("ends_s"), tuple(file.text("phones").split()))
     if not (clip.label_digest and clip.utterance.label_path):
         return Labels(np.empty(0), np.empty(0), ())

@@ -1,14 +1,10 @@
-"""Features of degraded copies of a recording, for enrolment and for test conditions."""
-
-from collections.abc import Sequence
+"""Degraded copies of a recording, for enrolment and for test conditions."""
 
 import numpy as np
 
 from voxflow.augment.degrade import degrade
 from voxflow.base.arrays import Float32
 from voxflow.config.degradation import Degradation
-from voxflow.config.features import FrontEnd
-from voxflow.features import Features, extract
 
 _WHOLE_PIECES = 1.7
 """A recording of up to this many piece lengths stays whole."""
@@ -21,11 +17,3 @@ def degraded_pieces(
     count = len(samples) / rate / piece_s if piece_s else 1
     pieces = np.array_split(samples, round(count) if count > _WHOLE_PIECES else 1)
     return [degrade(piece, rate=rate, degradation=degradation, rng=rng) for piece in pieces]
-
-
-def piecewise_features(pieces: Sequence[Float32], front_end: FrontEnd) -> Features:
-    """Each piece is normalised alone. Positions count from the first piece's start."""
-    parts = [extract(piece, front_end) for piece in pieces]
-    starts = np.cumsum([0, *map(len, pieces[:-1])])
-    positions = [part.positions + start for part, start in zip(parts, starts, strict=True)]
-    return Features(np.concatenate([part.frames for part in parts]), np.concatenate(positions))

@@ -1,15 +1,16 @@
-"""Linear-prediction cepstra by the autocorrelation method."""
+"""The kind `lpcc`: linear-prediction cepstra by the autocorrelation method."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import Self
 
 import numpy as np
+from pydantic import Field, model_validator
 
 from voxflow.base.arrays import Bools, Float32, Float64
 from voxflow.base.jit import kernel
-from voxflow.config.features import FrontEnd
-from voxflow.features.filterbanks import band_hz, bin_frequencies
-from voxflow.features.framing import samples_in
+from voxflow.features.cepstra import Cepstra
+from voxflow.features.framing import bin_frequencies, samples_in
 from voxflow.features.spectrum import Batch
 
 _LEAST_ERROR = 1e-10
@@ -41,9 +42,9 @@ def autocorrelation(frames: Float32, *, length: int, order: int) -> Float64:
 
 
 @functools.cache
-def _band_cosines(front_end: FrontEnd, order: int) -> Float64:
+def _band_cosines(front_end: Cepstra, order: int) -> Float64:
     """Selective linear prediction (Makhoul 1975): the band is stretched over 0..pi. (order + 1, bins)."""
-    low, high = band_hz(front_end)
+    low, high = front_end.band_hz
     share = (bin_frequencies(front_end) - low) / (high - low)
     inside = (share >= 0) & (share <= 1)
     return np.cos(np.pi * np.outer(np.arange(order + 1), share)) * inside / max(1, inside.sum())
@@ -88,19 +89,36 @@ def _cepstral_recursion(a: Float64, c: Float64) -> None:
                 c[n, t] += k / n * c[k, t] * a[n - k, t]
 
 
-def prediction_cepstra(batches: Iterable[Batch], front_end: FrontEnd, kept: Bools) -> Float32:
-    """Batches of windowed frames -> (T, D)."""
-    order = front_end.lpc_order or front_end.coefficients
-    length = samples_in(front_end.frame_ms, front_end)
-    parts = []
-    for batch in batches:
-        if front_end.low_hz or front_end.high_hz:
-            r = _band_cosines(front_end, order) @ batch.power.T
-        else:
-            r = autocorrelation(batch.frames, length=length, order=order)
-        a, error = levinson_durbin(r)
-        cepstra = np.zeros((front_end.coefficients + 1, len(error)))
-        cepstra[0] = np.log(np.maximum(error, 1e-20))
-        _cepstral_recursion(a, cepstra)
-        parts.append(cepstra[0 if front_end.c0 else 1 :].T.astype(np.float32, order="C"))
-    return np.concatenate(parts)
+class Lpcc(Cepstra):
+    """Linear-prediction cepstra."""
+
+    adjective = "linear-prediction"
+
+    lpc_order: int | None = Field(None, ge=1, le=128)
+    """Order of the predictor. By default, `coefficients`."""
+
+    @model_validator(mode="after")
+    def _scaled_without_filters(self) -> Self:
+        if self.amplitude == "energy":
+            raise ValueError("`amplitude: energy` needs filters. Use `peak` with LPCC.")
+        return self
+
+    def cepstra(self, batches: Iterable[Batch], kept: Bools) -> Float32:
+        order = self.lpc_order or self.coefficients
+        length = samples_in(self.frame_ms, self)
+        parts = []
+        for batch in batches:
+            if self.low_hz or self.high_hz:
+                r = _band_cosines(self, order) @ batch.power.T
+            else:
+                r = autocorrelation(batch.frames, length=length, order=order)
+            a, error = levinson_durbin(r)
+            cepstra = np.zeros((self.coefficients + 1, len(error)))
+            cepstra[0] = np.log(np.maximum(error, 1e-20))
+            _cepstral_recursion(a, cepstra)
+            parts.append(cepstra[0 if self.c0 else 1 :].T.astype(np.float32, order="C"))
+        return np.concatenate(parts)
+
+    def describe_spectrum(self, band: str) -> Iterator[str]:
+        order = f"order {self.lpc_order}" if self.lpc_order else "the same order"
+        yield f"an autocorrelation predictor of {order}, {band}"

@@ -1,0 +1,110 @@
+"""The registry of front ends and models. Any package adds a kind by an entry point, as voxflow does."""
+
+import functools
+from abc import abstractmethod
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any, ClassVar, Literal, Self
+
+from pydantic import ConfigDict, create_model
+
+from voxflow.base.errors import VoxflowError
+from voxflow.config.base import Settings
+
+
+def _package(entry: EntryPoint) -> str:
+    """With its version. Empty for voxflow, whose own code is followed line by line."""
+    return f"{entry.dist.name} {entry.dist.version}" if entry.dist and entry.dist.name != "voxflow" else ""
+
+
+@functools.cache
+def registered(group: str) -> dict[str, EntryPoint]:
+    """By name. No other package can take a name of voxflow's."""
+    found: dict[str, EntryPoint] = {}
+    for entry in sorted(entry_points(group=group), key=_package):
+        found.setdefault(entry.name.casefold(), entry)
+    if not found:
+        raise VoxflowError("voxflow's front ends and models are not registered. Install voxflow again.")
+    return found
+
+
+@functools.cache
+def load_kind(group: str, name: str) -> Any:
+    entry = registered(group)[name]
+    try:
+        return entry.load()
+    except Exception as error:
+        raise VoxflowError(
+            f"The kind `{name}` cannot be loaded from {entry.value} ({error}). Repair or remove its package."
+        ) from None
+
+
+class Kind(Settings):
+    """A subclass holds the settings of one kind, and all that is particular to it."""
+
+    model_config = ConfigDict(validate_default=True)
+
+    kind: str
+    group: ClassVar[str]
+    """Of entry points. The class that sets it stands for all kinds in that group."""
+    size_setting: ClassVar[str | None] = None
+    """The setting whose value goes into names, as the 32 of `gmm-32` does."""
+    version: ClassVar[int] = 1
+    """Raise it when stored features or models no longer fit the code. Banks then train again."""
+
+    def __new__(cls, **settings: Any) -> Self:
+        return object.__new__(cls._named_by(settings) if "group" in vars(cls) else cls)
+
+    @classmethod
+    def _named_by(cls, settings: dict[str, Any]) -> type[Self]:
+        name = settings.get("kind", cls.model_fields["kind"].default)
+        if str(name).casefold() not in (names := registered(cls.group)):
+            choices: Any = Literal[tuple(names)]
+            create_model(cls.__name__, kind=(choices, ...))(kind=name)  # Fails as any wrong keyword does.
+        return load_kind(cls.group, name.casefold())
+
+    @classmethod
+    def of(cls, value: Any = None) -> Self:
+        """From a mapping of settings, or from the name of a kind."""
+        if isinstance(value, cls):
+            return value
+        settings = value if isinstance(value, dict) else {} if value is None else {"kind": value}
+        return cls._named_by(settings).model_validate(settings)
+
+    @classmethod
+    def own_settings(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Those of other kinds are dropped, so that one entry can sweep over several kinds."""
+
+        def foreign(key: str) -> bool:
+            return any(key in load_kind(cls.group, name).model_fields for name in registered(cls.group))
+
+        own = {key: value for key, value in given.items() if key in cls.model_fields or not foreign(key)}
+        return own | {"kind": own["kind"].casefold()} if "kind" in own else own
+
+    @property
+    def size(self) -> int | None:
+        return getattr(self, self.size_setting) if self.size_setting else None
+
+    @property
+    def name(self) -> str:
+        return f"{self.kind}-{self.size}" if self.size_setting else self.kind
+
+    @property
+    def package(self) -> str:
+        """The name and version of the package that adds this kind; empty for voxflow's own."""
+        return _package(registered(self.group)[self.kind])
+
+    @property
+    def release(self) -> str:
+        """What computes with these settings, as far as versions tell."""
+        return f"{self.kind} {self.version} {self.package}".strip()
+
+    def unsized(self) -> Self:
+        return self.without([self.size_setting] if self.size_setting else [])
+
+    def effective(self) -> Self:
+        """Without the settings that have no effect, so that they cause no recomputation."""
+        return self
+
+    @abstractmethod
+    def describe(self, sizes: str) -> str:
+        """Its sentences for the methods text. `sizes` are those that a study swept, as in `8 or 16`."""

@@ -1,0 +1,75 @@
+"""A corpus as a run sees it: read, audited, and with its phonetic classes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from voxflow.base.errors import VoxflowError
+from voxflow.config.corpus import CorpusSettings
+from voxflow.corpus import read_corpus
+from voxflow.corpus.audit import Audit, audit, summarize
+from voxflow.corpus.clips import Clip
+from voxflow.corpus.utterance import Corpus
+from voxflow.labels.phones import default_classes
+
+ClassMap = dict[str, tuple[str, ...]]
+
+
+@dataclass(slots=True)
+class Inputs:
+    settings: CorpusSettings
+    corpus: Corpus
+    audit: Audit
+    clips: list[Clip]
+    classes: ClassMap
+    identity: str = ""
+    """Which corpus this is, whatever its path and however it has been edited."""
+
+    def describe(self, *, shown: int | None = 3) -> str:
+        speakers, minutes = len({c.speaker for c in self.clips}), sum(c.duration_s for c in self.clips) / 60
+        lines = [
+            f"{self.settings.path}: {len(self.clips):,} recordings of {speakers:,} speakers, "
+            f"{minutes:,.1f} min. Layout: {self.corpus.layout}.",
+            *self.corpus.notes,
+        ]
+        warnings = [problem for problem in self.audit.problems if problem.severity == "warning"]
+        for title, problems in (("Left out", self.audit.left_out), ("Warnings", warnings)):
+            lines += [f"{title}:", *summarize(problems, shown=shown)] if problems else []
+        return "\n".join(lines)
+
+
+def class_map(edits: Mapping[str, Sequence[str]], settings: CorpusSettings) -> ClassMap:
+    """The built-in classes with the user's laid over them. A phone is in one class."""
+    phone_set = "arpabet" if settings.labels == "auto" else settings.phone_set
+    owners: dict[str, str] = {}
+    for name, phones in edits.items():
+        if name in ("all", "speech") or not name.replace("-", "_").isidentifier():
+            raise VoxflowError(f"phone_classes: `{name}` cannot name a class. Use letters, digits, - and _.")
+        for phone in (p.lower() if phone_set == "arpabet" else p for p in phones):
+            if owners.setdefault(phone, name) != name:
+                raise VoxflowError(f"phone_classes: `{phone}` is in {owners[phone]} and {name}. Keep one.")
+    kept = {
+        name: tuple(p for p in own if p not in owners) for name, own in default_classes(phone_set).items()
+    }
+    return kept | {name: tuple(phone for phone in owners if owners[phone] == name) for name in edits}
+
+
+def clips_of(found: Audit) -> list[Clip]:
+    clips = []
+    for own in found.utterances:
+        facts = found.facts[own.id]
+        labels = found.label_digests.get(own.id), found.stamps.get(own.label_path or "")
+        sound = facts.digest, facts.rate, facts.duration_s, found.stamps[own.path]
+        clips.append(Clip(own, own.name, *sound, *labels, gaps_s=facts.gaps_s))
+    return clips
+
+
+def audited(
+    settings: CorpusSettings, classes: ClassMap, *, labels: bool, cache: Path | None, code: str
+) -> Inputs:
+    """Read and audit a corpus. The caller decides what its problems mean."""
+    corpus = read_corpus(settings)
+    phones = {phone for own in classes.values() for phone in own}
+    labels = labels and settings.labels == "files"
+    found = audit(corpus, settings, cache=cache, labels=labels, known_phones=phones, code_key=code)
+    return Inputs(settings, corpus, found, clips_of(found), classes)

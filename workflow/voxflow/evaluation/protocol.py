@@ -1,0 +1,23 @@
+"""Who lends audio to backgrounds, who is enrolled, and who is tested."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+R = TypeVar("R", covariant=True)
+
+
+@dataclass(frozen=True)
+class Protocol(Generic[R]):
+    """Each role's recordings, by speaker. A speaker may have any of the roles."""
+
+    background: Mapping[str, Sequence[R]]
+    """Backgrounds, cohorts and thresholds learn from these alone."""
+    enrolled: Mapping[str, Sequence[R]]
+    tests: Mapping[str, Sequence[R]] = field(default_factory=dict)
+    """Each is a trial against everyone who is enrolled."""
+
+    @property
+    def speakers(self) -> list[str]:
+        """Those who are enrolled, then those who are only tested."""
+        return [*{**self.enrolled, **self.tests}]

@@ -1,0 +1,95 @@
+"""Loading the frames that a system uses from feature and subset files."""
+
+import functools
+import json
+from typing import NamedTuple
+
+import numpy as np
+
+from voxflow.base.arrays import Bools
+from voxflow.base.seeds import generator
+from voxflow.base.store import File
+from voxflow.config.features import Features
+from voxflow.features.phonetics import keep_at_most, speech_classes
+from voxflow.system.steps import View
+
+
+class Subset:
+    """A subset file's frames, in the order in which they were spoken."""
+
+    def __init__(self, file: File) -> None:
+        with file.opened() as stored:
+            self.classes: dict[str, list[str]] = json.loads(stored.text("classes"))
+            self.utterances: list[str] = json.loads(stored.text("utterances"))
+            self.seconds = stored.array("class seconds")
+            frames, index = (
+                np.concatenate([stored.array(c) for c in self.classes]),
+                stored.array("frame index"),
+            )
+        order = np.lexsort((index["position"], index["utterance"]))
+        self.frames, self.index = frames[order], index[order]
+
+    def members(self, name: str) -> Bools:
+        """Which frames are of a class, of `speech`, or of one phone."""
+        classes = list(self.classes)
+        if name in classes:
+            return self.index["class"] == classes.index(name)
+        if name in ("all", "speech"):
+            wanted = classes if name == "all" else speech_classes(classes)
+            return np.isin(self.index["class"], [classes.index(c) for c in wanted])
+        return self.index["phone"] == [phone for own in self.classes.values() for phone in own].index(name)
+
+    def by_clip(self, name: str, clips: tuple[str, ...]) -> list[Features]:
+        members = self.members(name)
+        frames, index = self.frames[members], self.index[members]
+        edges = np.searchsorted(index["utterance"], np.arange(len(self.utterances) + 1))
+        rows = {utterance: slice(*edges[k : k + 2]) for k, utterance in enumerate(self.utterances)}
+        return [Features(frames[rows[clip]], index["position"][rows[clip]]) for clip in clips]
+
+
+# Tasks that follow each other mostly read the same files.
+_subset = functools.lru_cache(maxsize=2)(Subset)
+
+
+@functools.lru_cache(maxsize=2)
+def _features(files: tuple[File, ...]) -> list[Features]:
+    found = []
+    for file in files:
+        with file.opened() as stored:
+            found.append(Features(stored.array("features"), stored.array("positions")))
+    return found
+
+
+class StoredSpeech(NamedTuple):
+    """Some clips of one speaker in one view."""
+
+    speaker: str
+    clips: tuple[str, ...]
+    view: View
+    files: tuple[File, ...]
+    subset: File | None
+    key: str
+    duration_s: float
+
+    def features(self) -> list[Features]:
+        """Of each clip, within the selection's limits."""
+        phone_class, most, seed, equal_among = self.view.selection
+        if self.subset is None or not self.clips:
+            found = _features(self.files)
+        else:
+            subset = _subset(self.subset)
+            found = subset.by_clip(phone_class, self.clips)
+            counts = [
+                sum(len(own.frames) for own in subset.by_clip(name, self.clips)) for name in equal_among
+            ]
+            most = min([*counts, *([] if most is None else [most])], default=None)
+        if most is None:
+            return found
+        edges = np.cumsum([0, *(len(own.frames) for own in found)])
+        rng = None if seed is None else generator(seed, self.speaker, self.clips)
+        kept = keep_at_most(most, of=int(edges[-1]), rng=rng)
+        rows = (
+            own - edge
+            for own, edge in zip(np.split(kept, kept.searchsorted(edges[1:-1])), edges, strict=False)
+        )
+        return [Features(own.frames[k], own.positions[k]) for own, k in zip(found, rows, strict=False)]

@@ -1,0 +1,56 @@
+"""What a report is made from: each study's protocols, and the stored files of its runs."""
+
+import functools
+from dataclasses import dataclass, field
+
+from voxflow.base.store import File
+from voxflow.config.study import Study
+from voxflow.config.system import System
+from voxflow.corpus.clips import Clip
+from voxflow.evaluation.protocol import Protocol
+from voxflow.evaluation.splits import Division, Roles
+from voxflow.system.enrolment import Enrolment
+
+
+@dataclass(slots=True)
+class Run:
+    """One system on one fold of one condition, with one seed."""
+
+    fold: int
+    repeat: int
+    enrolment: Enrolment[File]
+    scores: list[File]
+    validation: list[File]
+    """Scores on held-out training files, for a system that chooses its size."""
+
+
+@dataclass(slots=True)
+class Experiment:
+    system: System
+    """As the study gives it. Each run's enrolment has it with rate and band resolved."""
+    condition: str
+    runs: list[Run]
+
+
+@dataclass
+class StudyPlan:
+    name: str
+    study: Study
+    protocols: dict[str, list[Protocol[Clip]]] = field(default_factory=dict)
+    """By condition, then fold. Conditions without trials are left out."""
+    experiments: list[Experiment] = field(default_factory=list)
+    profiles: dict[str, File] = field(default_factory=dict)
+    """Class profiles by speaker."""
+    notes: list[str] = field(default_factory=list)
+    """What was left out, and why."""
+
+    @functools.cached_property
+    def divisions(self) -> dict[str, list[Division]]:
+        """The protocols speaker by speaker."""
+        return {
+            condition: [
+                {s: Roles([*own.enrolled.get(s, ())], [*own.tests.get(s, ())]) for s in own.speakers}
+                for own in folds
+            ]
+            for condition, folds in self.protocols.items()
+        }

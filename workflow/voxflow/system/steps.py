@@ -1,0 +1,90 @@
+"""The steps of training. Each computes some arrays from speech and from what earlier steps made."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from voxflow.base.arrays import Arrays, Float32
+from voxflow.base.seeds import generator
+from voxflow.config.features import Features, FrontEnd
+from voxflow.config.model import Model
+from voxflow.system.hearing import Treatment
+
+
+class Selection(NamedTuple):
+    """Which of a speaker's frames a system uses."""
+
+    phone_class: str = "all"
+    most_frames: int | None = None
+    seed: int | None = None
+    """None keeps the first frames."""
+    equal_among: tuple[str, ...] = ()
+
+    @property
+    def needs_labels(self) -> bool:
+        return self.phone_class != "all" or bool(self.equal_among)
+
+
+class View(NamedTuple):
+    """One way to hear a speaker's recordings."""
+
+    front_end: FrontEnd
+    treatment: Treatment | None = None
+    selection: Selection = Selection()
+    for_picker: bool = False
+
+
+class Speech(Protocol):
+    """Some recordings of one speaker in one view, in memory or in files."""
+
+    def features(self) -> Sequence[Features]:
+        """Of each recording."""
+
+
+class Made(Protocol):
+    """A step, or its result in memory or in a file."""
+
+    def arrays(self) -> Arrays: ...
+
+
+def pooled(copies: Sequence[Speech]) -> Float32:
+    """All frames of all copies: (T, D)."""
+    parts = [own.frames for speech in copies for own in speech.features()]
+    return np.concatenate(parts) if parts else np.empty((0, 0), np.float32)
+
+
+def arrays_of(made: Made | None) -> Arrays:
+    return made.arrays() if made else {}
+
+
+@dataclass(slots=True)
+class TrainBackground:
+    model: Model
+    speakers: Sequence[Sequence[Speech]]
+    """By speaker, then copy."""
+    seed: int
+
+    def arrays(self) -> Arrays:
+        loaders = [partial(pooled, copies) for copies in self.speakers]
+        return self.model.train_background(loaders, rng=generator(self.seed))
+
+
+@dataclass(slots=True)
+class TrainSpeaker:
+    model: Model
+    speaker: str
+    copies: Sequence[Speech]
+    background: Made | None
+    seed: int
+
+    def fit(self, frames: Float32, background: Arrays) -> Arrays:
+        """Empty where there are too few frames, or no background to adapt."""
+        if len(frames) < 2 or (self.model.has_background and not background):
+            return {}
+        return self.model.train(frames, background=background, rng=generator(self.seed, self.speaker))
+
+    def arrays(self) -> Arrays:
+        return self.fit(pooled(self.copies), arrays_of(self.background))

@@ -1,0 +1,182 @@
+"""The one procedure that enrols speakers and calibrates thresholds, for studies and banks alike."""
+
+import functools
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Generic
+
+from voxflow.base.arrays import Float64
+from voxflow.base.machine import parallel
+from voxflow.config.features import FrontEnd
+from voxflow.config.system import Environment, System
+from voxflow.evaluation.protocol import Protocol
+from voxflow.system import norms, openset
+from voxflow.system.amounts import at_most, background_sample, within_limit
+from voxflow.system.enrolment import Enrolment, M, Steps, assemble
+from voxflow.system.hearing import Recording, treatment_of
+from voxflow.system.impostors import MOST_IMPOSTORS, FitCohort, as_recording, stranger_leads
+from voxflow.system.steps import Selection, Speech, TrainBackground, TrainSpeaker, View
+from voxflow.system.trained import EnvironmentModels, TrainedSystem
+from voxflow.system.workshop import Held, InMemory, Workshop
+
+_FOLDS, _MOST_LEFT_OUT_SINGLY = 5, 7
+_MOST_RETRAINED = 100
+
+Voice = list[Sequence[Speech]]
+"""One speaker's speech by stream, and then for the picker if it is needed; each by copy."""
+
+
+def selection(system: System, front_end: FrontEnd, most_s: float | None, seed: int) -> Selection:
+    return Selection(
+        system.phone_class,
+        front_end.frames_in(most_s) if most_s else None,
+        seed if system.limit.pick == "random" else None,
+        tuple(system.limit.equal_among.split()),
+    )
+
+
+def draws_at_random(system: System) -> bool:
+    """Whether it is worth repeating with other seeds."""
+    copies = (copy for environment in system.enroll_on.values() for copy in environment.copies.values())
+    models = any(stream.model.draws_at_random for stream in system.streams)
+    return models or system.limit.pick == "random" or any(copy.changed() for copy in copies)
+
+
+class Training(Generic[M]):
+    """Of a system with resolved rates and bands. The workshop decides where each step's result goes."""
+
+    def __init__(self, system: System, roles: Protocol[Recording], workshop: Workshop[M], seed: int) -> None:
+        def limited(speakers: Mapping[str, Sequence[Recording]]) -> dict[str, list[Recording]]:
+            return {speaker: within_limit(own, system.enroll_most_s) for speaker, own in speakers.items()}
+
+        self.system, self.workshop, self.seed = system, workshop, seed
+        self.enrolled = limited(roles.enrolled)
+        background = self.enrolled if roles.background == roles.enrolled else limited(roles.background)
+        self.background = background_sample(background, system.background_most_s)
+
+    def _environments(self) -> Iterator["_InEnvironment[M]"]:
+        """One at a time, so that only one's speech is in memory."""
+        return (_InEnvironment(self, own) for own in self.system.enroll_on.values())
+
+    def enrol(self) -> Enrolment[M]:
+        return Enrolment(self.system, [*self.enrolled], [own.steps() for own in self._environments()])
+
+    def calibrated(self) -> TrainedSystem:
+        """The same, with thresholds."""
+        return assemble(
+            self.system, [*self.enrolled], [*map(_InEnvironment.calibrated, self._environments())]
+        )
+
+    def updated(self, earlier: TrainedSystem, changed: Collection[str]) -> TrainedSystem:
+        """With new models for the `changed` speakers, and everything else as it was."""
+        rows = {name: row for row, name in enumerate(earlier.speakers) if name not in changed}
+        both = zip(self._environments(), earlier.environments, strict=True)
+        return assemble(self.system, [*self.enrolled], [own.updated(models, rows) for own, models in both])
+
+
+class _InEnvironment(Generic[M]):
+    def __init__(self, training: Training[M], environment: Environment) -> None:
+        self._training, self._workshop, self._seed = training, training.workshop, training.seed
+        self._system = system = training.system
+        self._streams, self._front_ends = system.streams, system.front_ends(environment)
+        copies = [treatment_of(how, system.enroll_piece_s, self._seed) for how in environment.copies.values()]
+        self._views = [
+            [View(own, copy, selection(system, own, system.limit.train_s, self._seed)) for copy in copies]
+            for own in self._front_ends
+        ]
+        self._picker_views = [View(system.picker.features, copy, for_picker=True) for copy in copies]
+
+    def _voice(self, speaker: str, audio: Sequence[Recording], *, for_picker: bool = False) -> Voice:
+        wanted = [(view, audio) for copies in self._views for view in copies]
+        if for_picker and len(self._system.enroll_on) > 1:
+            first = audio[: self._system.picker.files_used([own.duration_s for own in audio])]
+            wanted += [(view, first) for view in self._picker_views]
+        speech, copies = self._workshop.speech(speaker, wanted), len(self._picker_views)
+        return [speech[start : start + copies] for start in range(0, len(speech), copies)]
+
+    @functools.cached_property
+    def _lent(self) -> dict[str, Voice]:
+        """By the background's speakers."""
+        audio = self._training.background
+        voices = self._workshop.map(lambda own: self._voice(own, audio[own], for_picker=True), audio)
+        return dict(zip(audio, voices, strict=True))
+
+    def _first_copy(self, speaker: str) -> list[Speech]:
+        return [copies[0] for copies in self._lent[speaker][: len(self._streams)]]
+
+    def _models(
+        self, speaker: str, voice: Voice, backgrounds: list[Any], workshop: Workshop[Any]
+    ) -> list[Any]:
+        models = []
+        for stream, copies, background in zip(self._streams, voice, backgrounds, strict=False):
+            # A model that draws nothing is shared by all repeats.
+            seed = self._seed if stream.model.draws_at_random or stream.model.has_background else 0
+            models.append(workshop.make(TrainSpeaker(stream.model, speaker, copies, background, seed)))
+        return models
+
+    def _enrol(self, lenders: Iterable[str], speakers: Iterable[str], workshop: Workshop[Any]) -> Steps[Any]:
+        """Backgrounds from the lenders' speech, and then the speakers' models."""
+        voices, backgrounds = [self._lent[own] for own in lenders], []
+        for k, stream in enumerate(self._streams):
+            step = TrainBackground(stream.model, [voice[k] for voice in voices], self._seed)
+            backgrounds.append(workshop.make(step) if stream.model.has_background else None)
+
+        def models(speaker: str) -> list[Any]:
+            audio = self._training.enrolled[speaker]
+            lent = self._training.background.get(speaker) == audio
+            voice = self._lent[speaker] if lent else self._voice(speaker, audio)
+            return self._models(speaker, voice, backgrounds, workshop)
+
+        return Steps(backgrounds, list(workshop.map(models, speakers)))
+
+    def steps(self) -> Steps[M]:
+        system, workshop, speakers = self._system, self._workshop, [*self._training.enrolled]
+        steps = self._enrol(self._lent, speakers, workshop)
+        if system.norm in ("z", "s"):
+            speech = {speaker: self._first_copy(speaker) for speaker in self._lent}
+            cohort = FitCohort(system, self._front_ends, speakers, steps, speech)
+            steps = replace(steps, cohort=workshop.make(cohort))
+        if len(system.enroll_on) > 1:
+            picker = TrainBackground(
+                system.picker.model, [own[-1] for own in self._lent.values()], self._seed
+            )
+            steps = replace(steps, picker=workshop.make(picker))
+        return steps
+
+    def updated(self, earlier: EnvironmentModels, rows: Mapping[str, int]) -> EnvironmentModels:
+        """Speakers with a row in `earlier` keep their models."""
+        enrolled, backgrounds = self._training.enrolled, [Held(own.background) for own in earlier.streams]
+
+        def models(speaker: str) -> list[Any]:
+            if speaker in rows:
+                return [Held(own.speakers[rows[speaker]]) for own in earlier.streams]
+            return self._models(speaker, self._voice(speaker, enrolled[speaker]), backgrounds, self._workshop)
+
+        steps = Steps([*backgrounds], list(self._workshop.map(models, enrolled)))
+        return replace(earlier, streams=steps.load().streams)
+
+    def calibrated(self) -> EnvironmentModels:
+        """Thresholds from training audio alone: background speakers in turn are strangers to the others."""
+        system, names, models = self._system, [*self._training.enrolled], self.steps().load()
+        modelled, lenders = models.modelled(), at_most(MOST_IMPOSTORS, [*self._lent])
+        if len(modelled) < (openset.LEAST_SPEAKERS if system.norm == "none" else norms.LEAST_SPEAKERS + 1):
+            return models
+        folds = min(len(lenders), len(modelled) if len(modelled) <= _MOST_LEFT_OUT_SINGLY else _FOLDS)
+        # A small bank's background knows the stranger's voice, which would make strangers look easy.
+        retrains = len(names) <= _MOST_RETRAINED and self._training.background == self._training.enrolled
+
+        def fold_leads(strangers: Sequence[str]) -> list[tuple[list[Float64], float]]:
+            rows = [row for row in modelled if names[row] not in strangers]
+            others, bank = [names[row] for row in rows], models.of(rows)
+            if retrains and any(own.background for own in bank.streams):
+                again = self._enrol(others, others, InMemory()).load()
+                bank = replace(bank, streams=again.streams) if len(again.modelled()) == len(rows) else bank
+            heard = (as_recording(self._first_copy(own), self._front_ends) for own in strangers)
+            return [*map(functools.partial(stranger_leads, TrainedSystem(system, others, [bank])), heard)]
+
+        with parallel() as mapper:
+            found = [
+                one for own in mapper(fold_leads, (lenders[k::folds] for k in range(folds))) for one in own
+            ]
+        leads, seconds = zip(*found, strict=True)
+        return replace(models, thresholds=openset.thresholds(leads, seconds=seconds))

@@ -1,0 +1,55 @@
+"""Where the steps of training are carried out. A bank does them in memory; a study plans files for them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
+
+from voxflow.base.arrays import Arrays
+from voxflow.base.machine import Mapper
+from voxflow.config.features import Features
+from voxflow.system.hearing import Request, hear
+from voxflow.system.impostors import FitCohort
+from voxflow.system.steps import Made, Speech, TrainBackground, TrainSpeaker, View
+
+M = TypeVar("M", bound=Made, covariant=True)
+Step = TrainBackground | TrainSpeaker | FitCohort
+
+
+class Workshop(Protocol[M]):
+    def speech(self, speaker: str, wanted: Sequence[tuple[View, Sequence[Any]]]) -> Sequence[Speech]:
+        """A speaker's recordings in several views."""
+
+    def make(self, step: Step) -> M: ...
+
+    @property
+    def map(self) -> Mapper: ...
+
+
+@dataclass(slots=True)
+class Held:
+    values: Arrays
+
+    def arrays(self) -> Arrays:
+        return self.values
+
+
+class _HeldSpeech(list[Features]):
+    def features(self) -> Sequence[Features]:
+        return self
+
+
+class InMemory:
+    """Knows no labels, so it takes only views of all frames."""
+
+    def __init__(self, mapper: Mapper = map) -> None:
+        self.map = mapper
+
+    def speech(self, speaker: str, wanted: Sequence[tuple[View, Sequence[Any]]]) -> Sequence[Speech]:
+        requests = [
+            Request(speaker, own, view.front_end, view.treatment) for view, given in wanted for own in given
+        ]
+        found = (features for _, features in sorted(hear(requests), key=lambda pair: pair[0]))
+        return [_HeldSpeech(next(found) for _ in recordings) for _, recordings in wanted]
+
+    def make(self, step: Step) -> Held:
+        return Held(step.arrays())
