@@ -123,6 +123,8 @@ class Project:
         plan = self.plan(**overrides)
         make_stored_files(plan.tasks)
         reports = Reports(Workspace(plan.files.results))
+        if not reports.made_from(plan.report.file.key):
+            reports.set_aside()
         with mock.patch.object(assembly, "render", assembly.render if figures else lambda *_: (b"", b"")):
             publish_report(plan.report, reports, forced=False, workers=1)
         return f"{plan.describe()}\n{reports.headline()}"

@@ -59,16 +59,18 @@ def degradation_phrase(how: Degradation) -> str:
     return ", ".join(str(step) for step in steps if step) or "as recorded"
 
 
-def _environment(name: str, own: Environment) -> str:
+def _environment(name: str, own: Environment, base: FrontEnd) -> str:
     text = f"`{name}` ({'; '.join(map(degradation_phrase, own.copies.values()))})"
-    changes = own.model_dump(exclude={"copies"}, exclude_none=True)
-    settings = either([f"{setting} {value:g}" for setting, value in changes.items()] or [""], "and")
-    return f"{text}, with {settings} in the front ends that have them" if settings else text
+    if (used := own.front_end(base)) == base:
+        return text
+    sizes = used.model_dump(include={"coefficients", "filters"})
+    band = "a band from {:g} to {:g} Hz".format(*used.band_hz)
+    return f"{text}, with {either([*(f'{count} {what}' for what, count in sizes.items()), band], 'and')}"
 
 
 def _enrolment(system: System) -> Iterator[str]:
     if system.enroll_on != System().enroll_on:
-        each = [_environment(name, own) for name, own in system.enroll_on.items()]
+        each = [_environment(name, own, system.streams[0].features) for name, own in system.enroll_on.items()]
         yield f"Models were trained on pooled copies of the training audio for {either(each, 'and for')}."
     if system.enroll_most_s:
         yield f"Of a speaker with over {system.enroll_most_s:g} s of training audio, a sample was kept."
