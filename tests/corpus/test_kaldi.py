@@ -1,10 +1,13 @@
 import contextlib
+import math
 
 import pytest
 
 from user_files import column, corpus_of, damaged, ids, noted, write
 from voxflow.base.errors import VoxflowError
+from voxflow.config.corpus import CorpusSettings
 from voxflow.corpus import read_transcript
+from voxflow.corpus.phone_labels import read_labels
 
 FOLDER = {
     "wav.scp": "r1 audio/my call.wav\nr2 audio/gone.wav\n",
@@ -63,3 +66,65 @@ def test_any_bytes_give_utterances_or_a_named_error(tmp_path, name):
         with contextlib.suppress(VoxflowError):
             corpus = corpus_of(tmp_path, {name: data})
             assert len(set(ids(corpus))) == len(corpus.utterances) > 0
+
+
+@pytest.mark.parametrize(
+    ("command", "channel"),
+    [
+        ("flac -c -d -s {} |", None),
+        ("/usr/bin/flac -cds {}|", None),
+        ("cat {} |", None),
+        ("$KALDI_ROOT/tools/sph2pipe -f wav -p -c 2 {} |", 2),
+        ("sox {} -t wav -r 16k -b 16 -e signed-integer - |", None),
+        ("sox {} -c 1 -t wav - remix 2 rate -v 8000 |", 2),
+        ("sox {} -t wav - remix - |", None),
+        ("ffmpeg -v 8 -i {} -f wav -acodec pcm_s16le -ac 1 - 2>/dev/null |", None),
+        ("ffmpeg -i {} -map_channel 0.0.1 -f wav pipe:1 |", 2),
+        ("ffmpeg -i {} -af 'pan=mono|c0=c0' -f wav - |", 1),
+        ("sph2pipe -f wav -c 2 {} | sox -t wav - -r 16000 -t wav - remix 1 |", 2),
+        ("flac -cds {} | sox - -t wav - remix 2 |", 2),
+    ],
+)
+def test_plain_decoding_commands_are_understood(tmp_path, command, channel):
+    folder = {"wav.scp": "u " + command.format("'my call.sph'"), "utt2spk": "u ann"}
+    (utterance,) = corpus_of(tmp_path, folder).utterances
+    assert (utterance.path, utterance.channel) == (f"{tmp_path}/my call.sph", channel)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sox a.wav -t wav - speed 0.9 |",
+        "sox -v 0.5 a.wav -t wav - |",
+        "sox a.wav b.wav -t wav - |",
+        "sph2pipe -t 1:2 a.sph |",
+        "flac -cd --skip=100 a.flac |",
+        "ffmpeg -ss 3 -i a.mp3 -f wav - |",
+        "ffmpeg -i a.mp3 -af atempo=2 -f wav - |",
+        "cat a.wav | wav-reverberate - - |",
+        "cat a.wav; cat b.wav |",
+        "cat 'a.wav |",
+        "|",
+    ],
+)
+def test_commands_that_change_the_audio_are_refused(tmp_path, command):
+    with pytest.raises(VoxflowError, match=r"wav.scp, line 1: commands are never run"):
+        corpus_of(tmp_path, {"wav.scp": f"u {command}", "utt2spk": "u ann"})
+
+
+def test_segments_to_the_end_and_on_a_channel_counted_from_0(tmp_path):
+    corpus = corpus_of(tmp_path, FOLDER | {"segments": "u1 r1 0.5 -1\nu2 r1 0 1.5 0\nu3 r1 0 -1.00 1\n"})
+    found = [(u.span_s, u.channel) for u in corpus.utterances]
+    assert found == [((0.5, math.inf), None), ((0, 1.5), 1), (None, 2)]
+
+
+def test_the_sides_of_a_call_get_their_own_channel_and_labels(tmp_path):
+    folder = {
+        "wav.scp": "a call.wav\nb call.wav\nc mono.wav",
+        "utt2spk": "a ann\nb bob\nc cat",
+        "reco2file_and_channel": "a call A\nb call B\nc other B",
+        "phones.ctm": "call A 0 0.1 s\ncall B 0 0.1 m\nmono 1 0 0.1 f",
+    }
+    utterances, settings = corpus_of(tmp_path, folder).utterances, CorpusSettings(path=str(tmp_path))
+    assert [u.channel for u in utterances] == [1, 2, None]
+    assert [read_labels(u, settings, rate=8000).phones for u in utterances] == [("s",), ("m",), ("f",)]

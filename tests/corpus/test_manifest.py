@@ -49,7 +49,7 @@ def test_a_missing_file_is_kept_and_an_unlisted_one_noted(tmp_path):
 def test_file_names_stored_decomposed_are_found(tmp_path):
     corpus = corpus_of(tmp_path, {"manifest.csv": "path,speaker\né/é.wav,a", "e\u0301/e\u0301.wav": ""})
     assert os.path.exists(corpus.utterances[0].path)
-    assert (ids(corpus), corpus.notes) == (["a:é"], [])
+    assert (ids(corpus), corpus.notes) == (["a:é"], ["Speakers and their recordings: a (1)."])
 
 
 def test_names_include_the_session_and_never_collide(tmp_path):

@@ -3,10 +3,12 @@ import pytest
 
 from user_files import corpus_of, damaged, write
 from voxflow.base.errors import VoxflowError
+from voxflow.base.naming import file_name
 from voxflow.config.corpus import CorpusSettings
-from voxflow.corpus import Utterance
+from voxflow.corpus import Utterance, read_corpus, read_transcript
 from voxflow.corpus.phone_labels import read_labels
 from voxflow.labels import Labels, archives, textgrid_text
+from voxflow.labels.textgrid import AUTOMATIC_TIER
 
 EXPECTED = [(0.0, 0.1, "sil"), (0.1, 0.25, "sh"), (0.25, 0.5, "iy")]
 PHN = "0 1600 sil\n1600 4000 sh\n4000 8000 iy\n"
@@ -188,7 +190,9 @@ def test_ctm_numbers_are_named_by_phones_txt(read, tmp_path):
 @pytest.mark.parametrize("ctm", ["u1 1 0 0.5 s\nu2 1 0 0.5 m\n", "r 1 1 0.5 s\nr 1 2 0.5 m\n"])
 def test_ctm_is_timed_from_the_segment_or_the_recording_and_read_once(tmp_path, monkeypatch, ctm):
     reads, read_text = [], archives.read_text
-    monkeypatch.setattr(archives, "read_text", lambda path: reads.append(path) or read_text(path))
+    monkeypatch.setattr(
+        archives, "read_text", lambda path, **how: reads.append(path) or read_text(path, **how)
+    )
     folder = {"wav.scp": "r r.wav", "utt2spk": "u1 a\nu2 b", "segments": "u1 r 1 2\nu2 r 2 3", "ali.ctm": ctm}
     settings = CorpusSettings(path=str(tmp_path))
     found = [rows(read_labels(u, settings, rate=8000)) for u in corpus_of(tmp_path, folder).utterances]
@@ -215,3 +219,77 @@ def test_any_bytes_give_ordered_labels_or_a_named_error(read, name):
         assert np.isfinite(edges).all() and (np.diff(edges, prepend=0) >= 0).all()
         assert (labels.ends_s > labels.starts_s).all() and len(labels.phones) == len(labels.ends_s)
     assert results > 5
+
+
+SENTENCES = [(0, 2, "we walked"), (2, 3, ""), (3, 5, "to the harbour")]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "words"),
+    [
+        ("x.TextGrid", short_grid(("ann", SENTENCES)), "we walked to the harbour"),
+        ("x.TextGrid", long_grid(SENTENCES, 5, "segments"), "we walked to the harbour"),
+        ("x.TextGrid", short_grid(("bob", SENTENCES), ("Ann", [(2, 3, "no")])), "no"),
+        ("x.TextGrid", short_grid(("bob", SENTENCES), ("cat", SENTENCES)), None),
+        ("x.TextGrid", short_grid(("words", [(0, 0.1, "a"), (0.1, 0.2, "b")])), "a b"),
+        ("x.TextGrid", short_grid(("1", [(0, 2, "你好")])), "你好"),
+        ("x.txt", "0.0\t2.0\twe walked\n3.0\t5.0\thome\n", "we walked home"),
+    ],
+)
+def test_timed_sentences_are_a_transcript(tmp_path, name, text, words):
+    (utterance,) = corpus_of(tmp_path, {"ann/x.wav": "", f"ann/{name}": text}).utterances
+    assert (utterance.label_path, read_transcript(utterance)) == (None, words)
+
+
+def test_a_stretch_gets_the_sentences_that_lie_in_it(tmp_path):
+    manifest = "path,speaker,start_s,end_s\nx.wav,ann,0,2.1\nx.wav,ann,1,5\nx.wav,ann,3.1,5"
+    corpus = corpus_of(tmp_path, {"manifest.csv": manifest, "x.TextGrid": short_grid(("ann", SENTENCES))})
+    assert [read_transcript(u) for u in corpus.utterances] == ["we walked", None, "to the harbour"]
+
+
+@pytest.mark.parametrize(
+    ("tiers", "settings"),
+    [
+        ([("ann", EXPECTED)], {}),
+        ([("ann", [(0, 3, "aa")])], {}),
+        ([("ann", SENTENCES), ("mine", EXPECTED)], {}),
+        ([("kinds", [(0, 1, "voiced")])], {"label_tier": "kinds"}),
+    ],
+)
+def test_a_grid_that_may_hold_phones_is_no_transcript(tmp_path, tiers, settings):
+    files = {"ann/x.wav": "", "ann/x.TextGrid": short_grid(*tiers)}
+    (utterance,) = corpus_of(tmp_path, files, **settings).utterances
+    assert utterance.label_path and not utterance.transcript_path
+
+
+def test_sentences_given_as_labels_are_refused(read):
+    with pytest.raises(VoxflowError, match=r"x\.TextGrid: .*hold words"):
+        read(short_grid(("ann", SENTENCES)), "x.TextGrid")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        ["ann/may/1.wav", "ann/june/1.wav", "Zoë B/may/1.wav", "Zoë B/may/rec (2).wav"],
+        ["train/ann/1.wav", "test/ann/1.wav"],
+        ["ann/a-1.wav", "ann/a_1.wav", "bob/a-1.wav"],
+        {"wav.scp": "U U.wav\nv v.wav", "utt2spk": "U ann\nv ann", "segments": "U U 1 2\nv v 2 -1"},
+        {"manifest.csv": "path,speaker,session,start,end\nx.wav,Ann,may,1,2\nx.wav,Ann,may,3,4"},
+    ],
+)
+def test_automatic_labels_are_read_back(tmp_path, files):
+    names = [
+        f"{file_name(u.speaker)}/{file_name(u.name)}" for u in corpus_of(tmp_path / "c", files).utterances
+    ]
+    phones = ("s", "m", "f", "t")[: len(names)]
+    for name, phone in zip(names, phones, strict=True):
+        write(tmp_path / "copy", {f"{name}.TextGrid": long_grid([(0, 0.5, phone)], tier=AUTOMATIC_TIER)})
+    settings = CorpusSettings(path=str(tmp_path / "c"), label_root=str(tmp_path / "copy"))
+    found = [rows(read_labels(u, settings, rate=16000)) for u in read_corpus(settings).utterances]
+    assert found == [[(0, 0.5, phone)] for phone in phones]
+
+
+def test_automatic_labels_of_cut_recordings_are_refused_with_the_cause(tmp_path):
+    root = write(tmp_path / "copy", ["ann/1.part0-16000.TextGrid"])
+    with pytest.raises(VoxflowError, match="only a part of a recording"):
+        corpus_of(tmp_path / "c", ["ann/1.wav"], label_root=str(root))

@@ -4,7 +4,7 @@ from user_files import corpus_of
 from voxflow.config.corpus import CorpusSettings
 from voxflow.corpus.phone_labels import read_labels
 from voxflow.labels.phones import CLASSES, default_classes
-from voxflow.labels.symbols import normal_symbol
+from voxflow.labels.symbols import known_symbol, normal_symbol, with_phones, written_symbol
 
 
 def class_of(symbol, phone_set):
@@ -56,3 +56,37 @@ def test_real_timit_labels_need_no_repair_and_all_have_a_class(corpora):
     labels = [read_labels(u, settings, rate=16000) for u in corpus_of(corpora / "timit-sample").utterances]
     assert len(labels) == 160 and not any(each.notes for each in labels)
     assert all(class_of(phone, "arpabet") for each in labels for phone in set(each.phones))
+
+
+@pytest.mark.parametrize(
+    ("written", "phone"),
+    [
+        ("a\u0303", "ã"),
+        ("ˈɔ̃ː", "ɔ̃"),
+        ("a", "a"),
+        ("aː", "a"),
+        ("ˈi:_E", "iː"),
+        ("ĩː", "ĩː"),
+        ("t͡ʃʰ", "tʃʰ"),
+        ("ʰt", "t"),
+        ("o˥", "o˥"),
+        ("o˥˩", "o"),
+        ("ɾ̃", "n"),
+    ],
+)
+def test_a_symbol_as_written_wins_over_its_stripped_form(tmp_path, written, phone):
+    known = frozenset(["ã", "ɔ̃", "iː", "ĩː", "tʃʰ", "tʰ", "o˥", "ñ", "a", "i", "ɾ"])
+    (utterance,) = corpus_of(tmp_path, {"ann/1.wav": "", "ann/1.phn": f"0 1600 {written}"}).utterances
+    settings = CorpusSettings(path=str(tmp_path), phone_set="ipa")
+    assert read_labels(utterance, settings, rate=16000, known_phones=known).phones == (phone,)
+
+
+def test_arpabet_keeps_a_stress_digit_that_a_class_lists():
+    known = frozenset(["ah", written_symbol("AH1", "arpabet")])
+    assert [known_symbol(symbol, "arpabet", known) for symbol in ("AH1_B", "AH0")] == ["ah1", "ah"]
+
+
+def test_a_phone_that_a_study_names_joins_the_class_of_its_labels():
+    classes = {"vowels": ("a", "i"), "nasal": ("ã",)}
+    extended = with_phones(classes, ["iː", "ãː", "i", "vowels", "all", "typo"], "ipa")
+    assert extended == {"vowels": ("a", "i", "iː"), "nasal": ("ã", "ãː")}

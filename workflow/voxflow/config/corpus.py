@@ -1,9 +1,11 @@
 """Where the recordings are and how to read them."""
 
+import codecs
 from typing import Literal
 
-from pydantic import PositiveInt
+from pydantic import PositiveInt, field_validator
 
+from voxflow.base.text import DEFAULT_ENCODING
 from voxflow.config.base import Settings
 
 
@@ -12,10 +14,14 @@ class CorpusSettings(Settings):
 
     path: str
     """`demo`, `demo-isi`, a folder or a manifest."""
-    layout: Literal["auto", "kaldi", "timit", "isi", "folders"] = "auto"
+    layout: Literal["auto", "kaldi", "common-voice", "timit", "isi", "folders"] = "auto"
     """How a folder is arranged, should `auto` choose wrongly."""
     pattern: str | None = None
     """Reads fields from file names, as in `{text}_{speaker}_{take}`."""
+    channel: PositiveInt | None = None
+    """The channel to read, counted from 1, of every recording that is not listed with its own."""
+    encoding: str = DEFAULT_ENCODING
+    """The code page of manifests, tables, labels and transcripts that are not Unicode, such as `cp1251`."""
     labels: Literal["files", "auto", "none"] = "files"
     """Phone labels: the corpus's own files, automatic ones (extra `align`), or none."""
     label_root: str | None = None
@@ -28,3 +34,12 @@ class CorpusSettings(Settings):
     """The alphabet of the labels."""
     skip_bad: bool = False
     """Leave out unreadable, truncated and silent files and list them in the report, instead of stopping."""
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str) -> str:
+        try:
+            "a".encode(name)
+        except (LookupError, ValueError):
+            raise ValueError(f"`{name}` is not a code page. Name one such as cp1251 or shift_jis.") from None
+        return codecs.lookup(name).name

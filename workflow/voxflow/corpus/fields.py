@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import lru_cache
 
 from voxflow.base.errors import VoxflowError
 
@@ -9,12 +10,39 @@ _ROLES = {
     **dict.fromkeys(("train", "training", "trn", "enrol", "enroll", "enrolment", "enrollment"), "train"),
     **dict.fromkeys(("test", "testing", "tst", "eval", "evaluation", "probe"), "test"),
 }
-_SEXES = {"f": "f", "female": "f", "m": "m", "male": "m"}
+_SEXES = {
+    **dict.fromkeys(("f", "female", "female_feminine"), "f"),
+    **dict.fromkeys(("m", "male", "male_masculine"), "m"),
+}
+_CHANNELS = {"a": 1, "l": 1, "left": 1, "b": 2, "r": 2, "right": 2}
+_FILLER = (
+    r"(?:data|set|dataset|corpus|split|audio|sound|voice|speech|wav|wave|flac|file|clip|recording|sample"
+    r"|speaker|dir|folder)s?"
+)
+_GLUED = re.compile(rf"(train|training|test|testing|enroll?|eval|dev|val|valid|validation){_FILLER}")
 
 
-def role_of(word: str) -> str | None:
-    """`train` or `test` for their usual spellings, else None."""
-    return _ROLES.get(word.lower())
+def words_of(name: str) -> tuple[str, ...]:
+    """`trainingData_2` -> training, data, 2."""
+    return tuple(re.findall(r"\d+|[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+
+
+def core_words(name: str) -> list[str]:
+    """Without the words, such as `data` and `set`, that any folder of audio might have in its name."""
+    words = (match[1] if (match := _GLUED.fullmatch(word)) else word for word in words_of(name))
+    return [word for word in words if not re.fullmatch(_FILLER, word)]
+
+
+@lru_cache(maxsize=4096)
+def role_of(name: str) -> str | None:
+    """`train` or `test` for their usual spellings, such as `Enrol` and `testing_set`; else None."""
+    return _ROLES.get(name.lower()) or _ROLES.get(" ".join(core_words(name)))
+
+
+def channel_of(text: str) -> int | None:
+    """The number of a channel that is written as `2`, `B` or `right`; else None."""
+    number = re.fullmatch(r"(?:ch(?:annel)?[-_ ]?)?([0-9]{1,3})(?:[.,]0+)?", text.lower())
+    return int(number[1]) if number else _CHANNELS.get(text.lower())
 
 
 def single_spaced(text: str) -> str:
@@ -39,7 +67,7 @@ def normal_fields(fields: dict[str, str], *, where: str) -> dict[str, str]:
 
 def parse_span(start: str, end: str, *, where: str) -> tuple[float, float]:
     """Start and end in seconds, from numbers with a decimal point or comma, or from `h:mm:ss.s`."""
-    start_s, end_s = _seconds(start, where), _seconds(end, where)
+    start_s, end_s = parse_seconds(start, where=where), parse_seconds(end, where=where)
     if end_s <= start_s:
         raise VoxflowError(
             f"{where}: the stretch ends at {end} but starts at {start}. Give the end, not the duration."
@@ -47,7 +75,7 @@ def parse_span(start: str, end: str, *, where: str) -> tuple[float, float]:
     return start_s, end_s
 
 
-def _seconds(text: str, where: str) -> float:
+def parse_seconds(text: str, *, where: str) -> float:
     clock = re.fullmatch(r"(\d{1,3}):([0-5]\d):([0-5]\d(?:[.,]\d+)?)", text)
     try:
         parts = [

@@ -1,10 +1,13 @@
 """A folder per speaker: with or without sessions, and with or without `train/` and `test/` above."""
 
+import os
 import re
-from dataclasses import replace
 
+from voxflow.base.errors import VoxflowError
+from voxflow.corpus.doubts import by_words, doubt_speakers, speaker_in_name
 from voxflow.corpus.fields import role_of
-from voxflow.corpus.notes import listed
+from voxflow.corpus.notes import all_listed, listed
+from voxflow.corpus.parts import are_parts, join_parts
 from voxflow.corpus.tree import Recording, Tree
 from voxflow.corpus.utterance import Corpus, Utterance
 
@@ -13,37 +16,50 @@ SESSION_NAME = re.compile(
     r"|(mon|tues|wednes|thurs|fri|satur|sun)day|morning|afternoon|evening",
     re.IGNORECASE,
 )
-_PART = re.compile(r"(train|test|dev|val|valid|validation|eval)([-_].+)?|vox\d_(dev|test).*", re.IGNORECASE)
 _CONTAINER = re.compile(r"(wavs?|flac|mp3|aac|audios?|clips|data|recordings|files|speech)\d*", re.IGNORECASE)
 
 
 def read(tree: Tree, *, forced: bool) -> Corpus | None:
-    """None if the folders do not say who speaks."""
+    """None if the folders do not say who speaks. Folders that are unlikely speakers stop the run."""
     wrappers, recordings = _unwrap(tree.recordings)
     notes = [f"Looked for speakers' folders in {'/'.join(wrappers)}."] if wrappers else []
     tops = {r.folders[0] for r in recordings if r.folders}
-    in_parts = bool(tops) and (
-        {"train", "test"} <= {role_of(top) for top in tops} or all(_PART.fullmatch(top) for top in tops)
-    )
+    in_parts = are_parts(tops)
     groups: dict[str, list[Recording]] = {}
     for r in recordings:
         part = r.folders[0] if in_parts and r.folders else ""
         groups.setdefault(part, []).append(r._replace(folders=r.folders[1:]) if part else r)
+    groups = {part: _unwrap(own, only_containers=True)[1] if part else own for part, own in groups.items()}
+    in_folders = [r for members in groups.values() for r in members if r.folders]
+    by_name = _into_speakers_folders(groups) if in_parts else []
     parts: dict[str, list[Utterance]] = {}
     loose: list[str] = []
     for part, members in groups.items():
-        for r in _unwrap(members, only_containers=True)[1] if part else members:
+        for r in members:
             if r.folders and not (len(tops) == 1 and _CONTAINER.fullmatch(r.folders[0])):
                 parts.setdefault(part, []).append(_utterance(r))
             else:
                 loose.append(tree.relative(r.path))
     if not parts or (len(loose) > len(recordings) / 2 and not forced):
         return None
+    if not forced:
+        doubt_speakers(in_folders, tree)
     utterances, part_notes = join_parts(parts) if in_parts else (parts[""], [])
-    notes += part_notes + listed("Skipped audio that is in no speaker's folder", loose)
+    notes += [
+        *part_notes,
+        *listed("Took the speaker from the start of the file's name", [tree.relative(p) for p in by_name]),
+        *listed("Skipped audio that is in no speaker's folder", loose),
+        *all_listed("Skipped folders that hold no audio", _without_audio(tree, in_folders)),
+    ]
     with_role = sum("role" in u.fields for u in utterances)
     if 0 < with_role < len(utterances):
         strays = [tree.relative(u.path) for u in utterances if "role" not in u.fields]
+        if len(strays) >= with_role:
+            example = next(tree.relative(u.path) for u in utterances if "role" in u.fields)
+            raise VoxflowError(
+                f"{tree.root}: {example} is in a train or a test folder, but {len(strays):,} recordings, "
+                f"such as {strays[0]}, are in neither. Put every recording in one, or rename those folders."
+            )
         notes += listed("Skipped audio that is in neither a train nor a test folder", strays)
         utterances = [u for u in utterances if "role" in u.fields]
     layout = "speaker/session/file" if any("session" in u.fields for u in utterances) else "speaker/file"
@@ -52,31 +68,28 @@ def read(tree: Tree, *, forced: bool) -> Corpus | None:
     )
 
 
-def join_parts(parts: dict[str, list[Utterance]]) -> tuple[list[Utterance], list[str]]:
-    """Parts named train and test are roles if they share a speaker, and partitions of the speakers if not."""
-    speakers = {
-        role: {u.speaker.lower() for part, members in parts.items() if role_of(part) == role for u in members}
-        for role in ("train", "test")
-    }
-    if not speakers["train"] & speakers["test"]:
-        joined = [
-            replace(u, name=f"{part}/{u.name}", fields=u.fields | {"partition": part.lower()})
-            for part, members in parts.items()
-            for u in members
-        ]
-        names = ", ".join(sorted(parts))
-        return joined, [
-            f"Read {names} as partitions, not roles: no speaker is in both a train and a test folder."
-        ]
-    joined = [
-        replace(u, name=f"{part}/{u.name}", fields=u.fields | {"role": role})
-        for part, members in parts.items()
-        if (role := role_of(part))
-        for u in members
+def _into_speakers_folders(groups: dict[str, list[Recording]]) -> list[str]:
+    """Put `test/ann_7.wav` with `ann`, if another part has a folder of that name. Returns those files."""
+    speakers = by_words({r.folders[0] for members in groups.values() for r in members if r.folders})
+    moved = []
+    for part, members in groups.items():
+        for position, r in enumerate(members):
+            if part and not r.folders and (speaker := speaker_in_name(r.stem, speakers)):
+                members[position] = r._replace(folders=(speaker,))
+                moved.append(r.path)
+    return moved
+
+
+def _without_audio(tree: Tree, recordings: list[Recording]) -> list[str]:
+    """The folders beside the speakers' that hold no recording."""
+    own = {r.path.rsplit("/", len(r.folders))[0] for r in recordings}
+    beside = {os.path.dirname(folder) for folder in own}
+    filled = {r.folders[:depth] for r in tree.recordings for depth in range(1, len(r.folders) + 1)}
+    return [
+        tree.relative(folder)
+        for folder, names in tree.folders.items()
+        if os.path.dirname(folder) in beside and names and names not in filled
     ]
-    return joined, listed(
-        "Skipped folders that are neither train nor test", [p for p in parts if not role_of(p)]
-    )
 
 
 def _utterance(recording: Recording) -> Utterance:

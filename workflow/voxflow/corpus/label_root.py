@@ -1,24 +1,33 @@
 """Labels that are kept apart from the audio: in a folder of their own, or in CTM and MLF files."""
 
 import os
+import re
 from dataclasses import replace
 
 from voxflow.base.errors import VoxflowError
 from voxflow.corpus.sidecars import LABEL_SUFFIXES, SHARED_SUFFIXES, is_label_file
+from voxflow.corpus.texts import Texts
 from voxflow.corpus.tree import Listings, audio_stem, scan
 from voxflow.corpus.utterance import Utterance
 from voxflow.labels.archives import has_archive_suffix, read_archive
 from voxflow.labels.matching import EntryIndex
 
 
-def attach_label_root(utterances: list[Utterance], label_root: str, listings: Listings) -> list[Utterance]:
+def attach_label_root(
+    utterances: list[Utterance], label_root: str, listings: Listings, texts: Texts
+) -> list[Utterance]:
     """The utterances with labels from `label_root` alone."""
     root = os.path.abspath(os.path.expanduser(label_root))
     if not os.path.exists(root):
         raise VoxflowError(f"{root}: does not exist. Correct corpus.label_root.")
-    files = _folder_entries(root, listings) if os.path.isdir(root) else archive_entries([root])
+    files = _folder_entries(root, listings, texts) if os.path.isdir(root) else archive_entries([root], texts)
     attached = attach(utterances, files)
     if not any(utterance.label_path for utterance in attached):
+        if cut := [entry for entry in files if re.search(r"[._]part\d+-\d+(~\w+)?$", entry)]:
+            raise VoxflowError(
+                f"{root}: {min(cut)} labels only a part of a recording, which a split by time cut. "
+                "Make the automatic labels again with a split that keeps recordings whole."
+            )
         example = utterances[0]
         raise VoxflowError(
             f"{root}: holds no labels for any recording{f'; it has {min(files)}' if files else ''}. "
@@ -27,11 +36,11 @@ def attach_label_root(utterances: list[Utterance], label_root: str, listings: Li
     return attached
 
 
-def archive_entries(paths: list[str]) -> dict[str, str]:
+def archive_entries(paths: list[str], texts: Texts) -> dict[str, str]:
     """The file that holds each entry of these CTM or MLF files."""
     files: dict[str, str] = {}
     for path in paths:
-        for entry in read_archive(path).entries:
+        for entry in read_archive(path, encoding=texts.encoding).entries:
             if files.setdefault(entry, path) != path:
                 raise VoxflowError(
                     f"{path}: labels {entry}, and so does {files[entry]}. Set corpus.label_root to one file."
@@ -70,7 +79,7 @@ def attach(utterances: list[Utterance], files: dict[str, str]) -> list[Utterance
     return [replace(utterance, label_path=chosen.get(i)) for i, utterance in enumerate(utterances)]
 
 
-def _folder_entries(root: str, listings: Listings) -> dict[str, str]:
+def _folder_entries(root: str, listings: Listings, texts: Texts) -> dict[str, str]:
     tree = scan(root, listings)
     files: dict[str, str] = {}
     archives = []
@@ -80,6 +89,6 @@ def _folder_entries(root: str, listings: Listings) -> dict[str, str]:
             entry = audio_stem(entry) or entry
             if has_archive_suffix(path):
                 archives.append(path)
-            elif entry not in files and (suffix in LABEL_SUFFIXES or is_label_file(path)):
+            elif entry not in files and (suffix in LABEL_SUFFIXES or is_label_file(path, texts)):
                 files[entry] = path
-    return files or archive_entries(archives)
+    return files or archive_entries(archives, texts)

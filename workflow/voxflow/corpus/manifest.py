@@ -6,20 +6,38 @@ from collections import Counter
 from dataclasses import replace
 
 from voxflow.base.errors import VoxflowError
-from voxflow.corpus.fields import normal_fields, parse_span, single_spaced
+from voxflow.corpus.fields import channel_of, normal_fields, single_spaced
 from voxflow.corpus.notes import listed
-from voxflow.corpus.table import read_table
+from voxflow.corpus.role_column import settle_roles
+from voxflow.corpus.table import Table, read_table
+from voxflow.corpus.texts import Texts
+from voxflow.corpus.time_columns import time_columns
 from voxflow.corpus.tree import Listings, as_text, audio_stem
-from voxflow.corpus.utterance import Corpus, Utterance
+from voxflow.corpus.utterance import Corpus, Utterance, files_of_several_channels
+
+_CHANNEL_COLUMNS = ("channel", "chan", "ch", "channel_id", "channel_number")
+_COMMON_VOICE_COLUMNS = {"sentence": "transcript", "sentence_id": "text", "gender": "sex"}
 
 
-def read_manifest(path: str, listings: Listings) -> Corpus:
+def read_manifest(path: str, listings: Listings, texts: Texts) -> Corpus:
     """A file that is listed but missing stays in the corpus, so that the audit names it with the rest."""
-    table = read_table(path)
+    root = os.path.dirname(path)
+    utterances, notes = read_rows(path, listings, texts)
+    notes += unlisted_note(utterances, listings, root=root)
+    return Corpus(root, f"manifest ({os.path.basename(path)})", utterances, notes=notes)
+
+
+def read_rows(path: str, listings: Listings, texts: Texts) -> tuple[list[Utterance], list[str]]:
+    """The utterances of one table, and notes on how it was read."""
+    table = read_table(path, texts)
     if not table.rows:
         raise VoxflowError(f"{path}: lists no recordings. Add a row for each below the header.")
     root = os.path.dirname(path)
-    has_roles = any(row.get("role") for _, row in table.rows)
+    if table.is_common_voice:
+        _from_common_voice(table, has_clips=listings.find(root, "clips") is not None)
+    times, channel_column = time_columns(table), _channel_column(table)
+    settle_roles(table)
+    required = ("path", "speaker", "role") if table.values("role") else ("path", "speaker")
     respelt: list[str] = []
 
     def resolve(written: str) -> str:
@@ -30,10 +48,10 @@ def read_manifest(path: str, listings: Listings) -> Corpus:
         return found
 
     utterances = []
-    lines: dict[tuple[str, tuple[float, float] | None], int] = {}
+    lines: dict[tuple[str, tuple[float, float] | None, int | None], int] = {}
     for number, row in table.rows:
         where = f"{path}, line {number}"
-        for column in ("path", "speaker", "role") if has_roles else ("path", "speaker"):
+        for column in required:
             if not row[column]:
                 raise VoxflowError(f"{where}: the {column} is blank. Fill it in, or remove the row.")
         if re.match(r"[A-Za-z]:[\\/]|\w+://", row["path"]):
@@ -41,49 +59,63 @@ def read_manifest(path: str, listings: Listings) -> Corpus:
                 f"{where}: {row['path']} is not a path on this computer. Write it relative to the manifest."
             )
         audio, speaker = resolve(row.pop("path")), single_spaced(row.pop("speaker"))
-        span_s = _span(row.pop("start_s", ""), row.pop("end_s", ""), table.delimiter, where)
-        if (earlier := lines.setdefault((audio, span_s), number)) != number:
-            raise VoxflowError(f"{where}: {audio} is already listed on line {earlier}. Remove one row.")
+        span_s = times.take_span(row, delimiter=table.delimiter, where=where)
+        channel = _channel(row.pop(channel_column, ""), where)
+        if (earlier := lines.setdefault((audio, span_s, channel), number)) != number:
+            raise VoxflowError(
+                f"{where}: {audio} is already listed on line {earlier}. Remove one row, or tell the two "
+                "apart by the columns start_s and end_s or by a column channel."
+            )
         labels, words_file, words = (
             row.pop(key, "") for key in ("label_path", "transcript_path", "transcript")
         )
         utterances.append(
             Utterance(
                 speaker=speaker,
-                name=_name(audio.removeprefix(root + "/"), speaker, row.get("session", ""))
-                + _stretch(span_s),
+                name=_name(audio.removeprefix(root + "/"), speaker, row.get("session", "")),
                 path=audio,
                 span_s=span_s,
                 label_path=resolve(labels) if labels else None,
                 transcript_path=resolve(words_file) if words_file else None,
                 transcript=words or None,
                 fields=normal_fields(row, where=where),
+                channel=channel,
             )
         )
-    notes = [
-        *table.notes,
-        *listed("Found files whose letter case differs from the manifest's", respelt),
-        *listed(
-            "Left out audio that lies beside listed files but is not listed",
-            _unlisted(utterances, listings, root),
-        ),
-    ]
-    return Corpus(root, f"manifest ({os.path.basename(path)})", _distinct(utterances), notes=notes)
+    notes = table.notes + listed("Found files whose letter case differs from the manifest's", respelt)
+    return _distinct(utterances), notes
 
 
-def _span(start: str, end: str, delimiter: str, where: str) -> tuple[float, float] | None:
-    if not start and not end:
-        return None
-    for time in (start, end):
-        if delimiter == "," and re.fullmatch(r"[1-9]\d{0,2},\d{3}", time):
-            raise VoxflowError(
-                f"{where}: the comma in {time} may mark thousands or decimals. Write the seconds as 1234.5."
-            )
-    return parse_span(start, end, where=where)
+def _from_common_voice(table: Table, *, has_clips: bool) -> None:
+    """Its paths start in `clips`, and in its first releases they have no suffix."""
+    names = {old: new for old, new in _COMMON_VOICE_COLUMNS.items() if new not in table.columns}
+    kept = [column for column in table.columns if not column.endswith("_votes")]
+    table.columns = [names.get(column, column) for column in kept]
+    table.rows = [(number, {names.get(c, c): row[c] for c in kept}) for number, row in table.rows]
+    for _, row in table.rows:
+        if has_clips and row["path"] and not re.search(r"[/\\]", row["path"]):
+            row["path"] = f"clips/{row['path']}" if "." in row["path"] else f"clips/{row['path']}.mp3"
+    table.notes.append("Read the column client_id as the speaker.")
 
 
-def _stretch(span_s: tuple[float, float] | None) -> str:
-    return f"_{span_s[0]:.12g}-{span_s[1]:.12g}" if span_s else ""
+def _channel_column(table: Table) -> str:
+    """A column of words such as `telephone` and `studio` names no channel of a file, and is metadata."""
+    for column in _CHANNEL_COLUMNS:
+        if any(channel_of(value) is not None for value in table.values(column)):
+            if column != "channel":
+                table.notes.append(f"Read the column {column} as the channel of the file.")
+            return column
+    return ""
+
+
+def _channel(text: str, where: str) -> int | None:
+    channel = channel_of(text)
+    if text and not channel:
+        raise VoxflowError(
+            f"{where}: the channel is {text[:40]!r}. Count channels from 1, or write A, B, left or right. "
+            "If the column does not choose a channel of the file, rename it."
+        )
+    return channel
 
 
 def _name(relative: str, speaker: str, session: str) -> str:
@@ -96,7 +128,14 @@ def _name(relative: str, speaker: str, session: str) -> str:
 
 
 def _distinct(utterances: list[Utterance]) -> list[Utterance]:
-    """Where a speaker's names collide, use as much of the path as differs."""
+    """Add stretch and channel to the names. Where names collide, use as much of the path as differs."""
+    divided = files_of_several_channels(utterances)
+
+    def ending(u: Utterance) -> str:
+        stretch = f"_{u.span_s[0]:.12g}-{u.span_s[1]:.12g}" if u.span_s else ""
+        return f"{stretch}_ch{u.channel}" if u.channel and u.path in divided else stretch
+
+    utterances = [replace(u, name=u.name + end) if (end := ending(u)) else u for u in utterances]
     counts = Counter(utterance.id for utterance in utterances)
     groups: dict[tuple[str, str], list[str]] = {}
     for utterance in utterances:
@@ -104,16 +143,17 @@ def _distinct(utterances: list[Utterance]) -> list[Utterance]:
             groups.setdefault(utterance.id, []).append(os.path.dirname(utterance.path))
     shared = {key: os.path.commonpath(folders) for key, folders in groups.items()}
     return [
-        replace(u, name=os.path.relpath(u.path, shared[u.id]) + _stretch(u.span_s)) if u.id in shared else u
+        replace(u, name=os.path.relpath(u.path, shared[u.id]) + ending(u)) if u.id in shared else u
         for u in utterances
     ]
 
 
-def _unlisted(utterances: list[Utterance], listings: Listings, root: str) -> list[str]:
+def unlisted_note(utterances: list[Utterance], listings: Listings, *, root: str) -> list[str]:
     paths = {utterance.path for utterance in utterances}
-    return [
+    unlisted = [
         f"{folder}/{name}".removeprefix(root + "/")
         for folder in {path.rpartition("/")[0] for path in paths}
         for name in listings.of(folder)[0]
         if name[0] != "." and audio_stem(name) and f"{folder}/{name}" not in paths
     ]
+    return listed("Left out audio that lies beside listed files but is not listed", unlisted)

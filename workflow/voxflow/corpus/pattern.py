@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from voxflow.base.errors import VoxflowError
 from voxflow.corpus.fields import normal_fields, role_of
-from voxflow.corpus.folders import join_parts
 from voxflow.corpus.notes import listed
+from voxflow.corpus.parts import are_parts, join_parts
 from voxflow.corpus.tree import Recording, Tree, audio_stem
 from voxflow.corpus.utterance import Corpus, Utterance
 
@@ -22,6 +22,8 @@ def read_pattern(tree: Tree, pattern: str) -> Corpus:
     depth = pattern.replace("\\", "/").count("/") + 1
     parts: dict[str, list[Utterance]] = {}
     others = []
+    tops = {recording.folders[0] for recording in tree.recordings if len(recording.folders) >= depth}
+    top_parts = tops if len(tops) > 1 and are_parts(tops) else set()
     for recording in tree.recordings:
         names = [*recording.folders, recording.stem]
         match = expression.fullmatch("/".join(names[-depth:]))
@@ -30,7 +32,7 @@ def read_pattern(tree: Tree, pattern: str) -> Corpus:
             continue
         fields = normal_fields(match.groupdict(), where=recording.path)
         speaker = fields.pop("speaker")
-        part = next((name for name in names[:-depth] if role_of(name)), "")
+        part = next((name for name in names[:-depth] if role_of(name) or name in top_parts), "")
         name = "/".join(name for name in names if name != part)
         parts.setdefault(part, []).append(Utterance(speaker, name, recording.path, fields=fields))
     if len(others) > len(tree.recordings) / 2:
@@ -77,7 +79,15 @@ def _compile(pattern: str) -> re.Pattern[str]:
 
 
 def advice(recordings: list[Recording]) -> str:
-    """The remedy for recordings whose speakers are unknown, with a pattern that fits their names."""
+    """The remedy for recordings whose speakers are unknown."""
+    return (
+        f"{names_advice(recordings)} Otherwise put each speaker's files in a folder of their own, or list "
+        "them in a manifest.csv. To enroll them all as one speaker, run: voxflow enroll BANK NAME FOLDER"
+    )
+
+
+def names_advice(recordings: list[Recording], *, above: str = "") -> str:
+    """A pattern that fits the recordings' names, and whom it finds. `above` is its part for the folders."""
     pattern = suggest([recording.stem for recording in recordings])
     expression = _compile(pattern)
     matches = filter(None, (expression.fullmatch(recording.stem) for recording in recordings))
@@ -85,9 +95,8 @@ def advice(recordings: list[Recording]) -> str:
     count = "1 speaker" if len(speakers) == 1 else f"{len(speakers)} speakers"
     names = ", ".join([*speakers[:4], "..."] if len(speakers) > 4 else speakers)
     return (
-        f'If the names say who speaks, set corpus.pattern or add --pattern "{pattern}", which finds '
-        f"{count} ({names}). Otherwise put each speaker's files in a folder of their own, or list them in a "
-        "manifest.csv. To enroll them all as one speaker, run: voxflow enroll BANK NAME FOLDER"
+        f'If the names say who speaks, set corpus.pattern or add --pattern "{above}{pattern}", which '
+        f"finds {count} ({names})."
     )
 
 

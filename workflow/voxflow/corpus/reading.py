@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, Protocol
 
 from voxflow.base.errors import VoxflowError
 from voxflow.base.naming import natural_key
-from voxflow.corpus import folders, isi, kaldi, timit
-from voxflow.corpus.fields import single_spaced
+from voxflow.corpus import common_voice, folders, isi, kaldi, timit
 from voxflow.corpus.label_root import archive_entries, attach, attach_label_root
 from voxflow.corpus.manifest import read_manifest
 from voxflow.corpus.notes import listed
 from voxflow.corpus.pattern import advice, read_pattern
 from voxflow.corpus.sidecars import Sidecars
-from voxflow.corpus.tree import Listings, Tree, audio_stem, fold, scan
-from voxflow.corpus.utterance import Corpus, Utterance
+from voxflow.corpus.speakers import check_spellings, speakers_note
+from voxflow.corpus.texts import Texts
+from voxflow.corpus.tree import Listings, Tree, audio_stem, scan
+from voxflow.corpus.utterance import Corpus, Utterance, files_of_several_channels
 from voxflow.labels.archives import has_archive_suffix
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ class Layout(Protocol):
 
 LAYOUTS: dict[str, Layout] = {
     "kaldi": kaldi.read,
+    "common-voice": common_voice.read,
     "timit": timit.read,
     "isi": isi.read,
     "folders": folders.read,
@@ -42,29 +44,41 @@ MAX_NAME_LENGTH = 1000
 
 def read_corpus(settings: CorpusSettings) -> Corpus:
     """The utterances of a folder or a manifest."""
-    listings = Listings()
-    corpus = _read_layout(settings, listings)
-    name_notes = _check_names(corpus)
+    listings, texts = Listings(), Texts(settings.encoding)
+    corpus = _read_layout(settings, listings, texts)
+    _check_names(corpus)
+    name_notes = check_spellings(corpus.utterances, root=corpus.root)
     own_labels = settings.labels == "files"
-    sidecars = Sidecars(listings)
+    sidecars = Sidecars(listings, texts, label_tier=settings.label_tier)
     beside = own_labels and not settings.label_root
     key = cache(natural_key)
+    utterances = sorted(corpus.utterances, key=lambda u: (key(u.speaker), key(u.name)))
+    if settings.channel:
+        utterances = [replace(u, channel=u.channel or settings.channel) for u in utterances]
+    divided = files_of_several_channels(utterances)
     utterances = [
-        sidecars.complete(utterance, with_labels=beside)
-        for utterance in sorted(corpus.utterances, key=lambda u: (key(u.speaker), key(u.name)))
+        sidecars.complete(u, with_labels=beside, one_of_channels=u.path in divided) for u in utterances
     ]
-    passed_over = [path.removeprefix(corpus.root + "/") for path in sidecars.passed_over]
-    notes = corpus.notes + listed("Passed over label files of recordings that have another", passed_over)
+    inside = corpus.root + "/"
+    passed_over = [path.removeprefix(inside) for path in sidecars.passed_over]
+    timed = [path.removeprefix(inside) for path, words in sidecars.timed_transcripts.items() if words]
+    notes = [
+        speakers_note(utterances),
+        *corpus.notes,
+        *listed("Passed over label files of recordings that have another", passed_over),
+        *listed("Read label files that hold words, not phones, as transcripts", timed),
+    ]
     if own_labels and settings.label_root:
-        utterances = attach_label_root(utterances, settings.label_root, listings)
+        utterances = attach_label_root(utterances, settings.label_root, listings, texts)
     elif own_labels and not any(utterance.label_path for utterance in utterances):
-        utterances, archive_notes = _attach_archives(utterances, corpus.root, listings)
+        utterances, archive_notes = _attach_archives(utterances, corpus.root, listings, texts)
         notes += archive_notes
+    notes += name_notes + texts.notes(corpus.root)
     synthetic = "SYNTHETIC.txt" in listings.of(corpus.root)[0]
-    return replace(corpus, utterances=utterances, notes=notes + name_notes, synthetic=synthetic)
+    return replace(corpus, utterances=utterances, notes=notes, synthetic=synthetic)
 
 
-def _read_layout(settings: CorpusSettings, listings: Listings) -> Corpus:
+def _read_layout(settings: CorpusSettings, listings: Listings, texts: Texts) -> Corpus:
     path = os.path.abspath(os.path.expanduser(settings.path))
     if not settings.path.strip() or not os.path.exists(path):
         raise VoxflowError(
@@ -80,13 +94,13 @@ def _read_layout(settings: CorpusSettings, listings: Listings) -> Corpus:
     else:
         manifest = listings.find(path, "manifest.csv")
     if manifest:
-        corpus = read_manifest(manifest, listings)
+        corpus = read_manifest(manifest, listings, texts)
         if settings.pattern or settings.layout != "auto":
             corpus.notes.append(
                 f"Ignored corpus.pattern and corpus.layout, because {manifest} lists the files."
             )
         return corpus
-    tree = scan(path, listings)
+    tree = replace(scan(path, listings), texts=texts)
     corpus = _read_tree(tree, settings)
     unread = listed(
         "Did not use manifests in subfolders", [tree.relative(p) for p in tree.named("manifest.csv")]
@@ -121,19 +135,19 @@ def _read_tree(tree: Tree, settings: CorpusSettings) -> Corpus:
 
 
 def _attach_archives(
-    utterances: list[Utterance], root: str, listings: Listings
+    utterances: list[Utterance], root: str, listings: Listings, texts: Texts
 ) -> tuple[list[Utterance], list[str]]:
     """A lone CTM or MLF file at the top of the corpus labels it. Of several, some may hold words."""
     names = [name for name in listings.of(root)[0] if has_archive_suffix(name) and name[0] != "."]
     if len(names) != 1:
         return utterances, listed("Set corpus.label_root to use one of these label files", names)
-    attached = attach(utterances, archive_entries([f"{root}/{names[0]}"]))
+    attached = attach(utterances, archive_entries([f"{root}/{names[0]}"], texts))
     count = sum(utterance.label_path is not None for utterance in attached)
     return attached, [f"Found labels for {count:,} of {len(attached):,} utterances in {names[0]}."]
 
 
-def _check_names(corpus: Corpus) -> list[str]:
-    """Refuse two utterances of one name, and note speakers who may be one person."""
+def _check_names(corpus: Corpus) -> None:
+    """Refuse two utterances of one name."""
     paths: dict[tuple[str, str], Utterance] = {}
     for utterance in corpus.utterances:
         if len(utterance.speaker) + len(utterance.name) > MAX_NAME_LENGTH:
@@ -145,8 +159,3 @@ def _check_names(corpus: Corpus) -> list[str]:
             raise VoxflowError(
                 f"{first.path} and {utterance.path} are both named {'/'.join(utterance.id)}. Rename one."
             )
-    spellings: dict[str, list[str]] = {}
-    for speaker in sorted({utterance.speaker for utterance in corpus.utterances}):
-        spellings.setdefault(single_spaced(fold(speaker)).lstrip("0"), []).append(speaker)
-    alike = [" and ".join(names) for names in spellings.values() if len(names) > 1]
-    return listed("Kept apart speakers whose names differ only in case, spaces or leading zeros", alike)

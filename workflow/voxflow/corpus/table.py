@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from voxflow.base.errors import VoxflowError
-from voxflow.base.text import read_text
+from voxflow.corpus.texts import Texts
 
 _REQUIRED = {
     "path": ("file", "filename", "file_name", "filepath", "file_path", "audio", "audio_path", "wav"),
@@ -19,25 +19,36 @@ _TITLE_LINES = 50
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff"))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Table:
+    path: str
     delimiter: str
+    columns: list[str]
     rows: list[tuple[int, dict[str, str]]]
     """Each row's line number, and its cells by column name, always as text."""
     notes: list[str]
+    is_common_voice: bool
+
+    def values(self, column: str) -> set[str]:
+        """The column's cells that are not blank."""
+        return {cell for _, row in self.rows if (cell := row.get(column))}
 
 
-def read_table(path: str) -> Table:
+def read_table(path: str, texts: Texts) -> Table:
     """Everything below the first line that names a path column and a speaker column."""
     if path.lower().endswith((".xlsx", ".xls", ".ods", ".numbers")):
         raise VoxflowError(f"{path}: is a workbook. Save the sheet as CSV and point at that file.")
-    lines = io.StringIO(read_text(path).translate(_INVISIBLE)).readlines()
-    first, delimiter, columns = _find_header(lines, path)
+    lines = io.StringIO(texts.read(path).translate(_INVISIBLE)).readlines()
+    first, delimiter, header = _find_header(lines, path)
+    columns = _columns(header)
+    is_common_voice = _names(header)[columns.index("speaker")] == "client_id"
+    # Common Voice quotes nothing, so a sentence may open a quote that it never closes.
+    quoted = not (is_common_voice and delimiter == "\t" and '"' not in lines[first - 1])
     if twice := [name for name, count in Counter(columns).items() if name and count > 1]:
         raise VoxflowError(f"{path}, line {first}: two columns are named {twice[0]!r}. Rename one.")
     rows = []
     unnamed = False
-    for number, cells in _records(lines, first, delimiter, path):
+    for number, cells in _records(lines, first, delimiter, path, quoted=quoted):
         if not any(cells) or (cells[0].startswith("#") and not any(cells[1:])):
             continue
         if cells[columns.index("path") :][:1] and "." not in "".join(cells) and _columns(cells) == columns:
@@ -50,11 +61,15 @@ def read_table(path: str) -> Table:
         row = dict.fromkeys(columns, "") | dict(zip(columns, cells, strict=False))
         unnamed |= bool(row.pop("", ""))
         rows.append((number, row))
-    return Table(delimiter, rows, ["Ignored a manifest column that has no name."] if unnamed else [])
+    notes = ["Ignored a manifest column that has no name."] if unnamed else []
+    return Table(path, delimiter, [name for name in columns if name], rows, notes, is_common_voice)
 
 
-def _records(lines: list[str], first: int, delimiter: str, path: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(lines[first:], delimiter=delimiter, skipinitialspace=True)
+def _records(
+    lines: list[str], first: int, delimiter: str, path: str, *, quoted: bool
+) -> Iterator[tuple[int, list[str]]]:
+    quote = '"' if quoted else None
+    reader = csv.reader(lines[first:], delimiter=delimiter, skipinitialspace=True, quotechar=quote)
     number = first + 1
     try:
         for cells in reader:
@@ -75,12 +90,18 @@ def _swallows_rows(cell: str, delimiter: str, width: int) -> bool:
     )
 
 
+def _names(cells: list[str]) -> list[str]:
+    return [re.sub(r"\W+", "_", unicodedata.normalize("NFC", cell).lower()).strip("_") for cell in cells]
+
+
 def _columns(cells: list[str]) -> list[str]:
-    names = [re.sub(r"\W+", "_", unicodedata.normalize("NFC", cell).lower()).strip("_") for cell in cells]
+    names = _names(cells)
     for name, others in _REQUIRED.items():
         present = [other for other in others if other in names]
         if name not in names and len(present) == 1:
             names[names.index(present[0])] = name
+    if "client_id" in names and not {"speaker", *_REQUIRED["speaker"]} & set(names):
+        names[names.index("client_id")] = "speaker"
     return names
 
 
@@ -88,8 +109,8 @@ def _find_header(lines: list[str], path: str) -> tuple[int, str, list[str]]:
     for number, line in enumerate(lines[:_TITLE_LINES], 1):
         for delimiter in ",;\t|":
             cells = next(csv.reader([line[:20_000]], delimiter=delimiter, skipinitialspace=True))
-            if _REQUIRED.keys() <= set(columns := _columns(cells)):
-                return number, delimiter, columns
+            if _REQUIRED.keys() <= set(_columns(cells)):
+                return number, delimiter, cells
     top = next((line.strip()[:80] for line in lines if line.strip()), None)
     raise VoxflowError(
         f"{path}: has no header with the columns path and speaker; "

@@ -5,7 +5,6 @@ from collections import Counter
 from functools import lru_cache
 
 from voxflow.base.errors import VoxflowError
-from voxflow.base.text import read_text
 from voxflow.corpus.fields import role_of
 from voxflow.corpus.notes import listed
 from voxflow.corpus.tree import TWINS_NOTE, Recording, Tree, best_twin
@@ -100,7 +99,7 @@ def _speaker_table(tree: Tree) -> dict[str, dict[str, str]]:
     """Region and partition from SPKRINFO.TXT, whose ids lack the sex letter that folders start with."""
     table = {}
     for path in tree.named("spkrinfo.txt"):
-        for line in read_text(path).lower().split("\n"):
+        for line in tree.texts.read(path).lower().split("\n"):
             match = re.match(r"\s*([a-z]{3}\d)\s+([fm])\s+([1-8])\s+(\w+)", line)
             if match and (partition := role_of(match[4])):
                 table[match[2] + match[1]] = {"dialect": f"dr{match[3]}", "partition": partition}

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from voxflow.base.errors import VoxflowError
-from voxflow.corpus.notes import listed
+from voxflow.corpus.notes import all_listed, listed
+from voxflow.corpus.texts import Texts
 
 # In order of preference among twins: lossless first.
 _AUDIO = (
@@ -93,6 +94,7 @@ class Tree:
     folders: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """Each folder's path, and its names from the root down."""
     notes: list[str] = field(default_factory=list)
+    texts: Texts = field(default_factory=Texts)
 
     def named(self, name: str) -> list[str]:
         """Every file of this name, in any case."""
@@ -113,6 +115,8 @@ def scan(root: str, listings: Listings) -> Tree:
     """Every recording below `root`, with twins counted once."""
     tree = Tree(root, listings)
     debris: list[str] = []
+    hidden: set[str] = set()
+    results: list[str] = []
     twins: list[str] = []
     repeats: list[str] = []
     seen: set[tuple[int, int]] = set()
@@ -128,6 +132,7 @@ def scan(root: str, listings: Listings) -> Tree:
             continue
         seen.add(identity)
         if parts and any(entry.name == RESULTS_MARKER for entry in entries):
+            results.append("/".join(parts))
             continue
         if (count := count + len(entries)) > MAX_FILES:
             raise VoxflowError(f"{root}: holds over {MAX_FILES:,} files, the limit. Point at a part of it.")
@@ -136,6 +141,8 @@ def scan(root: str, listings: Listings) -> Tree:
             name = entry.name
             if name[0] == "." or name.lower() in _DEBRIS:
                 debris.append("/".join((*parts, name)))
+                if name[0] == "." and _is_folder(entry):
+                    hidden.add(name)
             elif _is_folder(entry):
                 subfolders.append(entry)
             else:
@@ -157,7 +164,9 @@ def scan(root: str, listings: Listings) -> Tree:
             tree.recordings.append(Recording(parts, stem, best))
     tree.recordings.sort()
     tree.notes += listed("Skipped hidden and system files", debris)
-    tree.notes += listed("Skipped links to folders that are already read", repeats)
+    tree.notes += all_listed("Skipped hidden folders", hidden)
+    tree.notes += all_listed(f"Skipped folders that a {RESULTS_MARKER} file marks as results", results)
+    tree.notes += all_listed("Skipped links to folders that are already read", repeats)
     tree.notes += listed(TWINS_NOTE, twins)
     return tree
 

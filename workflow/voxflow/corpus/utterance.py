@@ -1,5 +1,6 @@
 """What every corpus reader yields, so that no later stage knows a layout."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 
@@ -20,6 +21,8 @@ class Utterance:
     """The words, where the layout gives them in a table instead of a file."""
     fields: dict[str, str] = field(default_factory=dict)
     """`role`, `session`, `condition`, `text`, `take`, `sex`, `dialect`, `partition`, and any other column."""
+    channel: int | None = None
+    """The channel that holds the speaker, counted from 1; None where none was chosen."""
 
     @property
     def id(self) -> tuple[str, str]:
@@ -39,3 +42,9 @@ class Corpus:
     notes: list[str] = field(default_factory=list)
     """What the reader skipped or assumed, as sentences for the user."""
     synthetic: bool = False
+
+
+def files_of_several_channels(utterances: list[Utterance]) -> set[str]:
+    """The audio files whose utterances are not all on one channel."""
+    counts = Counter(path for path, _ in {(u.path, u.channel) for u in utterances})
+    return {path for path, count in counts.items() if count > 1}

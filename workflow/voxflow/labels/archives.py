@@ -27,11 +27,16 @@ class Archive:
     index: EntryIndex
     is_mlf: bool
 
-    def rows(self, entry: str, *, label_rate: int) -> list[Row]:
-        """The entry's rows in seconds."""
+    def rows(self, entry: str, *, label_rate: int, channel: int | None) -> list[Row]:
+        """The entry's rows in seconds. Where a CTM labels several channels of it, those of `channel`."""
         if self.is_mlf:
             return parse_start_end(self.entries[entry], path=self.path, label_rate=label_rate)
-        return [self._ctm_row(number, line.split()) for number, line in self.entries[entry]]
+        lines = [(number, line.split()) for number, line in self.entries[entry]]
+        sides = {words[1] for _, words in lines}
+        if channel and len(sides) > 1:
+            own = (str(channel - 1 if "0" in sides else channel), {1: "A", 2: "B"}.get(channel))
+            lines = [(number, words) for number, words in lines if words[1] in own]
+        return [self._ctm_row(number, words) for number, words in lines]
 
     def _ctm_row(self, number: int, words: list[str]) -> Row:
         start, length = (parse_time(word, path=self.path, line=number) for word in words[2:4])
@@ -55,9 +60,9 @@ def has_archive_suffix(path: str) -> bool:
     return path.lower().endswith((".ctm", ".mlf"))
 
 
-def read_archive(path: str) -> Archive:
+def read_archive(path: str, *, encoding: str) -> Archive:
     """Read once a process, and again only if the file changes."""
-    return _read_archive(path, _version(path))
+    return _read_archive(path, encoding, _version(path))
 
 
 def _version(path: str) -> tuple[int, ...] | None:
@@ -69,8 +74,9 @@ def _version(path: str) -> tuple[int, ...] | None:
 
 
 @lru_cache(maxsize=8)
-def _read_archive(path: str, version: object) -> Archive:
-    lines = [(n, text) for n, line in enumerate(read_text(path).split("\n"), 1) if (text := line.strip())]
+def _read_archive(path: str, encoding: str, version: object) -> Archive:
+    numbered = enumerate(read_text(path, encoding=encoding).split("\n"), 1)
+    lines = [(number, text) for number, line in numbered if (text := line.strip())]
     is_mlf = bool(lines) and lines[0][1] == "#!MLF!#"
     entries = _mlf_entries(lines, path) if is_mlf else _ctm_entries(lines, path)
     return Archive(path, entries, EntryIndex(entries), is_mlf)

@@ -15,9 +15,13 @@ _TIMED_LINE = re.compile(
 )
 
 
+def is_audacity(text: str) -> bool:
+    return bool(_AUDACITY_LINE.match(text))
+
+
 def holds_labels(text: str, *, suffix: str) -> bool:
     """Whether a `.lab` or `.txt` file has timed labels; both suffixes are also used for transcripts."""
-    if _AUDACITY_LINE.match(text) or text.lstrip().startswith(("File type", "#!MLF!#")):
+    if is_audacity(text) or text.lstrip().startswith(("File type", "#!MLF!#")):
         return True
     timed_lines = len(_TIMED_LINE.findall(text, 0, 4096))
     # A single timed line in a .txt file is TIMIT's way to write a transcript.

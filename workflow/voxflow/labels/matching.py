@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 from itertools import takewhile
 
+from voxflow.base.naming import file_name
+
 _SEPARATORS = re.compile(r"[-_/\\ ]+")
 _TIMIT_REGION = re.compile(r"(?<![^/])(dr[1-8])[-_](?=[fm][a-z]{3}\d)")
 _AUDIO_SUFFIX = r"(\.(wav|sph|flac))?\.[^./]*$"
@@ -23,7 +25,10 @@ class EntryIndex:
         shared = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
         self._by_ending: dict[str, list[str]] = {}
         self._by_whole: dict[str, list[str]] = {}
+        self._by_folder_and_file: dict[tuple[str, ...], list[str]] = {}
         for entry, parts in split.items():
+            last_two = tuple(unicodedata.normalize("NFC", entry).split("/")[-2:])
+            self._by_folder_and_file.setdefault(last_two, []).append(entry)
             self._by_whole.setdefault(_key("/".join(parts[shared:])), []).append(entry)
             for first in range(len(parts)):
                 self._by_ending.setdefault(_key("/".join(parts[first:])), []).append(entry)
@@ -33,6 +38,9 @@ class EntryIndex:
 
         One that does not must fit whole, so that `bob/sa1` never labels somebody else's `sa1`.
         """
+        # Automatic labels are written under these names.
+        if exact := self._by_folder_and_file.get((file_name(speaker), file_name(name))):
+            return exact, True
         parts = re.sub(_AUDIO_SUFFIX, "", audio_path, flags=re.IGNORECASE).split("/")
         own = [name, *("/".join(parts[-count:]) for count in (4, 3, 2, 1))]
         short = [f"{speaker}/{last}" for last in (name.rpartition("/")[2], parts[-1])]
@@ -49,4 +57,4 @@ def names_stretch(entry: str, *, name: str, audio_path: str) -> bool:
     """Whether an entry is named after an utterance and not its audio file, and so is timed from its start."""
     last = _key(entry.rpartition("/")[2])
     stem = re.sub(_AUDIO_SUFFIX, "", audio_path.rpartition("/")[2], flags=re.IGNORECASE)
-    return last == _key(name.rpartition("/")[2]) and last != _key(stem)
+    return last in (_key(name.rpartition("/")[2]), _key(file_name(name))) and last != _key(stem)

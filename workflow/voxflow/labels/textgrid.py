@@ -6,10 +6,14 @@ from collections.abc import Iterator
 from voxflow.base.errors import VoxflowError
 from voxflow.labels.intervals import Labels, Row
 from voxflow.labels.lines import parse_time
+from voxflow.labels.words import holds_words, spoken
+
+AUTOMATIC_TIER = "automatic - phones"
 
 _TOKEN = re.compile(r'"(?P<text>(?:[^"]|"")*+)"|(?<![^\s=])(?P<number>[-+.]?\d[^\s"]*)|\[[^\]\n]{0,20}\]|!.*')
 _PHONE_TIER = re.compile(r"(?:(.+) - )?(?:phones?|phonemes?|phon|phn|phonetic|segments?|mau)", re.IGNORECASE)
-_WORD_TIER = re.compile(r"(?:.+ - )?(?:words?|ort|sentences?|utterances?)", re.IGNORECASE)
+_WORD_TIER = re.compile(r"(?:(.+) - )?(?:words?|ort|sentences?|utterances?)", re.IGNORECASE)
+_NAMES_PHONES = re.compile(r'"IntervalTier"\s*(?:name\s*=\s*)?"(?:[^"]* - )?phone(?:me)?s?"', re.IGNORECASE)
 
 Tier = tuple[str, list[Row]]
 
@@ -65,11 +69,42 @@ def parse_textgrid(text: str, *, path: str, speaker: str, tier: str | None) -> l
     if len({tuple(row[:3] for row in rows) for _, rows in chosen}) == 1:
         return chosen[0][1]
     names = ", ".join(repr(name) for name, _ in tiers) or "none"
+    if tier is None and _is_transcript(tiers):
+        raise VoxflowError(
+            f"{path}: has no phone tier; its interval tiers, {names}, hold words. Put it beside its audio "
+            "as a transcript and set corpus.labels: auto. If a tier does hold phones, set corpus.label_tier."
+        )
     wanted = "phone tier" if tier is None else f"tier named {tier!r}"
     raise VoxflowError(
         f"{path}: has {'more than one' if chosen else 'no'} {wanted}; its interval tiers are {names}. "
         "Give the phone tier a name of its own and set corpus.label_tier to it."
     )
+
+
+def word_rows(text: str, *, path: str, speaker: str) -> list[Row] | None:
+    """The speaker's words or sentences, if the TextGrid holds nothing else; None if it may hold phones."""
+    if _NAMES_PHONES.search(text):  # spares an aligned corpus the parsing
+        return None
+    tiers = _interval_tiers(_Tokens(text, path))
+    if not _is_transcript(tiers):
+        return None
+    tiers = [(name, rows) for name, rows in tiers if spoken(rows)]
+    own = [rows for name, rows in tiers if name.lower().partition(" - ")[0] == speaker.lower()]
+    unowned = [rows for name, rows in tiers if (match := _WORD_TIER.fullmatch(name)) and not match[1]]
+    return next(iter(own + unowned), tiers[0][1] if len(tiers) == 1 else [])
+
+
+def _is_transcript(tiers: list[Tier]) -> bool:
+    filled = [tier for tier in tiers if spoken(tier[1])]
+    return bool(filled) and all(map(_is_word_tier, filled))
+
+
+def _is_word_tier(tier: Tier) -> bool:
+    """`segments` is also a name for utterances, so there the content decides."""
+    name, rows = tier
+    if _PHONE_TIER.fullmatch(name) and "segment" not in name.lower():
+        return False
+    return bool(_WORD_TIER.fullmatch(name)) or holds_words(rows)
 
 
 def _interval_tiers(tokens: _Tokens) -> list[Tier]:
@@ -96,10 +131,11 @@ def _named_tiers(tiers: list[Tier], speaker: str, name: str) -> list[Tier]:
 
 
 def _phone_tiers(tiers: list[Tier], speaker: str) -> list[Tier]:
-    owners = [(match[1] or "", tier) for tier in tiers if (match := _PHONE_TIER.fullmatch(tier[0]))]
+    named = [(match[1] or "", tier) for tier in tiers if (match := _PHONE_TIER.fullmatch(tier[0]))]
+    owners = [(owner, tier) for owner, tier in named if not _is_word_tier(tier)]
     if owners:
         return [tier for owner, tier in owners if owner.lower() == speaker.lower()] or [t for _, t in owners]
-    return tiers if len(tiers) == 1 and not _WORD_TIER.fullmatch(tiers[0][0]) else []
+    return tiers if len(tiers) == 1 and not _is_word_tier(tiers[0]) else []
 
 
 def textgrid_text(labels: Labels, *, duration_s: float, tier: str) -> str:
