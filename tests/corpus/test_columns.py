@@ -54,6 +54,7 @@ def test_times_under_other_names(read, header, cells):
         ("is_train", ["True", "False"], "column is_train seems"),
         ("split", ["train", "test", "tset"], "line 4: the role is 'tset'"),
         ("split", ["train", "test", ""], "line 4: the role is blank"),
+        ("split", ["learn", "test"], "ann has test rows, and rows whose split is 'learn'"),
         ("split,set", ["train,test", "test,train"], "split and set each hold roles"),
         ("from,to", ["1,2", "3,5"], "times in from and to"),
         ("von,bis", ["0.5,1.5", "0,2.25"], "times in von and bis"),
@@ -85,6 +86,10 @@ def test_other_columns_stay_metadata(read, header, cells):
     first = read(header, *cells).utterances[0]
     assert first.fields == dict(zip(header.split(","), cells[0].split(","), strict=True))
     assert (first.span_s, first.channel) == (None, None)
+
+
+def test_a_stretch_to_the_end_of_its_file(read):
+    assert read("start_s,end_s", "0.5,inf").utterances[0].span_s == (0.5, float("inf"))
 
 
 def test_channels_and_the_setting_for_rows_without_one(read):

@@ -233,7 +233,7 @@ SENTENCES = [(0, 2, "we walked"), (2, 3, ""), (3, 5, "to the harbour")]
         ("x.TextGrid", short_grid(("bob", SENTENCES), ("cat", SENTENCES)), None),
         ("x.TextGrid", short_grid(("words", [(0, 0.1, "a"), (0.1, 0.2, "b")])), "a b"),
         ("x.TextGrid", short_grid(("1", [(0, 2, "你好")])), "你好"),
-        ("x.txt", "0.0\t2.0\twe walked\n3.0\t5.0\thome\n", "we walked home"),
+        ("x.txt", "0.0\t2.0\twe walked\t\n3.0\t5.0\thome\n", "we walked home"),
     ],
 )
 def test_timed_sentences_are_a_transcript(tmp_path, name, text, words):

@@ -66,8 +66,12 @@ def normal_fields(fields: dict[str, str], *, where: str) -> dict[str, str]:
 
 
 def parse_span(start: str, end: str, *, where: str) -> tuple[float, float]:
-    """Start and end in seconds, from numbers with a decimal point or comma, or from `h:mm:ss.s`."""
-    start_s, end_s = parse_seconds(start, where=where), parse_seconds(end, where=where)
+    """Start and end in seconds, from numbers with a decimal point or comma, or from `h:mm:ss.s`.
+
+    An end of `inf` is the end of the file, as the reports write it.
+    """
+    start_s = parse_seconds(start, where=where)
+    end_s = math.inf if end == "inf" else parse_seconds(end, where=where)
     if end_s <= start_s:
         raise VoxflowError(
             f"{where}: the stretch ends at {end} but starts at {start}. Give the end, not the duration."

@@ -53,7 +53,15 @@ def _roles(table: Table, column: str) -> dict[str, str]:
     speakers = defaultdict(set)
     for _, row in table.rows:
         speakers[row[column]].add(row["speaker"])
-    return part_roles(speakers)
+    roles = part_roles(speakers)
+    tested = {speaker for value, own in speakers.items() if role_of(value) == "test" for speaker in own}
+    for value, own in speakers.items():
+        if not roles and role_of(value) != "test" and own & tested:
+            raise VoxflowError(
+                f"{table.path}: {min(own & tested)} has test rows, and rows whose {column} is "
+                f"{value[:40]!r}. Write train in the rows to train on."
+            )
+    return roles
 
 
 def _apply(table: Table, column: str, roles: dict[str, str]) -> None:

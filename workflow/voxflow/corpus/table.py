@@ -54,9 +54,10 @@ def read_table(path: str, texts: Texts) -> Table:
         if cells[columns.index("path") :][:1] and "." not in "".join(cells) and _columns(cells) == columns:
             continue  # the header again, where two tables were joined
         if any(cells[len(columns) :]):
+            remedy = "Put quotes around any value that contains" if quoted else "Remove any stray"
             raise VoxflowError(
                 f"{path}, line {number}: has {len(cells)} cells, but the header has {len(columns)}. "
-                f"Put quotes around any value that contains {delimiter!r}."
+                f"{remedy} {delimiter!r}."
             )
         row = dict.fromkeys(columns, "") | dict(zip(columns, cells, strict=False))
         unnamed |= bool(row.pop("", ""))

@@ -62,7 +62,9 @@ def parse_start_end(lines: Iterable[tuple[int, str]], *, path: str, label_rate: 
             continue
         if words == ["///"]:  # HTK: alternatives to the best labelling follow
             break
-        if line.count("\t") <= 2 and _AUDACITY_LINE.match(line):  # the label may be empty or hold spaces
+        if line.rstrip().count("\t") <= 2 and _AUDACITY_LINE.match(
+            line
+        ):  # the label may be empty or hold spaces
             words[2:] = [" ".join(words[2:])]
         if len(words) < 3:
             raise VoxflowError(
