@@ -32,6 +32,13 @@ def wav(samples, *, declared=None, riff_size=None, before=b"", after=b"", rate=R
     return b"RIFF" + struct.pack("<I", len(body) if riff_size is None else riff_size) + body
 
 
+def wav_of(data, *, bits, stride, tag=1):
+    """Mono samples that are already bytes."""
+    fields = struct.pack("<IHHIIHH", 16, tag, 1, RATE, stride * RATE, stride, bits)
+    body = b"WAVEfmt " + fields + b"data" + struct.pack("<I", len(data)) + data
+    return b"RIFF" + struct.pack("<I", len(body)) + body
+
+
 def sphere(data, *, count=48000, coding="pcm", order="01", width=2, channels=1, header_bytes=1024):
     lines = ["NIST_1A", f"{header_bytes:7}", f"channel_count -i {channels}", f"sample_count -i {count}"]
     lines += [
@@ -77,9 +84,12 @@ class Pipe:
         self.write = buffer.write
 
 
-def ffmpeg(samples, container, codec, *, rate=RATE, piped=False, codec_options=None, path=None, **options):
+def ffmpeg(
+    samples, container, codec, *, rate=RATE, piped=False, codec_options=None, path=None, tags=(), **options
+):
     data = io.BytesIO()
     with av.open(path or (Pipe(data) if piped else data), "w", format=container, options=options) as output:
+        output.metadata.update(tags)
         layout = "mono" if samples.ndim == 1 else "stereo"
         stream = output.add_stream(codec, rate=rate, layout=layout, options=codec_options or {})
         frame = av.AudioFrame.from_ndarray(samples.reshape(1, -1), format="s16", layout=layout)

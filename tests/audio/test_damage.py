@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from audio.recordings import RATE, ffmpeg, shorten, sndfile, sphere, vbr_mp3_without_xing, voice, wav
+from audio.recordings import RATE, ffmpeg, shorten, sndfile, sphere, vbr_mp3_without_xing, voice, wav, wav_of
 from voxflow.audio import MAX_DURATION_S, AudioError, read_audio, source, survey
 from voxflow.audio import ffmpeg as ffmpeg_module
 
@@ -16,6 +16,7 @@ PCM = X.tobytes()
 WHOLE = {
     "wav": lambda: wav(X),
     "wav float": lambda: sndfile(X / 32768, "WAV", "FLOAT"),
+    "wav 64": lambda: wav_of((X.astype("<i8") << 48).tobytes(), bits=64, stride=8),
     "wav adpcm": lambda: sndfile(X, "WAV", "IMA_ADPCM"),
     "rf64": lambda: sndfile(X, "RF64"),
     "sphere": lambda: sphere(PCM),
@@ -97,6 +98,9 @@ def test_damage_in_the_middle(tmp_path, form):
         ("a.wav", sphere(shorten(X[:256]), coding="ulaw,embedded-shorten-v2.00", width=1), "sph2pipe"),
         ("a.wav", sphere(PCM, coding="pcm,embedded-shortpack-v0"), "shortpack"),
         ("a.wav", sphere(PCM, coding=None, order="shortpack-v0"), "shortpack"),
+        ("a.wav", wav_of(PCM, bits=48, stride=6), "48-bit"),
+        ("a.wav", wav_of(PCM, bits=24, stride=4), "24-bit samples in frames of 4 bytes"),
+        ("a.wav", wav_of(PCM, bits=16, stride=2, tag=3), "Export the recording"),
         ("a.wav", wav(X, rate=0), "sample rate is 0"),
         ("a.wav", sphere(PCM, channels=0), "0 channels"),
         ("._a.wav", b"\0\5\26\7\0\2\0\0Mac OS X" + bytes(4000), "macOS"),

@@ -7,7 +7,18 @@ import sys
 import numpy as np
 import pytest
 
-from audio.recordings import RATE, ffmpeg, shorten, sndfile, snr_db, sphere, vbr_mp3_without_xing, voice, wav
+from audio.recordings import (
+    RATE,
+    ffmpeg,
+    shorten,
+    sndfile,
+    snr_db,
+    sphere,
+    vbr_mp3_without_xing,
+    voice,
+    wav,
+    wav_of,
+)
 from voxflow.audio import read_audio, survey
 
 X = voice()
@@ -33,6 +44,9 @@ LOSSLESS = {
     "shorten already unpacked": lambda: sphere(LITTLE, coding=SHORTEN),
     "wav 24": lambda: sndfile(X, "WAV", "PCM_24"),
     "wav 32": lambda: sndfile(X, "WAV", "PCM_32"),
+    "wav 64": lambda: wav_of((X.astype("<i8") << 48).tobytes(), bits=64, stride=8),
+    "wav 64 extensible": lambda: ffmpeg(X, "wav", "pcm_s64le"),
+    "avi 64": lambda: ffmpeg(X, "avi", "pcm_s64le"),
     "wav float": lambda: sndfile(X / 32768, "WAV", "FLOAT"),
     "wav double": lambda: sndfile(X / 32768, "WAV", "DOUBLE"),
     "wav float at integer scale": lambda: sndfile(X.astype(np.float32), "WAV", "FLOAT"),
@@ -134,9 +148,49 @@ def test_vbr_mp3_without_a_xing_header_is_read_to_its_end(save, lead):
     original = np.concatenate([noise, X[8000:] // 8])
     data = vbr_mp3_without_xing(original)
     samples = read_audio(save(lead + data[data.index(b"\xff\xf3") :]), rate=RATE)
-    delay = 1105
-    assert 48000 + delay <= len(samples) <= 50000
-    assert snr_db(samples[delay + 9000 :], original[9000:]) > 12
+    assert 48000 <= len(samples) < 48000 + 576
+    assert snr_db(samples[9000:], original[9000:]) > 12
+
+
+def mp3_stating_a_short_delay(samples):
+    """As FFmpeg 9.1 writes it: 47 samples in place of 576, in the 12 bits that LAME's tag has for them."""
+    data = ffmpeg(samples, "mp3", "libmp3lame")
+    at = data.index(b"Info") + 141
+    return data[:at] + (47 << 4 | data[at + 1] & 15).to_bytes(2) + data[at + 2 :]
+
+
+DELAYED = {
+    "mp3 without xing": lambda x: ffmpeg(x, "mp3", "libmp3lame", write_xing="0"),
+    "mp3 stating a short delay": mp3_stating_a_short_delay,
+    "mp3 in wav": lambda x: ffmpeg(x, "wav", "libmp3lame"),
+    "mp2": lambda x: ffmpeg(x, "mp2", "mp2"),
+    "aac without a container": lambda x: ffmpeg(x, "adts", "aac"),
+    "aac in matroska": lambda x: ffmpeg(x, "matroska", "aac"),
+    "m4a without an edit list": lambda x: ffmpeg(x, "ipod", "aac", use_editlist="0"),
+    "m4a in fragments": lambda x: ffmpeg(x, "mp4", "aac", piped=True, movflags="empty_moov"),
+}
+
+
+@pytest.mark.parametrize("form", DELAYED)
+def test_an_encoder_delay_that_the_file_does_not_state_moves_no_label(save, form):
+    original = X[:33000]
+    path = save(DELAYED[form](original))
+    samples = read_audio(path, rate=RATE)
+    assert abs(len(samples) - len(original)) < 1152  # Such a file holds whole frames.
+    assert snr_db(samples, original) > 12
+    for start, stop in [(0, 8000), (24000, 32000)]:
+        part = read_audio(path, rate=RATE, span_s=(start / RATE, stop / RATE))
+        assert len(part) == 8000
+        assert snr_db(part, original[start:stop]) > 12
+
+
+@pytest.mark.parametrize(
+    ("container", "codec"), [("mp3", "libmp3lame"), ("ipod", "aac"), ("webm", "libopus")]
+)
+def test_tags_that_are_not_utf8_do_no_harm(save, container, codec):
+    data = ffmpeg(X[:8000], container, codec, tags={"title": "Zoe Zoe"})
+    assert b"Zoe Zoe" in data
+    assert len(read_audio(save(data.replace(b"Zoe Zoe", b"Zo\xeb Zo\xeb")), rate=RATE)) == 8000
 
 
 @pytest.mark.parametrize("form", ["mp3", "mp3 with tags", "vorbis"])

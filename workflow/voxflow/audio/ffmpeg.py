@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from itertools import tee
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -23,6 +24,10 @@ DEMUXERS = "mp3,mov,matroska,flac,ogg,wav,aac,asf,amr,avi,wv,ape"
 """Playlists and scripts are left out: FFmpeg would open the files and addresses that they name."""
 SEEKABLE = ("mp3", "mov", "matroska", "flac")
 """Formats whose times can be trusted after a seek."""
+USUAL_DELAYS = {"mp3float": 1105, "mp2": 481, "aac": 1024}
+"""The samples that LAME and FFmpeg put before the audio, by the name of the decoder."""
+MISSTATED_MP3_DELAY = 576
+"""FFmpeg 9.1 writes this into a Xing header, though its encoder's delay is the usual one."""
 PREROLL_S = 0.5
 SCAN_FROM_BYTES = 4 << 20
 SHORTEN_PACKET_BYTES = 1024
@@ -34,13 +39,16 @@ def open_ffmpeg(
 ) -> Source:
     import av
 
+    # Before version 19, PyAV refuses a file whose tags are not UTF-8 unless it is told otherwise.
+    any_tags: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
+
     def open_stream() -> Any:
         file.seek(0)
         container = av.open(
             _Nameless(file),
             "r",
             container_options={"format_whitelist": DEMUXERS, **(options or {})},
-            metadata_errors="ignore",
+            **any_tags,
         )
         stack.callback(container.close)
         if not container.streams.audio or container.streams.audio[0].codec_context is None:
@@ -53,24 +61,28 @@ def open_ffmpeg(
 
     # The header's rate and channels can differ from the decoder's, as with HE-AAC.
     try:
-        first = next(_frames(open_stream()), None)
+        stream = open_stream()
+        packets, unread = tee(_packets(stream))
+        first = next(_frames(packets), None)
     except av.FFmpegError as error:
         raise _failure(error) from None
     if first is None:
         raise empty()
     rate, channels = first.sample_rate, first.layout.nb_channels
-    origin_s = first.time or 0.0
+    dropped_s = (first.time or 0.0) - float((next(unread).pts or 0) * stream.time_base)
+    delay = _remaining_delay(stream.codec_context.name, dropped=round(dropped_s * rate))
+    origin_s = (first.time or 0.0) + delay / rate
 
     def pieces(start: int, stop: int) -> Iterator[Block]:
         try:
             if size > SCAN_FROM_BYTES and stop == UNBOUNDED:
                 _check_packet_durations(open_stream())
             stream = open_stream()
-            declared = _declared_length(stream, rate=rate)
+            declared = _declared_length(stream, rate=rate) - delay
             numbered = stream.container.format.name == "flac"
             moved = start > 2 * PREROLL_S * rate and _seek(stream, origin_s + start / rate - PREROLL_S)
-            position = None if moved else 0
-            for frame in _frames(stream):
+            position = None if moved else -delay
+            for frame in _frames(_packets(stream)):
                 if (frame.sample_rate, frame.layout.nb_channels) != (rate, channels):
                     raise damaged("its sample rate or its channels change part of the way through")
                 stated = round(((frame.time or 0) - origin_s) * rate)
@@ -83,7 +95,7 @@ def open_ffmpeg(
                     raise damaged(f"frames are missing at {position / rate:.2f} s")
                 end = position + frame.samples
                 if end > start:
-                    last = min(stop, declared if position < declared < end else end)
+                    last = min(stop, declared if max(position, 0) < declared < end else end)
                     yield _samples(frame)[max(start - position, 0) : last - position]
                 position = end
                 if position >= stop:
@@ -163,7 +175,7 @@ def _check_packet_durations(stream: Any) -> None:
         check_duration(ticks * tick_s)
 
 
-def _frames(stream: Any) -> Iterator[Any]:
+def _packets(stream: Any) -> Iterator[Any]:
     is_mp3 = stream.container.format.name == "mp3"
     stray = False
     for packet in stream.container.demux(stream):
@@ -177,7 +189,19 @@ def _frames(stream: Any) -> Iterator[Any]:
                 continue
             if len(data) < expected:
                 raise truncated("it ends inside an MP3 frame")
+        yield packet
+
+
+def _frames(packets: Iterable[Any]) -> Iterator[Any]:
+    for packet in packets:
         yield from packet.decode()
+
+
+def _remaining_delay(codec: str, *, dropped: int) -> int:
+    """FFmpeg drops only the delay that a file states. The rest would make every label early."""
+    if not dropped or (codec, dropped) == ("mp3float", MISSTATED_MP3_DELAY):
+        return USUAL_DELAYS.get(codec, 0) - dropped
+    return 0
 
 
 def _declared_length(stream: Any, *, rate: int) -> int:
@@ -188,12 +212,13 @@ def _declared_length(stream: Any, *, rate: int) -> int:
 
 def _samples(frame: Any) -> Block:
     channels = frame.layout.nb_channels
-    data = frame.to_ndarray()
+    is_64_bit = frame.format.name == "s64"  # PyAV makes no array of these.
+    data = np.frombuffer(frame.planes[0], "i8", frame.samples * channels) if is_64_bit else frame.to_ndarray()
     block: Block = data.T if frame.format.is_planar else data.reshape(-1, channels)
     if block.dtype == np.uint8:
         return (block.astype(np.int16) - 128) << 8
-    if block.dtype == np.int32:
-        return block.astype(np.float32) * np.float32(2**-31)
+    if block.dtype in (np.int32, np.int64):
+        return block.astype(np.float32) / np.float32(np.iinfo(block.dtype).max)
     return block if block.dtype == np.int16 else block.astype(np.float32, copy=False)
 
 

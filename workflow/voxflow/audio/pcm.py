@@ -10,7 +10,7 @@ from voxflow.audio.source import BLOCK, Block, Source, check_format
 
 WIDTHS = {
     "PCM_U8": 1, "PCM_S8": 1, "ULAW": 1, "ALAW": 1,
-    "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8,
+    "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "PCM_64": 8, "FLOAT": 4, "DOUBLE": 8,
 }  # fmt: skip
 """Bytes per sample, by libsndfile's name for the coding."""
 
@@ -27,6 +27,9 @@ def open_pcm(
         if coding == "PCM_16":
             samples = np.frombuffer(data, ">i2" if big_endian else "<i2")
             return samples.astype(np.int16, copy=False).reshape(-1, channels)
+        if coding == "PCM_64":  # libsndfile has no such coding.
+            samples = np.frombuffer(data, ">i8" if big_endian else "<i8")
+            return (samples / 2**63).astype(np.float32).reshape(-1, channels)
         import soundfile
 
         endian = "BIG" if big_endian else "LITTLE"

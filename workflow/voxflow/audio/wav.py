@@ -9,15 +9,15 @@ from typing import BinaryIO
 from voxflow.audio.ffmpeg import open_ffmpeg
 from voxflow.audio.pcm import WIDTHS, open_pcm
 from voxflow.audio.sndfile import open_sndfile
-from voxflow.audio.source import Source, damaged, empty, truncated
+from voxflow.audio.source import AudioError, Source, damaged, empty, truncated
 
 CODINGS = {
-    (1, 1): "PCM_U8", (1, 2): "PCM_16", (1, 3): "PCM_24", (1, 4): "PCM_32",
+    (1, 1): "PCM_U8", (1, 2): "PCM_16", (1, 3): "PCM_24", (1, 4): "PCM_32", (1, 8): "PCM_64",
     (3, 4): "FLOAT", (3, 8): "DOUBLE", (6, 1): "ALAW", (7, 1): "ULAW",
 }  # fmt: skip
 """By format tag and bytes per sample."""
 BLOCK_CODED_TAGS = (0x02, 0x11, 0x31, 0x38, 0x40)  # ADPCM and GSM, which libsndfile reads
-EXTENSIBLE = 0xFFFE
+INTEGERS, FLOATS, EXTENSIBLE = 1, 3, 0xFFFE
 MAX_CHUNKS = 1000
 STRAY_S = 0.1
 MAX_PADDING_BYTES = 1 << 16
@@ -28,7 +28,7 @@ def open_wav(file: BinaryIO, *, head: bytes, size: int, stack: ExitStack) -> Sou
     order = ">" if head.startswith(b"RIFX") else "<"
     chunks, offset, declared = _read_header(file, order=order)
     try:
-        tag, channels, rate, byte_rate, _, bits = struct.unpack_from(order + "HHIIHH", chunks[b"fmt "])
+        tag, channels, rate, byte_rate, stride, bits = struct.unpack_from(order + "HHIIHH", chunks[b"fmt "])
         if tag == EXTENSIBLE:
             (tag,) = struct.unpack_from(order + "I", chunks[b"fmt "], 24)
         if b"ds64" in chunks:
@@ -38,7 +38,17 @@ def open_wav(file: BinaryIO, *, head: bytes, size: int, stack: ExitStack) -> Sou
     stored = _data_size(file, offset=offset, declared=declared, size=size, order=order, byte_rate=byte_rate)
     if not stored:
         raise empty()
-    if coding := CODINGS.get((tag, (bits + 7) // 8)):
+    width = (bits + 7) // 8
+    coding = CODINGS.get((tag, width))
+    # A decoder would have to guess where in its bytes a sample lies, or what kind of number it is.
+    is_padded = stride > width * channels > 0 and byte_rate == stride * rate
+    if tag in (INTEGERS, FLOATS) and (is_padded or not coding):
+        raise AudioError(
+            "unreadable",
+            f"WAV with {bits}-bit samples in frames of {stride} bytes is not supported.",
+            "Export the recording as 16-bit or 32-bit WAV.",
+        )
+    if coding:
         length = stored // (WIDTHS[coding] * max(channels, 1))
         return open_pcm(
             file,
