@@ -1,5 +1,6 @@
 """Writing a file so that readers see all of it or none of it, and so that editors take turns."""
 
+import fcntl
 import glob
 import os
 import shutil
@@ -53,20 +54,34 @@ def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
         file.write(data)
 
 
-@contextmanager
-def exclusive(path: str | os.PathLike[str]) -> Iterator[None]:
-    """Wait until nobody else edits `path`, and clear what an editor that was killed left behind."""
-    from filelock import FileLock
+def take_lock(path: str | os.PathLike[str], *, wait: bool = True) -> BinaryIO:
+    """The lock lasts until the returned file is closed or the process ends.
 
-    folder, name = os.path.split(os.path.realpath(path))
-    lock = FileLock(os.path.join(folder, f".{name}.lock"))
+    Without `wait`, a lock that someone else holds raises BlockingIOError.
+    """
     try:
-        lock.acquire()
+        os.makedirs(os.path.dirname(os.path.abspath(path)), exist_ok=True)
+        file = open(path, "ab")  # noqa: SIM115
     except OSError as error:
         raise _cannot_write(path, error) from None
     try:
+        fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        file.close()
+        if isinstance(error, BlockingIOError):
+            raise
+        raise VoxflowError(
+            f"Cannot lock {path}: its file system gives no file locks ({error.strerror}). "
+            "Use a folder on another file system, or have this one mounted with support for `flock`."
+        ) from None
+    return file
+
+
+@contextmanager
+def exclusive(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Wait until nobody else edits `path`, and clear what an editor that was killed left behind."""
+    folder, name = os.path.split(os.path.realpath(path))
+    with take_lock(os.path.join(folder, f".{name}.lock")):
         for partial in glob.glob(f"{glob.escape(os.path.join(folder, name))}.[0-9]*{PARTIAL_SUFFIX}"):
             os.unlink(partial)
         yield
-    finally:
-        lock.release()

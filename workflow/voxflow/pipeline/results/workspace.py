@@ -3,10 +3,9 @@
 import os
 import shutil
 from pathlib import Path
+from typing import BinaryIO
 
-from filelock import FileLock, Timeout
-
-from voxflow.base.atomic import PARTIAL_SUFFIX, write_atomically
+from voxflow.base.atomic import PARTIAL_SUFFIX, take_lock, write_atomically
 from voxflow.base.errors import VoxflowError
 from voxflow.pipeline.results.index import STAGES
 
@@ -23,7 +22,7 @@ class Workspace:
         self.last_settings = self.work / "settings.json"
         self.jobs = self.work / "jobs.json"
         self.logs = self.results / "logs"
-        self._lock = FileLock(self.work / "lock", timeout=0, thread_local=False)
+        self._lock: BinaryIO | None = None
 
     def create(self) -> None:
         if not (self.results / MARKER).exists():
@@ -32,8 +31,8 @@ class Workspace:
     def lock(self) -> None:
         """Keep other runs out until this process ends. The system frees the lock of a run that was killed."""
         try:
-            self._lock.acquire()
-        except Timeout:
+            self._lock = self._lock or take_lock(self.work / "lock", wait=False)
+        except BlockingIOError:
             raise VoxflowError(
                 f"Another voxflow run is using {self.results}. Wait for it, or choose another results folder."
             ) from None
