@@ -1,7 +1,7 @@
 """Settings as YAML: reading a file, and saying what is wrong with it."""
 
 import re
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,6 +14,9 @@ from voxflow.base.locations import PRESETS
 from voxflow.base.text import read_text
 from voxflow.config.base import suggestion
 
+MAX_DEPTH = 30
+MAX_REPEATED_CHARACTERS = 200_000
+_TEXT_TAGS = (None, "!", "tag:yaml.org,2002:str")
 _EXPECTED = {
     "int": "a whole number without a unit",
     "float": "a number such as 0.5, without a unit",
@@ -24,8 +27,16 @@ _EXPECTED = {
     "dict": "`key: value` pairs",
     "model": "`key: value` pairs",
 }
+_SYNTAX_REMEDY = (
+    " Correct the line: indent with spaces, not tabs, "
+    "and put single quotes round a value that holds `:`, `#`, `*`, braces or backslashes."
+)
 _SPACING = re.compile(r"(?:^|(?<=[:,-]))[ \xa0]+", re.MULTILINE)
 """Where YAML needs plain spaces, and text copied from a web page has no-break ones."""
+
+
+class _Refusal(yaml.MarkedYAMLError):
+    """Valid YAML that is no config. Its problem includes the remedy."""
 
 
 class _TextLoader(yaml.SafeLoader):
@@ -35,6 +46,51 @@ class _TextLoader(yaml.SafeLoader):
         first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self._depth = self._repeated = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        event = self.peek_event()
+        if getattr(event, "tag", None) not in _TEXT_TAGS:
+            problem = "settings take no YAML tags. Delete the word that starts with `!`, or put it in quotes"
+            raise _Refusal(problem=problem, problem_mark=event.start_mark)
+        self._depth += 1
+        self._check_depth(self._depth, mark=event.start_mark)
+        node = super().compose_node(parent, index)
+        if isinstance(event, yaml.AliasEvent):
+            self._count_repeat(node, depth=self._depth, mark=event.start_mark)
+        self._depth -= 1
+        return node
+
+    def _check_depth(self, depth: int, *, mark: Any) -> None:
+        if depth > MAX_DEPTH:
+            problem = (
+                f"the settings are nested more than {MAX_DEPTH} deep. Remove the extra brackets or levels"
+            )
+            raise _Refusal(problem=problem, problem_mark=mark)
+
+    def _count_repeat(self, node: Any, *, depth: int, mark: Any) -> None:
+        """Walk what an alias stands for, as all later code will. A few lines can stand for gigabytes."""
+        if node.end_mark is None:
+            problem = "this alias lies inside the value that it names. Write the value out"
+            raise _Refusal(problem=problem, problem_mark=mark)
+        self._check_depth(depth, mark=mark)
+        self._repeated += 1 + len(node.value)
+        if self._repeated > MAX_REPEATED_CHARACTERS:
+            problem = f"aliases repeat more than {MAX_REPEATED_CHARACTERS:,} characters. Use fewer of them"
+            raise _Refusal(problem=problem, problem_mark=mark)
+        if isinstance(node, yaml.CollectionNode):
+            for child in chain(*node.value) if isinstance(node, yaml.MappingNode) else node.value:
+                self._count_repeat(child, depth=depth + 1, mark=mark)
+
+    def construct_scalar(self, node: Any) -> str:
+        """JSON writes a character such as an emoji as two escapes, which PyYAML leaves apart."""
+        text = str(super().construct_scalar(node)).encode("utf-16", "surrogatepass").decode("utf-16")
+        if "\0" in text:
+            raise ValueError
+        return text
 
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
         node = super().compose_mapping_node(anchor)
@@ -49,16 +105,20 @@ class _TextLoader(yaml.SafeLoader):
 def read_document(path: str | Path) -> dict[str, Any]:
     """The mapping in a YAML or JSON file."""
     text = _SPACING.sub(lambda spaces: " " * len(spaces[0]), read_text(path))
+    if not text.strip():
+        raise VoxflowError(f"{path} is empty. Save it again, or delete it to use the default settings.")
     try:
         document = yaml.load(text, _TextLoader) or {}
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise VoxflowError(
-            f"{path}, line {line}: {error.problem}. Correct the line: indent with spaces, not tabs, "
-            "and put single quotes round a value that holds `:`, `#`, `*`, braces or backslashes."
-        ) from None
+        remedy = "" if isinstance(error, _Refusal) else _SYNTAX_REMEDY
+        raise VoxflowError(f"{path}, line {line}: {error.problem}.{remedy}") from None
     except yaml.YAMLError:
         raise VoxflowError(f"{path} holds control characters. Save it as plain text.") from None
+    except (ValueError, OverflowError):
+        raise VoxflowError(
+            f"{path} has a backslash in double quotes that stands for no character. Use single quotes."
+        ) from None
     if not isinstance(document, dict):
         raise VoxflowError(f"{path} must hold `key: value` lines, with a space after each colon.")
     return document
