@@ -7,7 +7,7 @@ import sys
 import typer
 
 from voxflow.base.errors import VoxflowError
-from voxflow.cli import banks, corpora, studies
+from voxflow.cli import banks, corpora, studies, terminal
 
 app = typer.Typer(
     help="Tell speakers apart by voice.",
@@ -24,6 +24,8 @@ for command in (
 
 
 def main() -> None:
+    terminal.leave_ascii_locale()
+    terminal.keep_output_plain()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its threads only slow products of this size.
     gc.set_threshold(100_000)  # A plan is many small objects and no cycles.
     try:
