@@ -1,0 +1,52 @@
+"""Somewhere for numba, Snakemake and matplotlib to keep their caches where the home folder is read-only."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from voxflow.base.errors import VoxflowError
+
+
+def _is_writable(variable: str, default: str, name: str) -> bool:
+    """Whether a library can write to its folder under an XDG base folder. Only an attempt tells."""
+    folder = Path(os.environ.get(variable) or os.path.expanduser(default), name)
+    if not folder.is_absolute():  # The user has no home at all.
+        return False
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return False
+    return True
+
+
+def _can_cache(library: str) -> bool:
+    return _is_writable("XDG_CACHE_HOME", "~/.cache", library)
+
+
+def _private_folder() -> Path:
+    """Numba runs what it finds in its cache, so nobody else may be able to put anything there."""
+    folder = Path(tempfile.gettempdir(), f"voxflow-cache-{os.getuid()}")
+    if not os.path.lexists(folder):
+        folder.mkdir(mode=0o700, exist_ok=True)
+    status = folder.lstat()
+    if status.st_uid != os.getuid() or status.st_mode & 0o022:
+        raise VoxflowError(
+            f"The home folder cannot hold a cache, and {folder} is not yours alone. "
+            "Set XDG_CACHE_HOME to a folder that you can write to."
+        )
+    return folder
+
+
+def place_kernel_cache() -> None:
+    """Call this before numba compiles. Where the installation is read-only, numba uses the user's cache."""
+    if not _can_cache("numba"):
+        os.environ["XDG_CACHE_HOME"] = str(_private_folder())
+
+
+def place_run_caches(spare: Path) -> None:
+    """Call this before Snakemake starts. Jobs inherit the choice, so every node must see `spare`."""
+    if not all(map(_can_cache, ("snakemake", "numba", "matplotlib"))):
+        os.environ["XDG_CACHE_HOME"] = str(spare)
+    if not _is_writable("XDG_CONFIG_HOME", "~/.config", "matplotlib"):
+        os.environ.setdefault("MPLCONFIGDIR", str(spare / "matplotlib"))
