@@ -11,6 +11,9 @@ from typing import Any, TypeVar, cast
 
 import xxhash
 
+from voxflow.base.atomic import take_lock
+from voxflow.base.caches import place_kernel_cache
+
 F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {"cache": True, "fastmath": True, "nogil": True, "error_model": "numpy"}
 
@@ -20,15 +23,16 @@ def compile_kernel(signature: str) -> Callable[[F], F]:
 
     def decorate(function: F) -> F:
         import numba
-        from filelock import FileLock
         from numba.core.compiler_lock import global_compiler_lock
         from numba.core.registry import cpu_target
 
+        place_kernel_cache()
         with global_compiler_lock:  # Threads may not refresh at once.
             cpu_target.target_context.refresh()  # Slow, and no reason to keep other jobs waiting.
         # numba names its cache after the function, and would hand back code that other options compiled.
         function.__qualname__ += "_" + xxhash.xxh32_hexdigest(repr(_OPTIONS).encode())
-        with FileLock(os.path.join(tempfile.gettempdir(), f"voxflow-{os.getuid()}-{function.__name__}.lock")):
+        lock = os.path.join(tempfile.gettempdir(), f"voxflow-{os.getuid()}-{function.__name__}.lock")
+        with take_lock(lock):
             return cast(F, numba.njit(signature, **_OPTIONS)(function))
 
     return decorate

@@ -4,6 +4,7 @@ import importlib.util
 import os
 import sys
 
+from voxflow.base.caches import place_run_caches
 from voxflow.base.errors import VoxflowError
 from voxflow.base.locations import PROFILES, SNAKEFILE
 from voxflow.base.machine import usable_cpus
@@ -47,6 +48,7 @@ def run_workflow(
     _refuse_own_options(forwarded)
     workspace = request.workspace()
     request.open(workspace)
+    place_run_caches(workspace.work / "caches")
     handed = workspace.work / "requests" / f"{digest(request)[:16]}.json"
     request.save(handed)
     arguments = [

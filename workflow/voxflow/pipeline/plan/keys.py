@@ -15,7 +15,7 @@ from voxflow.config.kinds import Kind
 
 _NO_EFFECT = re.compile(
     r"voxflow\.(config|pipeline\.(plan|stages\.job|results\.(index|workspace))"
-    r"|base\.(arrays|atomic|errors|machine|records|stamps|store))\b"
+    r"|base\.(arrays|atomic|caches|errors|machine|records|stamps|store))\b"
 )
 """Code that cannot change a result other than through settings and inputs, which are hashed themselves."""
 _ONLY_TELLS = re.compile(r"_?(describe|cost)")
