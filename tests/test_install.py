@@ -1,17 +1,23 @@
-"""The package as users install it: in a clean environment, away from the checkout."""
+"""The package as users install it, away from the checkout, at both ends of the versions that it declares."""
 
 import json
 import os
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
+from packaging.specifiers import SpecifierSet
 
 from projects import CHECKOUT, Project
 
 pytestmark = pytest.mark.install
+
+PYPROJECT = CHECKOUT / "pyproject.toml"
+DECLARED = SpecifierSet(tomllib.loads(PYPROJECT.read_text())["project"]["requires-python"])
+OLDEST, *_, NEWEST = DECLARED.filter(f"3.{minor}" for minor in range(100))
 
 
 def find_python(version):
@@ -19,40 +25,61 @@ def find_python(version):
         Path(os.environ.get("PYENV_ROOT", "~/.pyenv")).expanduser().glob(f"versions/{version}.*/bin/python")
     )
     for python in filter(None, [*pyenv, shutil.which(f"python{version}")]):
-        if subprocess.run([python, "-c", "import ensurepip"], capture_output=True).returncode == 0:
+        if subprocess.run([python, "--version"], capture_output=True).returncode == 0:
             return python
-    return pytest.skip(f"Python {version} is not installed")
+    return pytest.fail(f"Python {version} is not installed")
 
 
-@pytest.mark.parametrize(("version", "source"), [("3.11", "wheel"), ("3.13", "git")])
-def test_an_installed_voxflow_works_in_any_folder(tmp_path, version, source):
-    subprocess.run([find_python(version), "-m", "venv", tmp_path / "venv"], check=True)
+def uv(*arguments):
+    subprocess.run([sys.executable, "-m", "uv", "--quiet", *arguments], check=True)
+
+
+@pytest.mark.parametrize(
+    ("version", "resolution", "source"), [(OLDEST, "lowest-direct", "wheel"), (NEWEST, "highest", "git")]
+)
+def test_an_installed_voxflow(tmp_path, version, resolution, source):
+    venv = tmp_path / "venv"
+    uv("venv", "--python", find_python(version), venv)
     requirement = f"git+{CHECKOUT.as_uri()}"
     if source == "wheel":
-        subprocess.run(
-            [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", tmp_path, CHECKOUT], check=True
-        )
+        uv("build", "--wheel", "--python", venv, "--out-dir", tmp_path, CHECKOUT)
         (requirement,) = tmp_path.glob("voxflow-*.whl")
-    subprocess.run([tmp_path / "venv/bin/pip", "install", "--quiet", requirement], check=True)
+    # Reading pyproject.toml as well makes voxflow's dependencies the direct ones.
+    uv("pip", "install", "--python", venv, "--resolution", resolution, "-r", PYPROJECT, requirement)
+    uv("pip", "install", "--python", venv, "pytest")
 
-    # Root may write anywhere, so a file stands where numba would keep what it compiles.
-    (package,) = tmp_path.glob("venv/lib/*/site-packages/voxflow")
-    for cache in list(package.rglob("__pycache__")):
-        shutil.rmtree(cache)
-        cache.touch()
+    tests = ["tests/audio", "tests/cli", "--basetemp", tmp_path / "tests", "-p", "no:cacheprovider"]
+    subprocess.run([venv / "bin/pytest", "--quiet", *tests], cwd=CHECKOUT, check=True)
+    works_read_only_and_without_a_home(venv, tmp_path)
+    shutil.rmtree(venv)
+
+
+def works_read_only_and_without_a_home(venv, tmp_path):
+    # Root may write anywhere, so files stand where the home folder and numba's compiled code would be.
+    (package,) = venv.glob("lib/*/site-packages/voxflow")
+    for module in list(package.rglob("__init__.py")):
+        shutil.rmtree(module.with_name("__pycache__"), ignore_errors=True)
+        module.with_name("__pycache__").touch()
+    (tmp_path / "home").touch()
+    (tmp_path / "temporary").mkdir()
     project = Project(tmp_path / "my work", speakers=6)
-    project.environment["XDG_CACHE_HOME"] = str(tmp_path / "cache")
-    voxflow = tmp_path / "venv/bin/voxflow"
+    for name in ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "MPLCONFIGDIR", "NUMBA_CACHE_DIR"):
+        project.environment.pop(name, None)
+    project.environment |= {"HOME": str(tmp_path / "home"), "TMPDIR": str(tmp_path / "temporary")}
+    voxflow = venv / "bin/voxflow"
     (project.folder / "config.yaml").unlink()
     project.call(voxflow, "init")
-    project.call(voxflow, "run", "corpus", "--study", "overview", "--study", "reynolds")
+    output = project.call(voxflow, "run", "corpus", "--study", "overview", "--study", "reynolds")
+    assert "matplotlib" not in output.lower()
     assert project.rows("overview")
     assert project.rows("reynolds")
-    assert list((tmp_path / "cache").rglob("*.nbc"))
+    assert list(project.results.rglob("*.nbc"))
     assert "align" in project.call(voxflow, "run", "corpus", "--labels", "auto", status=1)
 
     project.call(voxflow, "enroll", "bank", "corpus")
+    assert list((tmp_path / "temporary").rglob("*.nbc"))
+    project.environment["XDG_CACHE_HOME"] = str(tmp_path / "cache")
     file = min(project.corpus.rglob("SA1.WAV"))
     answer = json.loads(project.call(voxflow, "identify", "bank", file, "--json").splitlines()[-1])
     assert answer["candidates"][0]["speaker"] == file.parent.name.lower()
-    shutil.rmtree(tmp_path / "venv")
+    assert list((tmp_path / "cache").rglob("*.nbc"))
