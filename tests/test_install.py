@@ -37,7 +37,8 @@ def uv(*arguments):
 @pytest.mark.parametrize(
     ("version", "resolution", "source"), [(OLDEST, "lowest-direct", "wheel"), (NEWEST, "highest", "git")]
 )
-def test_an_installed_voxflow(tmp_path, version, resolution, source):
+def test_an_installed_voxflow(tmp_path, monkeypatch, version, resolution, source):
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # uv compiles nothing, so every start would.
     venv = tmp_path / "venv"
     uv("venv", "--python", find_python(version), venv)
     requirement = f"git+{CHECKOUT.as_uri()}"
