@@ -50,7 +50,7 @@ def test_an_installed_voxflow(tmp_path, monkeypatch, version, resolution, source
     uv("pip", "install", "--python", venv, "pytest")
 
     tests = ["tests/audio", "tests/cli", "--basetemp", tmp_path / "tests", "-p", "no:cacheprovider"]
-    subprocess.run([venv / "bin/pytest", "--quiet", *tests], cwd=CHECKOUT, check=True)
+    subprocess.run([venv / "bin/pytest", "--quiet", "--exitfirst", *tests], cwd=CHECKOUT, check=True)
     works_read_only_and_without_a_home(venv, tmp_path)
     shutil.rmtree(venv)
 
@@ -69,6 +69,8 @@ def works_read_only_and_without_a_home(venv, tmp_path):
     project.environment |= {"HOME": str(tmp_path / "home"), "TMPDIR": str(tmp_path / "temporary")}
     voxflow = venv / "bin/voxflow"
     (project.folder / "config.yaml").unlink()
+    assert "--study" in project.call(voxflow, "run", "--help")
+    assert "Missing argument 'BANK'" in project.call(voxflow, "enroll", status=2)
     project.call(voxflow, "init")
     output = project.call(voxflow, "run", "corpus", "--study", "overview", "--study", "reynolds")
     assert "matplotlib" not in output.lower()
