@@ -8,7 +8,7 @@ import typer
 from typer import Argument
 
 from voxflow.base.errors import VoxflowError
-from voxflow.cli.options import ConfigFile, Corpus, Pattern, SkipBad, Studies, request_for
+from voxflow.cli.options import Channel, ConfigFile, Corpus, Pattern, SkipBad, Studies, request_for
 
 
 def check(
@@ -17,6 +17,7 @@ def check(
     config: ConfigFile = None,
     pattern: Pattern = None,
     skip_bad: SkipBad = False,
+    channel: Channel = None,
 ) -> None:
     """List all that is wrong with a corpus. Exits with 1 if something would stop a run."""
     from voxflow.corpus.audit import summarize
@@ -25,7 +26,10 @@ def check(
     from voxflow.pipeline.plan.run import plan_inputs
     from voxflow.pipeline.results.workspace import Workspace
 
-    settings = request_for(config, studies=studies, path=corpus, pattern=pattern, skip_bad=skip_bad).config()
+    request = request_for(
+        config, studies=studies, path=corpus, pattern=pattern, skip_bad=skip_bad, channel=channel
+    )
+    settings = request.config()
     with tempfile.TemporaryDirectory() as scratch:
         code = CodeKeys(Path(scratch, "code.json"))
         inputs = gather_inputs(settings, Workspace(scratch), code, all_labels=True)

@@ -22,6 +22,9 @@ Out = Annotated[str | None, Option("--out", metavar="DIR", help="The results fol
 Pattern = Annotated[
     str | None, Option("--pattern", help="Reads fields from file names, as in '{text}_{speaker}_{take}'.")
 ]
+Channel = Annotated[
+    int | None, Option("--channel", min=1, metavar="N", help="Use only this channel, counted from 1.")
+]
 SkipBad = Annotated[bool, Option("--skip-bad", help="Leave out unreadable, truncated and silent files.")]
 
 

@@ -3,13 +3,14 @@
 import sys
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from voxflow.base.errors import VoxflowError
 from voxflow.cli.options import (
+    Channel,
     ConfigFile,
     Corpus,
     Out,
@@ -38,6 +39,7 @@ def run(
         str | None, Option(help="auto labels phones automatically; none ignores label files.")
     ] = None,
     skip_bad: SkipBad = False,
+    channel: Channel = None,
     verbose: Annotated[bool, Option("--verbose", "-v", help="Show Snakemake's job log.")] = False,
 ) -> None:
     """Run studies on a corpus and write their report."""
@@ -49,9 +51,8 @@ def run(
     if len(corpora) > 1:
         raise VoxflowError(f"Give one corpus, not {len(corpora)}. Put quotes round a path with spaces.")
     corpus = corpora[0] if corpora else None
-    request = request_for(
-        config, studies=studies, out=out, path=corpus, pattern=pattern, labels=labels, skip_bad=skip_bad
-    )
+    reading: dict[str, Any] = {"pattern": pattern, "labels": labels, "skip_bad": skip_bad, "channel": channel}
+    request = request_for(config, studies=studies, out=out, path=corpus, **reading)
     if not run_workflow(request, cores=cores, profile=profile, verbose=verbose, forwarded=forwarded):
         raise typer.Exit(1)
 

@@ -144,6 +144,11 @@ class System(Settings):
         return self.phone_class != "all" or bool(self.limit.equal_among)
 
     @property
+    def phone_names(self) -> list[str]:
+        """The classes and phones that it asks for."""
+        return [self.phone_class, *self.limit.equal_among.split()]
+
+    @property
     def counted_stream(self) -> int | None:
         """The stream whose kept frames a window counts. None where windows are stretches of audio time."""
         selects = self.needs_labels or self.limit.test_s

@@ -1,6 +1,6 @@
 """A corpus as a run sees it: read, audited, and with its phonetic classes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from voxflow.corpus.audit import Audit, audit, summarize
 from voxflow.corpus.clips import Clip
 from voxflow.corpus.utterance import Corpus
 from voxflow.labels.phones import default_classes
+from voxflow.labels.symbols import with_phones, written_symbol
 
 ClassMap = dict[str, tuple[str, ...]]
 
@@ -38,20 +39,26 @@ class Inputs:
         return "\n".join(lines)
 
 
-def class_map(edits: Mapping[str, Sequence[str]], settings: CorpusSettings) -> ClassMap:
-    """The built-in classes with the user's laid over them. A phone is in one class."""
+def class_map(
+    edits: Mapping[str, Sequence[str]], settings: CorpusSettings, named: Iterable[str] = ()
+) -> ClassMap:
+    """The built-in classes with the user's laid over them. A phone is in one class.
+
+    Phones that systems have `named` with their marks, such as `iː`, join the class that their labels fall in.
+    """
     phone_set = "arpabet" if settings.labels == "auto" else settings.phone_set
     owners: dict[str, str] = {}
     for name, phones in edits.items():
         if name in ("all", "speech") or not name.replace("-", "_").isidentifier():
             raise VoxflowError(f"phone_classes: `{name}` cannot name a class. Use letters, digits, - and _.")
-        for phone in (p.lower() if phone_set == "arpabet" else p for p in phones):
+        for phone in (written_symbol(own, phone_set) for own in phones):
             if owners.setdefault(phone, name) != name:
                 raise VoxflowError(f"phone_classes: `{phone}` is in {owners[phone]} and {name}. Keep one.")
     kept = {
         name: tuple(p for p in own if p not in owners) for name, own in default_classes(phone_set).items()
     }
-    return kept | {name: tuple(phone for phone in owners if owners[phone] == name) for name in edits}
+    edited = {name: tuple(phone for phone in owners if owners[phone] == name) for name in edits}
+    return with_phones(kept | edited, named, phone_set)
 
 
 def clips_of(found: Audit) -> list[Clip]:

@@ -42,7 +42,7 @@ def examine_labels(
 ) -> LabelFacts | Problem:
     utterance, rate = task
     try:
-        labels = read_labels(utterance, settings, rate=rate)
+        labels = read_labels(utterance, settings, rate=rate, known_phones=known_phones)
     except VoxflowError as error:
         path = utterance.label_path or ""
         return Problem("error", "bad labels", path, str(error).removeprefix(path).lstrip(":, "), "")

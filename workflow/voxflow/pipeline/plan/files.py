@@ -47,7 +47,7 @@ class FilePlanner:
     def __init__(self, inputs: Inputs, code: CodeKeys, results: str) -> None:
         self.inputs, self.code, self.results = inputs, code, results
         self.tasks: dict[str, dict[str, Task]] = {stage: {} for stage in STAGES}
-        self.rates = {clip.rate for clip in inputs.clips}
+        self._phones = frozenset(phone for own in inputs.classes.values() for phone in own)
         self._feature_sets = functools.cache(self._feature_set)
         self.labels = functools.cache(self._labels)
         self.features = functools.cache(self._features)
@@ -103,15 +103,18 @@ class FilePlanner:
         return folder("labels", "automatic", self.inputs.identity, require_aligner(), code)
 
     def _labels(self, clip: Clip) -> LabelSource:
-        if self.inputs.settings.labels != "auto":
-            return LabelSource(clip, None, self.inputs.settings)
+        settings = self.inputs.settings
+        if settings.labels != "auto":
+            return LabelSource(clip, None, settings, self._phones)
         # A transcript says nothing about which of its words a cut stretch holds.
-        transcript = read_transcript(clip.utterance) if clip.offset_s is None else None
+        transcript = (
+            None if clip.offset_s is not None else read_transcript(clip.utterance, encoding=settings.encoding)
+        )
         file = self.file(self._label_folder, self._stem(clip), clip.digest, transcript)
         task = LabelTask(
             file, clip.speaker, clip.duration_s / 20, 100 + clip.duration_s / 10, clip, transcript
         )
-        return LabelSource(clip, self.add("label_phones", task), self.inputs.settings)
+        return LabelSource(clip, self.add("label_phones", task), settings, self._phones)
 
     def _label_key(self, clip: Clip) -> str | None:
         automatic = self.labels(clip).automatic

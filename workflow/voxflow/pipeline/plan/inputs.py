@@ -70,9 +70,11 @@ def gather_inputs(
         study.class_profile or any(system.needs_labels for system in study.systems)
         for study in config.selected.values()
     )
+    systems = [system for study in config.selected.values() for system in study.systems]
+    named = [name for system in systems for name in system.phone_names]
     inputs = audited(
         settings,
-        class_map(config.phone_classes, settings),
+        class_map(config.phone_classes, settings, named),
         labels=labels,
         cache=workspace.work / "audit.json",
         code=code.of("voxflow.corpus.audit", words=True),

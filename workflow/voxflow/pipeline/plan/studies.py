@@ -60,7 +60,7 @@ def _usable_systems(files: FilePlanner, plan: StudyPlan, *, labelled: bool) -> l
     classes = files.inputs.classes
     known = ["all", "speech", *classes, *(phone for phones in classes.values() for phone in phones)]
     for system in plan.study.systems:
-        for name in (system.phone_class, *system.limit.equal_among.split()):
+        for name in system.phone_names:
             if name not in known:
                 raise VoxflowError(f"there is no class or phone `{name}`. {suggestion(name, known)}")
     usable = [system for system in plan.study.systems if labelled or not system.needs_labels]
@@ -97,6 +97,7 @@ def _run(
 def plan_study(files: FilePlanner, name: str, study: Study, *, seed: int) -> StudyPlan:
     plan, inputs = StudyPlan(name, study), files.inputs
     labelled = inputs.settings.labels == "auto" or any(clip.label_digest for clip in inputs.clips)
+    rates = {clip.rate for clip in inputs.clips}
     systems = _usable_systems(files, plan, labelled=labelled)
     for label, condition in study.conditions.items():
         folds = trialsets(files, study, condition)
@@ -104,12 +105,12 @@ def plan_study(files: FilePlanner, name: str, study: Study, *, seed: int) -> Stu
             plan.notes.append(f"No test file fits the condition `{label}`, so it is left out.")
             continue
         if study.class_profile and labelled and not plan.protocols:
-            source = files.feature_set(View(study.class_profile.features.effective().for_rates(files.rates)))
+            source = files.feature_set(View(study.class_profile.features.effective().for_rates(rates)))
             for speaker, clips in folds[0].catalogue.items():
                 plan.profiles[speaker] = files.profile(source, clips, study.class_profile.clusters)
         plan.protocols[label] = [trials.protocol for trials in folds]
         for system in systems:
-            resolved = system.for_rates(files.rates)
+            resolved = system.for_rates(rates)
             repeats = study.repeats if draws_at_random(system) or condition.degrade.changed() else 1
             runs = [
                 Run(fold, repeat, *_run(files, resolved, trials, study, seed=seed + repeat))

@@ -18,6 +18,7 @@ class LabelSource(NamedTuple):
     clip: Clip
     automatic: File | None
     corpus: CorpusSettings
+    known_phones: frozenset[str]
 
 
 def clip_labels(source: LabelSource) -> Labels:
@@ -29,7 +30,7 @@ def clip_labels(source: LabelSource) -> Labels:
     if not (clip.label_digest and clip.utterance.label_path):
         return Labels(np.empty(0), np.empty(0), ())
     with unchanged(clip.utterance.label_path, clip.label_stamp):
-        labels = read_labels(clip.utterance, source.corpus, rate=clip.rate)
+        labels = read_labels(clip.utterance, source.corpus, rate=clip.rate, known_phones=source.known_phones)
     starts, ends = (
         np.clip(t - (clip.offset_s or 0), 0, clip.duration_s) for t in (labels.starts_s, labels.ends_s)
     )

@@ -6,6 +6,7 @@ from pathlib import Path
 from voxflow.align import RATE, Aligner
 from voxflow.base.atomic import write_atomically
 from voxflow.labels import textgrid_text
+from voxflow.labels.textgrid import AUTOMATIC_TIER
 from voxflow.pipeline.plan.tasks import LabelTask
 from voxflow.pipeline.stages.job import Output
 
@@ -17,7 +18,7 @@ def label_phones(tasks: list[LabelTask]) -> Iterator[Output]:
     for task in tasks:
         clip = task.clip
         labels, method = aligner.label(clip.samples(RATE), task.transcript)
-        grid = textgrid_text(labels, duration_s=clip.duration_s, tier="automatic - phones")
+        grid = textgrid_text(labels, duration_s=clip.duration_s, tier=AUTOMATIC_TIER)
         write_atomically(Path(task.file.results, task.exports[0]), grid.encode())
         yield Output(
             task,
