@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from audio.recordings import sndfile, sphere, voice, wav
+from audio.speech import speech
 from voxflow.audio import survey
 from voxflow.base.errors import VoxflowError
 from voxflow.base.stamps import stamp
@@ -24,7 +25,7 @@ class Folder:
         self.root, self.cache = tmp_path / "corpus", tmp_path / "results" / "audit.json"
         self.utterances = []
         for seed, (speaker, name) in enumerate((s, n) for s in ("ann", "bob") for n in "123"):
-            audio = self.write(f"{speaker}/{name}.wav", wav(voice(seed=seed)))
+            audio = self.write(f"{speaker}/{name}.wav", wav(speech(seed=seed)))
             labels = self.write(f"{speaker}/{name}.phn", PHN)
             self.utterances.append(Utterance(speaker, name, audio, label_path=labels))
 
@@ -76,8 +77,8 @@ def test_a_clean_corpus_has_no_findings_and_is_not_written_to(folder):
 
 
 def spoil(folder):
-    folder.write("ann/1.wav", wav(voice())[:50000])
-    folder.write("ann/2.wav", wav(0 * voice()))
+    folder.write("ann/1.wav", wav(speech())[:50000])
+    folder.write("ann/2.wav", wav(0 * speech()))
     folder.write("ann/3.wav", "not audio")
     folder.write("bob/1.phn", "0 8000 h#\n9000 8500 aa\n")
     return [
@@ -117,11 +118,11 @@ def test_skip_bad_cannot_leave_nothing(folder):
 
 
 def test_warnings_about_sound_do_not_stop_a_run(folder):
-    folder.write("ann/1.wav", wav(np.clip(voice() * 4.0, -32768, 32767)))
-    folder.write("ann/3.wav", sndfile(voice(24000, rate=8000), rate=8000))
-    folder.write("bob/1.wav", sphere(voice(seed=1).tobytes()))
-    folder.write("bob/2.wav", wav(np.pad(voice(4000, seed=8), 80000)))
-    folder.write("bob/3.wav", wav(voice(4000, seed=9)))
+    folder.write("ann/1.wav", wav(np.clip(speech() * 4.0, -32768, 32767)))
+    folder.write("ann/3.wav", sndfile(speech(24000, rate=8000), rate=8000))
+    folder.write("bob/1.wav", sphere(speech(seed=1).tobytes()))
+    folder.write("bob/2.wav", wav(np.pad(speech(4000, seed=8), 80000)))
+    folder.write("bob/3.wav", wav(speech(4000, seed=9)))
     result = folder.audit(labels=False)
     result.raise_errors()
     assert folder.found(result.problems) == [
@@ -174,7 +175,7 @@ def test_a_corpus_without_labels_gets_one_warning(folder):
 @pytest.mark.parametrize("skip_bad", [False, True])
 def test_a_wrong_label_rate_stops_with_the_right_one(folder, rate, skip_bad):
     for seed, u in enumerate(folder.utterances):
-        folder.write(u.path, wav(voice(3 * rate, seed=seed, rate=rate), rate=rate))
+        folder.write(u.path, wav(speech(3 * rate, seed=seed, rate=rate), rate=rate))
     with pytest.raises(VoxflowError) as caught:
         folder.audit(skip_bad=skip_bad).raise_errors()
     lines = str(caught.value).splitlines()
@@ -185,12 +186,12 @@ def test_a_wrong_label_rate_stops_with_the_right_one(folder, rate, skip_bad):
 
 
 def test_one_resampled_file_shows_the_label_rate_too(folder):
-    folder.write("bob/2.wav", wav(voice(96000, rate=32000), rate=32000))
+    folder.write("bob/2.wav", wav(speech(96000, rate=32000), rate=32000))
     assert folder.found(folder.audit().errors) == [("error", "label rate", "bob/2.phn")]
 
 
 def test_labels_of_a_longer_recording_are_not_used(folder):
-    folder.write("bob/2.wav", wav(voice(24000)))
+    folder.write("bob/2.wav", wav(speech(24000)))
     assert folder.found(folder.audit().errors) == [("error", "label length", "bob/2.phn")]
     result = folder.audit(skip_bad=True)
     assert ("bob", "2") in result.facts
@@ -230,7 +231,7 @@ def test_an_edit_is_seen_though_size_and_mtime_stay(folder, reads):
     before = folder.audit()
     path = folder.utterances[0].path
     _, mtime_ns, _ = stamp(path)
-    folder.write(path, wav(voice(seed=99)))
+    folder.write(path, wav(speech(seed=99)))
     os.utime(path, ns=(mtime_ns, mtime_ns))
     reads.clear()
     assert folder.audit().facts["ann", "1"].digest != before.facts["ann", "1"].digest
@@ -243,7 +244,7 @@ def test_an_edit_during_the_audit_is_seen_by_jobs_and_the_next_run(folder, monke
     def survey_then_edit(name, **options):
         facts = survey(name, **options)
         if name == path:
-            folder.write(path, wav(voice(seed=99)))
+            folder.write(path, wav(speech(seed=99)))
         return facts
 
     with monkeypatch.context() as patch:

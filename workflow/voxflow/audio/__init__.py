@@ -1,7 +1,25 @@
 """Audio files and arrays as mono samples. Damage that decoders pass over in silence is refused by name."""
 
+from voxflow.audio.band import Band
 from voxflow.audio.facts import AudioFacts, survey
+from voxflow.audio.fingerprint import Fingerprint, Fingerprinter
+from voxflow.audio.matching import shared_audio
+from voxflow.audio.probes import measure_band, talker_channels
 from voxflow.audio.read import from_array, read_audio, resample
 from voxflow.audio.source import MAX_DURATION_S, AudioError
 
-__all__ = ["MAX_DURATION_S", "AudioError", "AudioFacts", "from_array", "read_audio", "resample", "survey"]
+__all__ = [
+    "MAX_DURATION_S",
+    "AudioError",
+    "AudioFacts",
+    "Band",
+    "Fingerprint",
+    "Fingerprinter",
+    "from_array",
+    "measure_band",
+    "read_audio",
+    "resample",
+    "shared_audio",
+    "survey",
+    "talker_channels",
+]

@@ -7,9 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import xxhash
 
+from voxflow.audio.band import BandMeter
 from voxflow.audio.containers import open_audio
-from voxflow.audio.mono import mono_blocks
-from voxflow.audio.source import Block
+from voxflow.audio.fingerprint import Fingerprinter
+from voxflow.audio.mono import mono_blocks, only_channel
+from voxflow.audio.source import Block, check_format
+from voxflow.audio.talkers import TalkerMeter
 from voxflow.base.arrays import Float32
 
 FRAME_S = 0.02
@@ -22,11 +25,12 @@ LEAST_GAP_S = 0.1
 
 @dataclass(frozen=True, slots=True)
 class AudioFacts:
-    """A file, or a span of it, at its own rate."""
+    """A file, or a span or a channel of it, at its own rate."""
 
     rate: int
     samples: int
     channels: int
+    """Of the file, even where one of them was chosen."""
     digest: str
     """Of the rate and the mono samples, so the same under any name and in any lossless container."""
     peak: float
@@ -37,15 +41,33 @@ class AudioFacts:
     """Seconds within 40 dB of the loudest frame. 0 for silence: a constant, or one step of dither."""
     gaps_s: list[list[float]]
     """Start and end of each run of digital silence, such as padding, of `LEAST_GAP_S` or more."""
+    band_hz: float
+    """Where the content ends; half of `rate` unless something cut it off below that."""
+    content_rate: int
+    """The rate to treat the audio as: `rate`, or the lower one that it was upsampled from."""
+    talkers_apart: bool
+    """Whether the mono samples mix channels that hold different talkers. Never so for one chosen channel."""
 
     @property
     def duration_s(self) -> float:
         return self.samples / self.rate
 
 
-def survey(path: str | os.PathLike[str], *, span_s: tuple[float, float] | None = None) -> AudioFacts:
-    """Decode in blocks and keep only the facts. Raises for the same files as `read_audio`."""
-    with open_audio(path, whole=span_s is None) as source:
+def survey(
+    path: str | os.PathLike[str],
+    *,
+    span_s: tuple[float, float] | None = None,
+    channel: int | None = None,
+    fingerprinter: Fingerprinter | None = None,
+) -> AudioFacts:
+    """Decode in blocks and keep only the facts. Raises for the same files as `read_audio`.
+
+    A `fingerprinter` is given the mono samples as they pass.
+    """
+    with open_audio(path, whole=span_s is None) as file:
+        check_format(rate=file.rate, channels=file.channels)
+        source = only_channel(file, channel)
+        band, talkers = BandMeter(source.rate), TalkerMeter(rate=source.rate, channels=source.channels)
         hasher = xxhash.xxh3_128(b"%d:" % source.rate)
         # A power of two, so that no frame straddles two blocks.
         frame = 1 << round(math.log2(max(FRAME_S * source.rate, 1)))
@@ -54,6 +76,10 @@ def survey(path: str | os.PathLike[str], *, span_s: tuple[float, float] | None =
         stuck: dict[float, int] = {}
         for block, mono in mono_blocks(source, span_s):
             hasher.update(mono.data)
+            band.add(mono)
+            talkers.add(block)
+            if fingerprinter:
+                fingerprinter.add(mono, rate=source.rate)
             samples += len(mono)
             powers.append(_frame_powers(mono, frame=frame))
             extremes = _stuck_samples(block, unscaled=source.unscaled)
@@ -73,8 +99,19 @@ def survey(path: str | os.PathLike[str], *, span_s: tuple[float, float] | None =
     flat = np.diff(power <= (1e-6 * peak) ** 2, prepend=False, append=False)
     runs_s = np.flatnonzero(flat).reshape(-1, 2) * frame / source.rate
     gaps_s = runs_s[runs_s[:, 1] - runs_s[:, 0] >= LEAST_GAP_S].tolist()
+    band_hz, content_rate = band.finish()
     return AudioFacts(
-        source.rate, samples, source.channels, hasher.hexdigest(), peak, clipped_share, sound_s, gaps_s
+        rate=source.rate,
+        samples=samples,
+        channels=file.channels,
+        digest=hasher.hexdigest(),
+        peak=peak,
+        clipped_share=clipped_share,
+        sound_s=sound_s,
+        gaps_s=gaps_s,
+        band_hz=band_hz,
+        content_rate=content_rate,
+        talkers_apart=bool(talkers.finish()),
     )
 
 

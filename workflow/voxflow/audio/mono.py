@@ -1,11 +1,13 @@
-"""Mixing channels down to one, so that a dead side adds no hiss and opposite phases do not cancel."""
+"""One chosen channel, or a mix in which a dead side adds no hiss and opposite phases do not cancel."""
 
 import math
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from numbers import Integral
 
 import numpy as np
 
-from voxflow.audio.source import Block, Source
+from voxflow.audio.source import AudioError, Block, Source, check_format
 from voxflow.base.arrays import Float32, Float64
 
 INT16_STEP = np.float32(2**-15)
@@ -13,6 +15,26 @@ DEAD_POWER = 0.01
 OPPOSED_CORRELATION = -0.2
 LOUDEST_FLOAT = 16.0
 KEPT_BYTES = 16 << 20
+
+
+def only_channel(source: Source, channel: int | None) -> Source:
+    """The source with that channel alone, counted from 1; for None, the source as it is."""
+    if channel is None:
+        return source
+    check_format(rate=source.rate, channels=source.channels)
+    if isinstance(channel, bool) or not isinstance(channel, Integral) or not 1 <= channel <= source.channels:
+        held = "only one" if source.channels == 1 else source.channels
+        raise AudioError(
+            "no channel",
+            f"The audio has no channel {channel!r}: it has {held}.",
+            "Choose a channel that it has. Channels are counted from 1.",
+        )
+
+    def decode(start: int, stop: int) -> Iterator[Block]:
+        for block in source.decode(start, stop):
+            yield np.ascontiguousarray(block[:, channel - 1 : channel])
+
+    return replace(source, channels=1, decode=decode)
 
 
 def mono_blocks(source: Source, span_s: tuple[float, float] | None) -> Iterator[tuple[Block, Float32]]:

@@ -2,33 +2,50 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from voxflow.audio.containers import open_audio
-from voxflow.audio.mono import mono_blocks
+from voxflow.audio.mono import mono_blocks, only_channel
 from voxflow.audio.source import BLOCK, AudioError, Block, Source, empty
 from voxflow.base.arrays import Float32
 
 
 def read_audio(
-    path: str | os.PathLike[str], *, rate: int, span_s: tuple[float, float] | None = None
+    path: str | os.PathLike[str],
+    *,
+    rate: int,
+    span_s: tuple[float, float] | None = None,
+    channel: int | None = None,
 ) -> Float32:
-    """The file, or a span of it, as (N,) samples at `rate`; full scale is 1. Silence is no error here."""
+    """The file, or a span of it, as (N,) samples at `rate`; full scale is 1. Silence is no error here.
+
+    `channel` counts from 1. Without it the channels are mixed, whoever talks on them.
+    """
     with open_audio(path, whole=span_s is None) as source:
-        return _collect(source, span_s, to_rate=rate)
+        return _collect(only_channel(source, channel), span_s, to_rate=rate)
 
 
-def from_array(samples: ArrayLike, *, rate: int, to_rate: int, name: str) -> Float32:
+def from_array(
+    samples: ArrayLike, *, rate: int, to_rate: int, name: str, channel: int | None = None
+) -> Float32:
     """Like `read_audio`, for numbers shaped (N,), (N, channels) or (channels, N). Errors give `name`."""
+    with open_array(samples, rate=rate, name=name) as source:
+        return _collect(only_channel(source, channel), None, to_rate=to_rate)
+
+
+@contextmanager
+def open_array(samples: ArrayLike, *, rate: int | None, name: str) -> Iterator[Source]:
+    """Errors raised inside get `name` in place of a path."""
     try:
-        return _collect(_array_source(samples, rate=rate), None, to_rate=to_rate)
+        yield _array_source(samples, rate=rate)
     except AudioError as error:
-        raise AudioError(
-            error.problem.kind, error.problem.message, "Check the array and its rate.", name
-        ) from None
+        problem = error.problem
+        remedy = problem.remedy if problem.kind == "no channel" else "Check the array and its rate."
+        raise AudioError(problem.kind, problem.message, remedy, name) from None
 
 
 def resample(samples: Float32, *, rate: int, to_rate: int) -> Float32:
@@ -69,8 +86,8 @@ def _resampled(pieces: Iterator[Float32], *, rate: int, to_rate: int) -> Iterato
     yield stream.resample_chunk(held, last=True)
 
 
-def _array_source(samples: ArrayLike, *, rate: int) -> Source:
-    if not isinstance(rate, Real):
+def _array_source(samples: ArrayLike, *, rate: int | None) -> Source:
+    if rate is None or not isinstance(rate, Real):
         raise AudioError("unreadable", f"The sample rate must be a number of Hz, not {rate!r}.")
     try:
         array = np.asarray(samples)

@@ -1,19 +1,22 @@
 """Remembering what was found in a file for as long as the file stays as it is."""
 
+import io
 import json
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import xxhash
 
-from voxflow.base.atomic import write_atomically
+from voxflow.audio import Fingerprint
+from voxflow.base.atomic import replacing, write_atomically
 from voxflow.base.errors import VoxflowError
 from voxflow.base.stamps import Stamp
 
-FORMAT = 2
+FORMAT = 3
 CLOCK_TICK_NS = 20_000_000
 
 Entries = dict[str, list[Any]]
@@ -43,6 +46,34 @@ def save_entries(path: Path, entries: Entries, *, code_key: str) -> None:
     body = json.dumps(entries, separators=(",", ":")).encode()
     with suppress(VoxflowError):  # a cache that cannot be written costs only time
         write_atomically(path, _wrap(body, code_key=code_key))
+
+
+def load_fingerprints(path: Path | None, *, code_key: str) -> dict[str, Fingerprint]:
+    """By the digest of their audio. Nothing, if the file is missing, damaged or was written by other code."""
+    try:
+        data = path.read_bytes() if path else b""
+    except OSError:
+        return {}
+    file = io.BytesIO(data)
+    if file.readline() != _seal([memoryview(data)[file.tell() :]], code_key=code_key):
+        return {}
+    sizes = json.loads(file.readline())
+    return {digest: [file.read(size) for size in track_sizes] for digest, track_sizes in sizes.items()}
+
+
+def save_fingerprints(path: Path, fingerprints: dict[str, Fingerprint], *, code_key: str) -> None:
+    """A line with a checksum, a line of JSON with the sizes of the tracks, and the tracks."""
+    sizes = {digest: [len(track) for track in tracks] for digest, tracks in fingerprints.items()}
+    parts = [json.dumps(sizes, separators=(",", ":")).encode() + b"\n", *chain(*fingerprints.values())]
+    with suppress(VoxflowError), replacing(path) as file:
+        file.writelines([_seal(parts, code_key=code_key), *parts])
+
+
+def _seal(parts: Iterable[bytes | memoryview], *, code_key: str) -> bytes:
+    hasher = xxhash.xxh3_64(f"{FORMAT} {code_key}\n".encode())
+    for part in parts:
+        hasher.update(part)
+    return hasher.hexdigest().encode() + b"\n"
 
 
 def _wrap(body: bytes, *, code_key: str) -> bytes:

@@ -7,10 +7,12 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 import xxhash
 
-from voxflow.audio import AudioError, AudioFacts, survey
+from voxflow.audio import AudioError, AudioFacts, Fingerprint, Fingerprinter, survey
 from voxflow.base.errors import Problem, VoxflowError
-from voxflow.base.machine import in_processes, usable_cpus
+from voxflow.base.machine import in_processes, one_blas_thread, usable_cpus
+from voxflow.base.stamps import Stamp
 from voxflow.config.corpus import CorpusSettings
+from voxflow.corpus.audit.cache import outwait_clock_tick
 from voxflow.corpus.phone_labels import read_labels
 from voxflow.corpus.utterance import Utterance
 
@@ -30,11 +32,33 @@ class LabelFacts(NamedTuple):
     repairs: dict[str, int]
 
 
-def examine_audio(task: tuple[str, tuple[float, float] | None]) -> AudioFacts | Problem:
+class Heard(NamedTuple):
+    facts: AudioFacts
+    fingerprint: Fingerprint | None
+
+
+def examine_audio(
+    utterances: Sequence[Utterance], *, stamps: dict[str, Stamp], fingerprints: bool
+) -> list[Heard | Problem]:
+    """What the audio of each utterance holds, in order."""
+    if not utterances:
+        return []
+    changed = {u.path: stamps[u.path] for u in utterances}
+    outwait_clock_tick(changed.values())
+    total_bytes = sum(size for size, _, _ in changed.values())
+    with one_blas_thread():
+        return map_files(partial(_listen, fingerprint=fingerprints), utterances, total_bytes=total_bytes)
+
+
+def _listen(utterance: Utterance, *, fingerprint: bool) -> Heard | Problem:
+    fingerprinter = Fingerprinter() if fingerprint else None
     try:
-        return survey(task[0], span_s=task[1])
+        facts = survey(
+            utterance.path, span_s=utterance.span_s, channel=utterance.channel, fingerprinter=fingerprinter
+        )
     except AudioError as error:
         return error.problem
+    return Heard(facts, fingerprinter.finish() if fingerprinter else None)
 
 
 def examine_labels(

@@ -9,18 +9,18 @@ from pathlib import Path
 
 import xxhash
 
-from voxflow.audio import AudioFacts
+from voxflow.audio import AudioFacts, Fingerprint
 from voxflow.base.errors import Problem, VoxflowError
 from voxflow.base.stamps import Stamp, stamp
 from voxflow.config.corpus import CorpusSettings
 from voxflow.corpus.audit import label_findings, sound_findings
 from voxflow.corpus.audit.cache import Entries, load_entries, outwait_clock_tick, save_entries
+from voxflow.corpus.audit.copies import Id, find_copies
 from voxflow.corpus.audit.examine import LabelFacts, examine_audio, examine_labels, map_files
 from voxflow.corpus.audit.summary import summarize
 from voxflow.corpus.utterance import Corpus, Utterance
 from voxflow.labels.archives import has_archive_suffix
 
-Id = tuple[str, str]
 _as_row = attrgetter(*(field.name for field in fields(AudioFacts)))
 
 
@@ -39,6 +39,8 @@ class Audit:
     """Errors, then warnings."""
     left_out: list[Problem]
     """The files that `skip_bad` passed over. These are not among `problems`."""
+    copies: list[list[Id]]
+    """Groups of utterances that share audio, directly or through others, in the corpus's order."""
 
     @property
     def errors(self) -> list[Problem]:
@@ -61,8 +63,14 @@ def audit(
     labels: bool,
     known_phones: Collection[str],
     code_key: str = "",
+    copies: bool = True,
+    used_rate: int = 16000,
 ) -> Audit:
-    """Check every recording and, with `labels`, its label file. A new `code_key` empties the cache."""
+    """Check every recording and, with `labels`, its label file. A new `code_key` empties the cache.
+
+    Without `copies` no fingerprint is taken and `Audit.copies` is empty. `used_rate` is the highest rate at
+    which the audio will be analysed: rates that differ only above it are no finding.
+    """
     paths = [u.path for u in corpus.utterances]
     if labels:
         paths += [u.label_path for u in corpus.utterances if u.label_path]
@@ -70,9 +78,24 @@ def audit(
     known = load_entries(cache, code_key=code_key)
     learnt: Entries = {}
 
-    facts, bad = _audio_facts(corpus.utterances, stamps=stamps, known=known, learnt=learnt)
+    facts, fresh, bad = _audio_facts(
+        corpus.utterances, fingerprints=copies, stamps=stamps, known=known, learnt=learnt
+    )
     usable = [u for u in corpus.utterances if u.id in facts]
-    problems = sound_findings.find(corpus, usable, facts)
+    groups = []
+    if copies:
+        groups = find_copies(
+            usable,
+            facts,
+            fresh,
+            root=corpus.root,
+            stamps=stamps,
+            cache=cache,
+            code_key=code_key,
+            known=known,
+            learnt=learnt,
+        )
+    problems = sound_findings.find(corpus, usable, facts, copies=groups, used_rate=used_rate)
     label_digests: dict[Id, str] = {}
     if labels:
         found, unreadable = _label_facts(
@@ -94,17 +117,27 @@ def audit(
         remedy = "Run `voxflow check` on it to see why."
         problems.append(Problem("error", "no audio", corpus.root, "No recording can be used.", remedy))
     problems.sort(key=lambda problem: problem.severity)
-    return Audit(usable, facts, stamps, label_digests, problems, left_out)
+    return Audit(usable, facts, stamps, label_digests, problems, left_out, groups)
 
 
 def _audio_key(utterance: Utterance) -> str:
-    return utterance.path if utterance.span_s is None else f"{utterance.path}\0{utterance.span_s}"
+    if utterance.span_s is None and utterance.channel is None:
+        return utterance.path
+    return f"{utterance.path}\0{utterance.span_s}\0{utterance.channel}"
 
 
 def _audio_facts(
-    utterances: list[Utterance], *, stamps: dict[str, Stamp], known: Entries, learnt: Entries
-) -> tuple[dict[Id, AudioFacts], list[Problem]]:
-    """Failures are not remembered: their cause, such as a network disk, may lie outside the file."""
+    utterances: list[Utterance],
+    *,
+    fingerprints: bool,
+    stamps: dict[str, Stamp],
+    known: Entries,
+    learnt: Entries,
+) -> tuple[dict[Id, AudioFacts], dict[str, Fingerprint], list[Problem]]:
+    """The facts of usable audio, the fingerprints of what was read, by digest, and the faults.
+
+    Failures are not remembered: their cause, such as a network disk, may lie outside the file.
+    """
     keys = [_audio_key(u) for u in utterances]
     results: dict[str, AudioFacts | Problem] = {}
     misses = {}
@@ -113,15 +146,17 @@ def _audio_facts(
         if entry and tuple(entry[:3]) == stamps[u.path]:
             results[key] = AudioFacts(*entry[3:])
         else:
-            misses[key] = (u.path, u.span_s)
-    changed = {path: stamps[path] for path, _ in misses.values()}
-    outwait_clock_tick(changed.values())
-    total_bytes = sum(size for size, _, _ in changed.values())
-    examined = map_files(examine_audio, list(misses.values()), total_bytes=total_bytes)
-    for (key, (path, _)), result in zip(misses.items(), examined, strict=True):
-        results[key] = result
-        if isinstance(result, AudioFacts):
-            learnt[key] = [*stamps[path], *_as_row(result)]
+            misses[key] = u
+    examined = examine_audio(list(misses.values()), stamps=stamps, fingerprints=fingerprints)
+    fresh = {}
+    for (key, u), heard in zip(misses.items(), examined, strict=True):
+        if isinstance(heard, Problem):
+            results[key] = heard
+            continue
+        results[key] = heard.facts
+        learnt[key] = [*stamps[u.path], *_as_row(heard.facts)]
+        if heard.fingerprint is not None:
+            fresh[heard.facts.digest] = heard.fingerprint
 
     facts, bad = {}, []
     for key, u in zip(keys, utterances, strict=True):
@@ -130,9 +165,11 @@ def _audio_facts(
             bad.append(result)
         elif not result.sound_s:
             bad.append(sound_findings.silent(u))
+        elif result.talkers_apart:
+            bad.append(sound_findings.talkers_apart(u))
         else:
             facts[u.id] = result
-    return facts, bad
+    return facts, fresh, bad
 
 
 def _label_facts(

@@ -1,0 +1,142 @@
+"""Where a recording's content ends, and the rate that it had before anyone upsampled it.
+
+A good resampler leaves a cliff below the old Nyquist frequency. A lesser one leaves a mirror image of the
+spectrum above it. A lossy codec blurs both, and leaves a deep step. A dull recording has none of the three.
+"""
+
+import functools
+from statistics import fmean, median
+from typing import NamedTuple
+
+import numpy as np
+
+from voxflow.audio.spectra import band_powers, spectra
+from voxflow.base.arrays import Float32, Float64, Ints
+
+USUAL_RATES = (8000, 10000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000)
+LARGEST_RATIO = 0.8
+"""A smaller loss of band is the ordinary work of a recorder's or a codec's filter."""
+BIN_HZ = 25
+"""Divides each usual rate, so that a mirror image has the same phase in every frame."""
+BAND_BINS = 4
+BAND_HZ = BIN_HZ * BAND_BINS
+ENOUGH_FRAMES = 48
+"""Of a block with more, every other frame is enough."""
+
+LOWEST_CLIFF_HZ = 2900
+CLIFF_DB = 14
+SLOPE_ALLOWANCE_DB = 7
+"""A cliff on a slope must be higher by up to this."""
+MIRROR_BINS = np.arange(4, 17)
+"""Distances from the old Nyquist frequency."""
+STEP_DB = {8000: 28, 10000: 38, 11025: 44}
+HIGH_STEP_DB = 60
+"""Ordinary recordings often fall steeply somewhere above 5 kHz, so a step there must be deeper."""
+STEP_OVER_SLOPE_DB = 12
+STEP_BEGUN_DB = 5
+
+
+class Band(NamedTuple):
+    hz: float
+    """Where the content ends; half the sample rate unless something cut it off below that."""
+    content_rate: int
+    """The lowest usual rate that holds the content, if that is well below the sample rate; else that rate."""
+
+
+class BandMeter:
+    """Takes one recording block by block."""
+
+    def __init__(self, rate: int) -> None:
+        self._rate, self._length = rate, round(rate / BIN_HZ)
+        self._lower_rates, self._mirror_bins = _mirrors(rate)
+        self._samples = self._loud_frames = 0
+        bands = self._length // 2 // BAND_BINS
+        self._power, self._loud_amplitude = np.zeros(bands), np.zeros(bands)
+        self._mirror_phases = np.zeros(len(self._lower_rates), complex)
+
+    def add(self, mono: Float32) -> None:
+        on_grid = mono[-self._samples % self._length :]
+        self._samples += len(mono)
+        if len(on_grid) < self._length:
+            return
+        hop = self._length if len(on_grid) < ENOUGH_FRAMES * self._length else 2 * self._length
+        frames = spectra(on_grid, length=self._length, hop=hop)
+        power = band_powers(frames[:, : len(self._power) * BAND_BINS], bins=BAND_BINS)
+        amplitude = np.sqrt(power)
+        loudness = amplitude.sum(axis=1)
+        loud = loudness.argsort()[len(loudness) // 2 :]
+        loud = loud[loudness[loud] > 0]
+        self._power += power.sum(axis=0)
+        self._loud_amplitude += amplitude[loud].sum(axis=0)
+        if len(loud) > 1:
+            # Less their mean, as a steady buzz also repeats its phase in every frame. That costs one frame.
+            phases = np.sign(frames[loud].take(self._mirror_bins, axis=1))
+            phases -= phases.sum(axis=0) / len(loud)
+            self._mirror_phases += (phases[:, 0] * phases[:, 1]).sum(axis=(0, 2))
+            self._loud_frames += len(loud) - 1
+
+    def finish(self) -> Band:
+        if not self._loud_frames:
+            return Band(self._rate / 2, self._rate)
+        cliff_hz = _cliff_hz(20 * np.log10(self._loud_amplitude + 1e-30)) or self._rate / 2
+        power_db = (10 * np.log10(self._power + 1e-60)).tolist()
+        coherence = np.abs(self._mirror_phases) / (self._loud_frames * len(MIRROR_BINS))
+        by_chance = 0.4 + 0.7 / self._loud_frames**0.5
+        # A crude resampler leaves fainter images at other rates too.
+        mirrored = coherence > max(by_chance, coherence.max(initial=0) - 0.15)
+        # A cliff just where a resampler leaves one explains a step better than a slightly lower rate does.
+        resampled = [rate for rate in self._lower_rates if 0.47 * rate <= cliff_hz <= rate / 2 + BAND_HZ]
+        for rate, is_mirrored in zip(self._lower_rates, mirrored, strict=True):
+            explained = any(rate > LARGEST_RATIO * other for other in resampled)
+            is_cut = cliff_hz <= rate / 2 + BAND_HZ
+            if is_mirrored or is_cut or (not explained and _has_step(power_db, rate=rate)):
+                return Band(min(cliff_hz, rate / 2), rate)
+        return Band(cliff_hz, self._rate)
+
+
+@functools.lru_cache(maxsize=16)
+def _mirrors(rate: int) -> tuple[list[int], Ints]:
+    """The rates that audio at `rate` may have had, and the bins that mirror each other: (2, rates, bins)."""
+    lower_rates = [usual for usual in USUAL_RATES if usual <= LARGEST_RATIO * rate]
+    periods = np.array(lower_rates, np.intp)[:, None] // BIN_HZ
+    below = periods // 2 - MIRROR_BINS
+    return lower_rates, np.stack([below, periods - below])
+
+
+@functools.lru_cache(maxsize=16)
+def _cliff_places(bands: int) -> tuple[Ints, Ints]:
+    """The bands at the top and the foot of each cliff that is looked for. It widens with the frequency."""
+    tops = np.arange(LOWEST_CLIFF_HZ // BAND_HZ, int(0.95 * bands))
+    return tops, np.minimum(tops + np.maximum(2, tops // 32), bands - 1)
+
+
+def _cliff_hz(level_db: Float64) -> float | None:
+    """The lowest place where the spectrum falls at once and never comes back: (bands,)."""
+    tops, feet = _cliff_places(len(level_db))
+    ceiling_db = np.maximum.accumulate(level_db[::-1])[::-1]
+    top_db = (level_db[tops] + level_db[tops - 1]) / 2
+    heights_db = top_db - ceiling_db[feet]
+    for k in np.flatnonzero(heights_db >= CLIFF_DB):
+        top, foot = tops[k], feet[k]
+        before_db = max(level_db[top - 4 : top - 2].mean() - top_db[k], 0)
+        after_db = ceiling_db[foot] - np.median(level_db[foot : foot + 12])
+        if heights_db[k] >= CLIFF_DB + min(before_db / 2 + after_db, SLOPE_ALLOWANCE_DB):
+            return float(foot * BAND_HZ)
+    return None
+
+
+def _has_step(power_db: list[float], *, rate: int) -> bool:
+    """Whether even the fricatives end around half of `rate`, and not as part of a longer slope."""
+
+    def between(low: float, high: float) -> list[float]:
+        return power_db[round(low * nyquist) : round(high * nyquist)]
+
+    nyquist = rate / 2 / BAND_HZ
+    inside_db, ceiling_db = fmean(between(0.85, 0.94)), max(between(1.15, len(power_db)))
+    step_db = inside_db - ceiling_db
+    if step_db < STEP_DB.get(rate, HIGH_STEP_DB):
+        return False
+    before_db = fmean(between(0.5, 0.7)) - inside_db
+    after_db = fmean(between(1.22, 1.3)) - median(between(1.22, 1.8))
+    begun_db = inside_db - fmean(between(1, 1.04))
+    return step_db >= before_db + 2 * after_db + STEP_OVER_SLOPE_DB and begun_db >= STEP_BEGUN_DB
