@@ -150,7 +150,8 @@ def _are_copies(tracks: _Tracks, here: Ints, there: Ints) -> Bools:
     bits = tracks.bits.take(positions, mode="clip")
     errors = np.bitwise_count(bits[0] ^ bits[1]) / np.float32(BITS)
     depth = tracks.depth.take(positions, mode="clip")
-    depth_db = np.where(inside & (depth != IGNORED).all(axis=0), depth, IGNORED) / np.float32(STEPS_PER_DB)
+    depth[:, ~inside | (depth.max(axis=0) == IGNORED)] = IGNORED
+    depth_db = np.divide(depth, STEPS_PER_DB, dtype=np.float32)
 
     loud = depth_db.max(axis=0) <= LOUD_DB
     count = loud.sum(axis=1)
@@ -164,7 +165,7 @@ def _are_copies(tracks: _Tracks, here: Ints, there: Ints) -> Bools:
 
 
 def _is_foreground(depth_db: Float32, errors: Float32, loud: Bools) -> Bools:
-    """Whether more agrees than a noise that was mixed into both: (2, pairs, T), 2 x (pairs, T) -> (pairs,)."""
+    """Whether more agrees than a noise mixed into both: (2, pairs, T), 2 x (pairs, T) -> (pairs,)."""
     loudest = depth_db <= depth_db.min(axis=2, keepdims=True) + LOUDEST_DB
     loudest_agree = _mean(errors, loudest).max(axis=0) <= LOUDEST_ERRORS
     usual_db = _mean(depth_db, loud)

@@ -18,7 +18,7 @@ ECHO_DB_PER_S = 40
 """How fast a hall falls silent. A far microphone is still loud when a near one has stopped."""
 MOST_FRAMES = 1 << 13
 ALONE_FRAMES = 3
-ALONE_SHARE = 0.03
+ALONE_SHARE = 0.1
 """A talker must lead for `ALONE_FRAMES`, and for this share of their own speech."""
 RANGE_DB = 70
 SPEECH_DB = 15
