@@ -7,7 +7,9 @@ import shutil
 import signal
 import time
 
+import numpy as np
 import pytest
+import soundfile as sf
 
 from projects import Project, read_rows
 from voxflow import Recognizer
@@ -138,8 +140,7 @@ def test_an_exported_system_decides_as_the_study_did(project):
         {},
     ]
     project.study["split"] = {"by": "file", "held_out": 6}
-    project.save()
-    project.voxflow("run")
+    project.run()
     system = project.rows()[0]["system"]
     assert system in project.voxflow("export", "bank", status=1)
     elsewhere = copy.copy(project)
@@ -163,3 +164,14 @@ def test_an_exported_system_decides_as_the_study_did(project):
     assert found == [row["decision"] for row in decisions]
     assert len(found) == 30
     assert found != [row["speaker"] for row in decisions], "the system should be weak enough to err"
+
+
+def test_a_call_is_enrolled_from_one_channel_and_answered_for_each(project):
+    ann, bob, cat = list(project.voices)[:3]
+    a, b = (sf.read(project.voices[name][0])[0] for name in (ann, cat))
+    sf.write(project.folder / "call.wav", np.column_stack([np.append(a, 0 * b), np.append(0 * a, b)]), 16000)
+    quick_bank(project, [ann, bob])
+    assert "--channel N" in project.voxflow("enroll", "bank", cat, "call.wav", status=1)
+    project.voxflow("enroll", "bank", cat, "call.wav", "--channel", 2)
+    found = answers(project.voxflow("identify", "bank", "call.wav", "--json", "--false-accept", 1))
+    assert [(own["channel"], own["speaker"]) for own in found] == [(1, ann), (2, cat)]

@@ -205,3 +205,9 @@ def test_a_study_replaces_one_of_its_name_whole(name):
 def test_a_list_of_classes_to_equalise_is_one_set(typed, meant):
     found = systems(f"{{limit: {{equal_among: {typed}}}}}")
     assert [system.limit.equal_among for system in found] == meant
+
+
+def test_the_short_form_of_a_kind_keeps_a_recipes_settings():
+    (short,) = systems("{recipe: default, model: map, features: lfcc}")
+    assert [short] == systems("{recipe: default, model: {kind: map}, features: {kind: lfcc}}")
+    assert (short.model.components, short.model.relevance, short.features.coefficients) == (16, 8, 32)

@@ -8,6 +8,7 @@ from voxflow.config.study import Condition, Split
 from voxflow.corpus.clips import Clip
 from voxflow.corpus.utterance import Utterance
 from voxflow.evaluation import splits
+from voxflow.evaluation.leaks import refuse_leaks
 
 SX = ["sx37", "sx127", "sx217", "sx307", "sx397"]
 
@@ -44,7 +45,7 @@ def held_out(clips, split="auto", convention=None):
     """Ann's test names in each fold, having checked that all her other clips train."""
     divisions = divide(clips, split, convention)
     for division in divisions:
-        splits.refuse_leaks(division)
+        refuse_leaks(division)
         train, test = division["ann"]
         assert sorted(c.name for c in train + test) == sorted(c.name for c in clips if c.speaker == "ann")
     return [names(division["ann"].test) for division in divisions]
@@ -125,7 +126,7 @@ def test_one_long_file_is_cut_by_time_inside_its_span():
 def test_folds_by_time_tile_each_file():
     divisions = divide(files(2), {"by": "time", "folds": 4})
     for division, span in zip(divisions, pairwise([0, 2.5, 5, 7.5, 10]), strict=True):
-        splits.refuse_leaks(division)
+        refuse_leaks(division)
         train, test = division["ann"]
         assert [c.span_s for c in test] == [span, span]
         assert len(names(train + test)) == 8
@@ -170,9 +171,7 @@ def test_a_condition_compares_with_the_training_files_that_it_keeps():
 @pytest.mark.parametrize(("count", "sizes"), [(0, [0, 0]), (1, [1, 0]), (2, [1, 1]), (8, [6, 2])])
 def test_validation_uses_training_clips_alone(count, sizes):
     train = files(count)
-    inner = splits.validation_division(
-        splits.protocol_of({"ann": splits.Roles(train, [clip("test")])}).enrolled
-    )["ann"]
+    inner = splits.validation_division({"ann": train})["ann"]
     assert (inner.train + inner.test, [len(own) for own in inner]) == (train, sizes)
 
 
@@ -180,13 +179,13 @@ def test_validation_uses_training_clips_alone(count, sizes):
 def test_a_copy_under_another_name_is_a_leak(speaker):
     copy = replace(clip("z", speaker), digest="ann-f1")
     with pytest.raises(VoxflowError, match=rf"ann/f1\.wav \(training\) and corpus/{speaker}/z\.wav \(test\)"):
-        splits.refuse_leaks(divide([*files(3), *files(3, "bob"), copy])[0])
+        refuse_leaks(divide([*files(3), *files(3, "bob"), copy])[0])
 
 
 @pytest.mark.parametrize("twin", ["bob-f1", "bob-f2"])
 def test_a_copy_is_a_leak_when_it_is_cut_by_time(twin):
     with pytest.raises(VoxflowError, match="both sides"):
-        splits.refuse_leaks(divide([replace(clip("talk"), digest=twin), *files(2, "bob")])[0])
+        refuse_leaks(divide([replace(clip("talk"), digest=twin), *files(2, "bob")])[0])
 
 
 def test_overlapping_stretches_of_a_file_are_a_leak_and_touching_ones_are_not():
@@ -203,4 +202,4 @@ def test_overlapping_stretches_of_a_file_are_a_leak_and_touching_ones_are_not():
 
 def test_selectors_that_overlap_are_named_as_the_cause():
     with pytest.raises(VoxflowError, match=r"sa1\.wav fits both `train` and `test`"):
-        splits.refuse_leaks(divide(timit(), {"train": {"text": "s*"}, "test": {"text": "sa1"}})[0])
+        refuse_leaks(divide(timit(), {"train": {"text": "s*"}, "test": {"text": "sa1"}})[0])

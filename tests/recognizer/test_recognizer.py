@@ -1,15 +1,23 @@
 """The Python interface, on synthetic speech."""
 
+import functools
+import json
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import h5py
 import numpy as np
 import pytest
 import soundfile as sf
 import soxr
+import threadpoolctl
 
 from voxflow import Recognizer, VoxflowError
 from voxflow.augment.degrade import degrade
 from voxflow.config.degradation import Degradation
 from voxflow.demo import write_timit
+from voxflow.recognizer.bank import Bank, read_bank
 
 QUICK = {"features": {"coefficients": 20}, "model": {"kind": "map", "components": 8}}
 
@@ -230,8 +238,11 @@ def test_a_folder_stands_for_its_files_and_a_low_rate_is_noted(voices):
     by_folder, by_files = Recognizer(), Recognizer()
     assert by_folder.enroll(name, files[0].parent) == by_files.enroll(name, files) == []
     assert by_folder.speakers == pytest.approx(by_files.speakers)
-    (note,) = by_folder.enroll(other, soxr.resample(sf.read(others[0])[0], 16000, 8000), rate=8000)
-    assert "up to 3600 Hz, not 7200 Hz" in note
+    narrow = soxr.resample(sf.read(others[0])[0], 16000, 8000)
+    (note,) = by_folder.enroll(other, narrow, rate=8000)
+    assert "end below the bank's 7200 Hz" in note and other in note
+    (note,) = enrolled(voices, 1, QUICK).enroll(other, narrow, rate=8000)
+    assert "up to 3600 Hz, not 8000 Hz" in note
 
 
 def test_a_corpus_names_whom_it_leaves_out(voices, tmp_path):
@@ -269,3 +280,113 @@ def test_real_speakers_and_strangers(corpora):
         None,
         known[-1][0],
     ]
+
+
+def at_rate(path, rate, *, stored_at=None):
+    samples = soxr.resample(sf.read(path)[0], 16000, rate)
+    return soxr.resample(samples, rate, stored_at) if stored_at else samples
+
+
+@pytest.mark.parametrize(("rate", "stored_at"), [(10000, None), (11025, None), (12000, 16000), (8000, 44100)])
+def test_more_band_never_does_worse(recognizer, voices, rate, stored_at):
+    def best(rate, stored_at=None):
+        tests = held_out(voices, recognizer.speakers)[::2]
+        found = (
+            recognizer.identify(at_rate(p, rate, stored_at=stored_at), rate=stored_at or rate)
+            for _, p in tests
+        )
+        return sum(own.candidates[0].speaker == name for (name, _), own in zip(tests, found, strict=True))
+
+    assert best(rate, stored_at) >= best(8000) >= 21
+
+
+def test_narrow_recordings_cost_only_their_own_speaker(voices):
+    names, recognizer = list(voices)[:4], Recognizer(false_accept=1)
+    for name in names[:3]:
+        recognizer.enroll(name, voices[name][:3])
+    recognizer.enroll(names[0], at_rate(voices[names[0]][3], 8000), rate=8000)
+    recognizer.enroll(names[3], [at_rate(path, 8000) for path in voices[names[3]][:3]], rate=8000)
+    for name, path in held_out(voices, names[:3]):
+        found = recognizer.identify(path)
+        assert (found.speaker, found.environment != "telephone") == (name, True)
+    tests = voices[names[3]][6:]
+    assert {recognizer.identify(at_rate(path, 8000), rate=8000).speaker for path in tests} == {names[3]}
+    assert names[3] in {recognizer.identify(path).speaker for path in tests}
+
+
+def call(voices, first, second):
+    a, b = (sf.read(voices[list(voices)[k]][7])[0] for k in (first, second))
+    return np.column_stack([np.append(a, 0 * b), np.append(0 * a, b)])
+
+
+def test_the_two_sides_of_a_call_are_never_mixed(recognizer, voices):
+    both, names = call(voices, 2, 5), list(voices)
+    assert recognizer.channels(both, rate=16000) == [1, 2]
+    for action in (recognizer.identify, recognizer.timeline, functools.partial(recognizer.enroll, "new")):
+        with pytest.raises(VoxflowError, match="different talkers on channels 1 and 2"):
+            action(both, rate=16000)
+    found = [recognizer.identify(both, rate=16000, channel=k).candidates[0].speaker for k in (1, 2)]
+    assert found == [names[2], names[5]]
+    one_side = Recognizer(QUICK)
+    one_side.enroll("ann", both, rate=16000, channel=2)
+    alone = Recognizer(QUICK)
+    alone.enroll("ann", both[:, 1], rate=16000)
+    assert one_side.identify(both[:, 1], rate=16000) == alone.identify(both[:, 1], rate=16000)
+
+
+def test_threads_share_a_recognizer_and_it_trains_once(voices, tmp_path, monkeypatch):
+    names, recognizer, trainings = list(voices)[:4], enrolled(voices, 3, QUICK), []
+    training, retrain = threading.Event(), Bank.retrain
+
+    def slowly(bank, changed):
+        trainings.append(set(changed))
+        training.set()
+        time.sleep(0.05)
+        return retrain(bank, changed)
+
+    monkeypatch.setattr(Bank, "retrain", slowly)
+    with threadpoolctl.threadpool_limits(2), ThreadPoolExecutor(8) as pool:
+        before = threadpoolctl.threadpool_info()
+        answers = [pool.submit(recognizer.identify, voices[names[0]][-1]) for _ in range(6)]
+        training.wait()
+        recognizer.enroll(names[3], voices[names[3]][:6])
+        assert {answer.result().candidates[0].speaker for answer in answers} == {names[0]}
+        recognizer.save(tmp_path / "bank")
+        assert threadpoolctl.threadpool_info() == before
+    assert trainings == [set(names[:3]), {names[3]}]
+    saved = Recognizer.load(tmp_path / "bank")
+    assert [saved.identify(voices[name][-1]).candidates[0].speaker for name in names] == names
+
+
+def test_the_same_files_again_change_nothing_for_a_speaker_over_the_limit(voices, tmp_path):
+    files = [path for own in list(voices.values())[:8] for path in own]
+    recognizer = Recognizer(QUICK)
+    recognizer.enroll("long", files)
+    recognizer.save(tmp_path / "bank")
+    before = read_bank(tmp_path / "bank").recordings["long"]
+    with Recognizer.editing(tmp_path / "bank") as again:
+        again.enroll("long", files)
+    assert 170 < again.speakers["long"] <= 180
+    assert [own.digest for own in read_bank(tmp_path / "bank").recordings["long"]] == [
+        own.digest for own in before
+    ]
+    assert again.identify(files[0]) == recognizer.identify(files[0])
+
+
+@pytest.mark.parametrize(("first", "second"), [("alice", "Alice"), ("Ann Lee", "ann  lee"), ("7", "007")])
+def test_a_second_spelling_of_a_name_is_refused(voices, first, second):
+    files, recognizer = next(iter(voices.values())), Recognizer(QUICK)
+    recognizer.enroll(first, files[0])
+    with pytest.raises(VoxflowError, match="differ only in case"):
+        recognizer.enroll(second, files[1])
+    recognizer.enroll(first, files[1])
+    assert list(recognizer.speakers) == [first]
+
+
+def test_a_bank_opens_while_h5py_has_it_open(voices, tmp_path):
+    enrolled(voices, 1, QUICK).save(tmp_path / "bank")
+    with h5py.File(tmp_path / "bank"):
+        assert Recognizer.load(tmp_path / "bank").identify(next(iter(voices.values()))[-1]).candidates
+    recognizer = Recognizer.load(tmp_path / "bank")
+    with h5py.File(tmp_path / "bank") as file:
+        assert list(recognizer.speakers) == json.loads(file.attrs["speakers"])

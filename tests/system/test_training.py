@@ -100,7 +100,9 @@ def test_a_protocol_keeps_background_enrolled_and_tested_speakers_apart(tmp_path
     files.tasks = {stage: {} for stage in files.tasks}
     planner = SystemPlanner(files, system, Trialset(protocol, catalogue, "", "", "", Degradation()), seed=0)
     enrolment = planner.training.enrol()
-    known, stranger = planner.score(enrolment, segments=[FILE], join=False)
+    (known,), (stranger,) = (
+        planner.score(enrolment, segments=[FILE], join=False, strangers=own) for own in (False, True)
+    )
     files.tasks["extract_features"] = project.plan().tasks["extract_features"]
     make_stored_files(files.tasks)
 
@@ -113,7 +115,7 @@ def test_a_protocol_keeps_background_enrolled_and_tested_speakers_apart(tmp_path
         np.testing.assert_allclose(trained.environments[0].streams[0].background[name], array, rtol=1e-5)
     in_memory = Training(system, protocol, InMemory(), 0).enrol().load()
     expected = in_memory.score(in_memory.hear(clips[names[6]][8].samples))[:, 0]
-    assert stranger.arrays()["scores_file"][0, 1] == pytest.approx(expected.max(), abs=1e-4)
+    assert stranger.arrays()["scores_file"][0, 2:] == pytest.approx(expected, abs=1e-4)
     assert stranger.arrays()["trials_file"]["rank"].tolist() == [0, 0]
     assert known.arrays()["trials_file"]["decision"].tolist() == [2, 2]
 

@@ -136,6 +136,14 @@ class Stored:
         return {name.decode(): self.array(name.decode()) for name in self._file}
 
 
+def require_known_format(path: str | os.PathLike[str], version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise VoxflowError(
+            f"{path} has format version {version}, and this voxflow reads up to {FORMAT_VERSION}. "
+            "Upgrade voxflow to use it."
+        )
+
+
 @contextmanager
 def opened(path: str | os.PathLike[str]) -> Iterator[Stored]:
     """Open a stored file for reading, refusing one from a newer release."""
@@ -143,12 +151,7 @@ def opened(path: str | os.PathLike[str]) -> Iterator[Stored]:
     try:
         file = h5f.open(os.fsencode(path), h5f.ACC_RDONLY, fapl=_UNLOCKED)
         stored = Stored(file)
-        version = stored.number("format_version")
-        if version > FORMAT_VERSION:
-            raise VoxflowError(
-                f"{path} has format version {version}, and this voxflow reads up to {FORMAT_VERSION}. "
-                "Upgrade voxflow to use it."
-            )
+        require_known_format(path, stored.number("format_version"))
         yield stored
     except (OSError, KeyError, RuntimeError):
         raise DamagedFileError(

@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,7 +12,7 @@ import typer
 from typer import Argument, Option
 
 from voxflow.base.errors import VoxflowError
-from voxflow.cli.options import ConfigFile, Out, Pattern, SkipBad, current_request
+from voxflow.cli.options import Channel, ConfigFile, Out, Pattern, SkipBad, current_request, given
 
 if TYPE_CHECKING:
     from voxflow.recognizer import Recognizer
@@ -45,24 +45,33 @@ def _caution(recognizer: "Recognizer") -> None:
         print(f"Warning: {caution}", file=sys.stderr)
 
 
+def _channels(recognizer: "Recognizer", asked: int | None) -> Callable[[str], list[int]]:
+    return lambda file: [asked] if asked else recognizer.channels(file)
+
+
 def _answer_each(
     files: list[str],
-    answer: Callable[[str], tuple[dict[str, Any], str]],
+    channels: Callable[[str], Sequence[int | None]],
+    answer: Callable[[str, int | None], tuple[dict[str, Any], str]],
     *,
     as_json: bool,
     failed: dict[str, Any],
 ) -> None:
-    """A file that cannot be read gets its error, and does not keep the others from their answers."""
+    """A call is answered channel by channel. A file that cannot be read does not stop the others."""
     errors = 0
     for file in files:
         try:
-            fields, text = answer(file)
+            each = channels(file) or [None]
+            found = [(channel, *answer(file, channel)) for channel in each]
         except VoxflowError as error:
             errors += 1
-            fields, text = failed | {"error": str(error)}, ""
+            found = [(None, failed | {"error": str(error)}, "")]
             print(f"Error: {error}", file=sys.stderr)
-        if as_json or text:
-            print(json.dumps({"file": file} | fields) if as_json else f"{file}: {text}", flush=True)
+        for channel, fields, text in found:
+            if as_json:
+                print(json.dumps({"file": file} | given(channel=channel) | fields), flush=True)
+            elif text:
+                print(f"{file}, channel {channel}: {text}" if channel else f"{file}: {text}", flush=True)
     if errors:
         raise typer.Exit(1)
 
@@ -104,6 +113,7 @@ def enroll(
     ] = None,
     pattern: Pattern = None,
     skip_bad: SkipBad = False,
+    channel: Channel = None,
     false_accept: FalseAccept = None,
 ) -> None:
     """Create a bank of speakers, or add to it."""
@@ -115,9 +125,9 @@ def enroll(
         if false_accept is not None:
             recognizer.false_accept = false_accept
         if speaker is None:
-            notes = recognizer.enroll_corpus(sources[0], pattern=pattern, skip_bad=skip_bad)
+            notes = recognizer.enroll_corpus(sources[0], pattern=pattern, skip_bad=skip_bad, channel=channel)
         else:
-            notes = recognizer.enroll(speaker, sources)
+            notes = recognizer.enroll(speaker, sources, channel=channel)
         for note in notes:
             print(note, file=sys.stderr)
         print("Training ...", file=sys.stderr)
@@ -130,42 +140,56 @@ def identify(
     files: Files,
     as_json: Json = False,
     timeline: Annotated[bool, Option("--timeline", help="Say who speaks when.")] = False,
+    channel: Channel = None,
     false_accept: FalseAccept = None,
 ) -> None:
     """Name the speaker of each file, or answer unknown."""
     recognizer = _open(bank, false_accept)
     recognizer.require_speakers()
 
-    def whole(file: str) -> tuple[dict[str, Any], str]:
-        found = recognizer.identify(file)
+    def whole(file: str, channel: int | None) -> tuple[dict[str, Any], str]:
+        found = recognizer.identify(file, channel=channel)
         best = ", ".join(f"{_shown(own.speaker)} {own.score:.2f}" for own in found.candidates[:3])
         fields = {name: getattr(found, name) for name in found.__slots__}
         fields["candidates"] = [{"speaker": own.speaker, "score": own.score} for own in found.candidates]
         answer = f"unknown ({found.reason})" if found.reason else _shown(found.speaker)
         return fields, f"{answer}  [{best}]" if best else answer
 
-    def in_turns(file: str) -> tuple[dict[str, Any], str]:
-        turns = recognizer.timeline(file)
+    def in_turns(file: str, channel: int | None) -> tuple[dict[str, Any], str]:
+        turns = recognizer.timeline(file, channel=channel)
         lines = "".join(f"\n{turn.start_s:9.1f} {turn.end_s:9.1f}  {_shown(turn.speaker)}" for turn in turns)
         return {"timeline": [asdict(turn) for turn in turns]}, lines or "no speech"
 
     failed: dict[str, Any] = {"timeline": []} if timeline else {"speaker": None, "candidates": []}
-    _answer_each(files, in_turns if timeline else whole, as_json=as_json, failed=failed)
+    _answer_each(
+        files, _channels(recognizer, channel), in_turns if timeline else whole, as_json=as_json, failed=failed
+    )
 
 
 def verify(
-    bank: BankFile, speaker: str, files: Files, as_json: Json = False, false_accept: FalseAccept = None
+    bank: BankFile,
+    speaker: str,
+    files: Files,
+    as_json: Json = False,
+    channel: Channel = None,
+    false_accept: FalseAccept = None,
 ) -> None:
     """Say whether each file is of SPEAKER."""
     recognizer = _open(bank, false_accept)
     name = recognizer.enrolled_name(speaker)
 
-    def answer(file: str) -> tuple[dict[str, Any], str]:
-        found = recognizer.verify(name, file)
+    def answer(file: str, channel: int | None) -> tuple[dict[str, Any], str]:
+        found = recognizer.verify(name, file, channel=channel)
         verdict = f"accepted as {_shown(name)}" if found.accepted else f"rejected ({found.reason})"
         return asdict(found), f"{verdict}  [score {found.score:.2f}]"
 
-    _answer_each(files, answer, as_json=as_json, failed={"speaker": name, "score": None, "accepted": False})
+    _answer_each(
+        files,
+        _channels(recognizer, channel),
+        answer,
+        as_json=as_json,
+        failed={"speaker": name, "score": None, "accepted": False},
+    )
 
 
 def speakers(bank: BankFile) -> None:

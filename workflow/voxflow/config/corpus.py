@@ -34,6 +34,8 @@ class CorpusSettings(Settings):
     """The alphabet of the labels."""
     skip_bad: bool = False
     """Leave out unreadable, truncated and silent files and list them in the report, instead of stopping."""
+    few_narrow_files: Literal["stop", "skip", "narrow_all"] = "stop"
+    """Where under a tenth of a study's files would narrow its band: stop, leave them out, or narrow it."""
 
     @field_validator("encoding")
     @classmethod

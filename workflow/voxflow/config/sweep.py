@@ -37,9 +37,14 @@ def _with_class_lists_joined(value: Any, key: str = "") -> Any:
     return [_with_class_lists_joined(item, key) for item in value]
 
 
+def _spelt_out(key: str, value: Any) -> Any:
+    """The short form of a front end or model changes only its kind, as the long form does."""
+    return {"kind": value} if key in ("features", "model") and isinstance(value, str) else value
+
+
 def _overlaid(base: Any, changes: Any) -> Any:
     if isinstance(base, dict) and isinstance(changes, dict):
-        return base | {key: _overlaid(base.get(key), value) for key, value in changes.items()}
+        return base | {key: _overlaid(base.get(key), _spelt_out(key, own)) for key, own in changes.items()}
     return changes
 
 

@@ -13,10 +13,12 @@ from voxflow.corpus.utterance import Utterance
 
 
 @functools.lru_cache(maxsize=1)
-def _decoded(path: str, span_s: tuple[float, float] | None, audited: Stamp, rate: int) -> Float32:
+def _decoded(
+    path: str, span_s: tuple[float, float] | None, channel: int | None, audited: Stamp, rate: int
+) -> Float32:
     """The stretches of one utterance are read one after the other."""
     with unchanged(path, audited):
-        return in_24_bits(read_audio(path, rate=rate, span_s=span_s))
+        return in_24_bits(read_audio(path, rate=rate, span_s=span_s, channel=channel))
 
 
 @dataclass(slots=True, eq=False)
@@ -35,6 +37,14 @@ class Clip:
     """Where a cut stretch starts in its utterance."""
     gaps_s: Sequence[Sequence[float]] = ()
     """Start and end of each run of digital silence."""
+    upsampled_from: int | None = None
+    """The rate that its content has, where that is below `rate`."""
+    copy_group: int | None = None
+    """The same for all clips that share some of their sound, in whatever form."""
+
+    @property
+    def content_rate(self) -> int:
+        return self.upsampled_from or self.rate
 
     @property
     def speaker(self) -> str:
@@ -59,8 +69,8 @@ class Clip:
         return self.utterance.fields.get(name, "")
 
     def samples(self, rate: int) -> Float32:
-        kept_rate = min(rate, self.rate)
-        samples = _decoded(self.utterance.path, self.utterance.span_s, self.stamp, kept_rate)
+        own, kept_rate = self.utterance, min(rate, self.rate)
+        samples = _decoded(own.path, own.span_s, own.channel, self.stamp, kept_rate)
         if self.offset_s is not None:
             first, last = (round(s * kept_rate) for s in (self.offset_s, self.offset_s + self.duration_s))
             samples = samples[first:last]

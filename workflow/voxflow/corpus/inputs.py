@@ -62,12 +62,15 @@ def class_map(
 
 
 def clips_of(found: Audit) -> list[Clip]:
-    clips = []
+    clips, groups = [], {member: k for k, group in enumerate(found.copies) for member in group}
     for own in found.utterances:
         facts = found.facts[own.id]
-        labels = found.label_digests.get(own.id), found.stamps.get(own.label_path or "")
-        sound = facts.digest, facts.rate, facts.duration_s, found.stamps[own.path]
-        clips.append(Clip(own, own.name, *sound, *labels, gaps_s=facts.gaps_s))
+        clip = Clip(own, own.name, facts.digest, facts.rate, facts.duration_s, found.stamps[own.path])
+        clip.label_digest = found.label_digests.get(own.id)
+        clip.label_stamp = found.stamps.get(own.label_path or "")
+        clip.gaps_s, clip.copy_group = facts.gaps_s, groups.get(own.id)
+        clip.upsampled_from = facts.content_rate if facts.content_rate < facts.rate else None
+        clips.append(clip)
     return clips
 
 

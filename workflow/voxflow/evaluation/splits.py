@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
-from itertools import chain, combinations, pairwise
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 from voxflow.base.errors import VoxflowError
@@ -31,8 +31,8 @@ Division = dict[str, Roles]
 
 
 def protocol_of(division: Division) -> Protocol[Clip]:
-    """Everyone is enrolled, and lends the same audio to the background."""
-    training = {speaker: roles.train for speaker, roles in division.items()}
+    """Whoever has training clips is enrolled, and lends them to the background. The others are strangers."""
+    training = {speaker: own.train for speaker, own in division.items() if own.train}
     return Protocol(training, training, {speaker: own.test for speaker, own in division.items() if own.test})
 
 
@@ -142,12 +142,43 @@ def _speaker_folds(clips: Sequence[Clip], split: Split) -> list[Roles]:
     ]
 
 
-def divide(by_speaker: Mapping[str, Sequence[Clip]], split: Split) -> list[Division]:
-    """One division for each fold of a resolved split. A speaker who runs out of folds only trains."""
+def _beside_their_copies(roles: Roles, clips: Sequence[Clip]) -> Roles:
+    """A test clip that has a copy in training trains too."""
+    trained = {clip.copy_group for clip in roles.train} - {None}
+    moved = [clip for clip in roles.test if clip.copy_group in trained]
+    train = {*roles.train, *moved}
+    return Roles([c for c in clips if c in train], [c for c in roles.test if c not in train])
+
+
+def _folds_with_copies(clips: Sequence[Clip], split: Split) -> list[Roles]:
+    """The usual folds, if each keeps a test. Else the different recordings are held out, as files are."""
+    takes: dict[object, list[Clip]] = {}
+    for clip in clips:
+        takes.setdefault(clip if clip.copy_group is None else clip.copy_group, []).append(clip)
+    if len(takes) == len(clips):
+        return _speaker_folds(clips, split)
+    folds = [_beside_their_copies(roles, clips) for roles in _speaker_folds(clips, split)]
+    if all(roles.test for roles in folds):
+        return folds
+    if len(takes) == 1:
+        return _by_time([max(clips, key=lambda clip: clip.duration_s)], split)
+    copies = {own[0]: own for own in takes.values()}
+    return [
+        Roles(*([clip for first in side for clip in copies[first]] for side in roles))
+        for roles in _speaker_folds([*copies], split.model_copy(update={"by": "file", "among": {}}))
+    ]
+
+
+def divide(by_speaker: Mapping[str, Sequence[Clip]], split: Split, *, free: bool = False) -> list[Division]:
+    """One division for each fold of a resolved split. A speaker who runs out of folds only trains.
+
+    A split that the user left `free` keeps a speaker's copies of one recording on one side.
+    """
     needed = [split.by] if split.by in ("session", "text", "condition") else []
     everyone = [clip for clips in by_speaker.values() for clip in clips]
     require_fields([*needed, *split.among, *split.train, *split.test], everyone)
-    folds = {speaker: _speaker_folds(clips, split) for speaker, clips in by_speaker.items()}
+    fold = _folds_with_copies if free and not (split.train or split.test) else _speaker_folds
+    folds = {speaker: fold(clips, split) for speaker, clips in by_speaker.items()}
     return [
         {s: own[k] if k < len(own) else Roles(own[0].train + own[0].test, []) for s, own in folds.items()}
         for k in range(max(map(len, folds.values())))
@@ -181,41 +212,3 @@ def validation_division(training: Mapping[str, Sequence[Clip]]) -> Division:
     """Hold out the last quarter of the training clips, so that choices need no test audio."""
     kept = {s: len(train) - max(len(train) // 4, len(train) > 1) for s, train in training.items()}
     return {s: Roles([*train[: kept[s]]], [*train[kept[s] :]]) for s, train in training.items()}
-
-
-def _overlap(a: Clip, b: Clip) -> bool:
-    (start_a, end_a), (start_b, end_b) = (clip.span_s or (0, math.inf) for clip in (a, b))
-    return min(end_a, end_b) - max(start_a, start_b) > 0.05
-
-
-def _same_audio(a: Clip, b: Clip) -> bool:
-    """Of two clips with one uncut digest: cuts that differ come from one split, and so lie apart."""
-    return a.digest == b.digest or a.offset_s is None or b.offset_s is None
-
-
-def refuse_leaks(division: Division) -> None:
-    """Stop when the same audio, by content or by overlapping stretches of a file, is on both sides."""
-    by_content: dict[str, list[Clip]] = {}
-    by_file: dict[tuple[str, str], list[Clip]] = {}
-    for roles in division.values():
-        for clip in roles.train:
-            by_content.setdefault(clip.uncut_digest, []).append(clip)
-            by_file.setdefault((clip.speaker, clip.utterance.path), []).append(clip)
-    leaks = []
-    for clip in (clip for roles in division.values() for clip in roles.test):
-        overlapping = (c for c in by_file.get((clip.speaker, clip.utterance.path), ()) if _overlap(c, clip))
-        copies = [c for c in by_content.get(clip.uncut_digest, ()) if _same_audio(c, clip)]
-        if clip in copies:
-            raise VoxflowError(
-                f"{clip.utterance.path} fits both `train` and `test` of the split. Narrow one of them, or "
-                "give only one: the other then takes the remaining files."
-            )
-        twin = next(chain(copies, overlapping), None)
-        if twin:
-            leaks.append(f"  {twin.utterance.path} (training) and {clip.utterance.path} (test)")
-    if leaks:
-        more = [f"  and {len(leaks) - 20:,} more pairs"] if len(leaks) > 20 else []
-        raise VoxflowError(
-            "\n".join(["the same audio is on both sides of the split:", *leaks[:20], *more])
-            + "\nRemove the duplicate, or give both the same role in a manifest."
-        )

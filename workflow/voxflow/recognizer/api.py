@@ -1,16 +1,15 @@
 """The recognizer's Python interface, on which its commands are built."""
 
-import functools
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import threading
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Self
 
 import numpy as np
 from pydantic import ValidationError
 
-from voxflow.audio import resample
-from voxflow.base.arrays import Float32
+from voxflow.audio import talker_channels
 from voxflow.base.atomic import exclusive
 from voxflow.base.errors import VoxflowError
 from voxflow.base.machine import one_blas_thread
@@ -20,15 +19,15 @@ from voxflow.config.corpus import CorpusSettings
 from voxflow.config.document import explain
 from voxflow.config.sweep import make_system
 from voxflow.config.system import System
-from voxflow.features import speech
 from voxflow.recognizer import enrolment
-from voxflow.recognizer.answers import Candidate, Identification, Reason, Turn, Verification
+from voxflow.recognizer.answers import Identification, Turn, Verification
+from voxflow.recognizer.bands import band_notes, narrow_speakers
 from voxflow.recognizer.bank import Bank, bounded, read_bank, write_bank
-from voxflow.recognizer.recordings import Audio, Recording, load, recording_of
-from voxflow.recognizer.timeline import turns
+from voxflow.recognizer.identifier import Identifier
+from voxflow.recognizer.recordings import Recording, recording_of
+from voxflow.recognizer.sound import Audio, Sound, is_file
 from voxflow.system import openset
 from voxflow.system.amounts import total_s
-from voxflow.system.trained import TrainedSystem
 
 Location = str | os.PathLike[str]
 FALSE_ACCEPT = 0.05
@@ -62,7 +61,10 @@ def _require_replaceable(path: Location) -> None:
 
 
 class Recognizer:
-    """A bank of enrolled speakers. Models are trained when they are first needed after a change."""
+    """A bank of enrolled speakers. Models are trained when they are first needed after a change.
+
+    Any number of threads may use one. Each answer comes from the bank as it was at one moment.
+    """
 
     def __init__(
         self, system: Mapping[str, Any] | None = None, *, false_accept: float = FALSE_ACCEPT
@@ -78,6 +80,8 @@ class Recognizer:
     def _use(self, bank: Bank) -> None:
         self._bank = bank
         self._changed: set[str] = set()
+        self._narrow: dict[str, int] | None = None
+        self._lock = threading.RLock()
 
     @classmethod
     def load(cls, path: Location) -> Self:
@@ -99,12 +103,13 @@ class Recognizer:
 
     def save(self, path: Location) -> None:
         """Write the bank. A file at `path` is replaced only if it is a bank."""
-        _require_replaceable(path)
-        if self._bank.recordings:
-            self._trained()
-        else:
-            self._bank.trained = None
-        write_bank(self._bank, path)
+        with self._lock:
+            _require_replaceable(path)
+            if self._bank.recordings:
+                self._identifier()
+            else:
+                self._bank.trained = None
+            write_bank(self._bank, path)
 
     @property
     def speakers(self) -> dict[str, float]:
@@ -121,30 +126,48 @@ class Recognizer:
         self._bank.false_accept = checked_rate(rate)
 
     def _add(self, new: Mapping[str, list[Recording]], *, skip_bad: bool = False) -> list[str]:
-        changed, notes = enrolment.merged(
-            self._bank.recordings, new, most_s=self._bank.recipe.enroll_most_s, skip_bad=skip_bad
-        )
-        everyone = self._bank.recordings | changed
-        notes += enrolment.band_notes(self._bank.recordings, changed, recipe=self._bank.recipe)
-        self._bank.recordings = {name: everyone[name] for name in sorted(everyone, key=natural_key)}
-        self._changed.update(changed)
-        return notes
+        with self._lock:
+            known, recipe = self._bank.recordings, self._bank.recipe
+            changed, notes = enrolment.merged(known, new, most_s=recipe.enroll_most_s, skip_bad=skip_bad)
+            everyone, notes = known | changed, notes + band_notes(known, changed, recipe=recipe)
+            self._bank.recordings = {name: everyone[name] for name in sorted(everyone, key=natural_key)}
+            self._changed.update(changed)
+            return notes
 
-    def enroll(self, speaker: str, audio: Audio | Iterable[Audio], *, rate: int | None = None) -> list[str]:
+    def enroll(
+        self,
+        speaker: str,
+        audio: Audio | Iterable[Audio],
+        *,
+        rate: int | None = None,
+        channel: int | None = None,
+    ) -> list[str]:
         """Add a speaker, or more audio for one, from files, folders or arrays. Returns notes, if any."""
-        given = [audio] if isinstance(audio, str | os.PathLike | np.ndarray) else list(audio)
-        several = [own for source in given for own in enrolment.audio_in(source)]
-        if not several:
+        most_rate, recordings, notes = enrolment.most_rate(self._bank.recipe), [], []
+        for source in [audio] if isinstance(audio, str | os.PathLike | np.ndarray) else audio:
+            several, skipped = enrolment.audio_in(source)
+            recordings += [
+                recording_of(own, rate=rate, channel=channel, most_rate=most_rate) for own in several
+            ]
+            notes += skipped
+        if not recordings:
             raise VoxflowError(f"No audio is given for `{speaker}`.")
-        most_rate = enrolment.most_rate(self._bank.recipe)
-        recordings = [recording_of(own, rate=rate, most_rate=most_rate) for own in several]
-        return self._add({enrolment.speaker_name(speaker): recordings})
+        return notes + self._add({enrolment.speaker_name(speaker): recordings})
 
     def enroll_corpus(
-        self, path: Location, *, pattern: str | None = None, skip_bad: bool = False
+        self,
+        path: Location,
+        *,
+        pattern: str | None = None,
+        skip_bad: bool = False,
+        channel: int | None = None,
     ) -> list[str]:
         """Add a folder of speakers, or a manifest's training rows. Returns notes on how it was read."""
-        settings = CorpusSettings(path=os.fspath(path), pattern=pattern, skip_bad=skip_bad, labels="none")
+        if channel is not None and channel < 1:
+            raise VoxflowError(f"Channels are counted from 1, so there is no channel {channel}.")
+        settings = CorpusSettings(
+            path=os.fspath(path), pattern=pattern, skip_bad=skip_bad, labels="none", channel=channel
+        )
         clips, notes = enrolment.training_clips(settings)
         new = enrolment.kept_audio(clips, recipe=self._bank.recipe)
         return notes + self._add(new, skip_bad=skip_bad)
@@ -159,26 +182,34 @@ class Recognizer:
 
     def remove(self, speaker: str) -> None:
         """Take a speaker and their audio out of the bank."""
-        name = self.enrolled_name(speaker)
-        del self._bank.recordings[name]
-        self._changed.add(name)
+        with self._lock:
+            name = self.enrolled_name(speaker)
+            # A new mapping, since another thread may be reading the old one.
+            self._bank.recordings = {
+                own: audio for own, audio in self._bank.recordings.items() if own != name
+            }
+            self._changed.add(name)
 
     def require_speakers(self) -> None:
         if not self._bank.recordings:
             raise VoxflowError("The bank is empty. Enroll some speakers first.")
 
-    def _trained(self) -> TrainedSystem:
-        self.require_speakers()
-        trained = self._bank.trained
-        if self._changed or trained is None:
-            trained, self._changed = self._bank.retrain(self._changed), set()
-        return trained
+    def _identifier(self) -> Identifier:
+        """Trains first, if anything has changed."""
+        with self._lock:
+            self.require_speakers()
+            bank, trained = self._bank, self._bank.trained
+            if self._changed or trained is None:
+                trained, self._changed, self._narrow = bank.retrain(self._changed), set(), None
+            if self._narrow is None:
+                self._narrow = narrow_speakers(trained.system, bank.recordings)
+            return Identifier(trained, self._narrow, bank.false_accept)
 
     def caution(self) -> str | None:
         """A sentence on why the false-accept rate cannot be relied on, or None where it can."""
         if self.false_accept == 1 or not self._bank.recordings:
             return None
-        trained = self._trained()
+        trained = self._identifier().trained
         count, tables = len(trained.speakers), [own.thresholds for own in trained.environments]
         if not all(tables):
             return (
@@ -199,52 +230,29 @@ class Recognizer:
             )
         return None
 
-    def _identify(self, samples: Callable[[int], Float32]) -> Identification:
-        """From a recording at any rate."""
-        trained = self._trained()
-        heard = trained.hear(samples)
-        scores = trained.score(heard)[:, 0]
-        if np.isnan(scores).all():
-            return Identification(None, (), "too little speech")
-        order = np.argsort(-scores, kind="stable")
-        candidates = tuple(Candidate(trained.speakers[row], float(scores[row])) for row in order)
-        lead, table = openset.claim_lead(scores, order[0]), trained.environments[heard.environment].thresholds
-        name, threshold = list(trained.system.enroll_on)[heard.environment], None
-        if table and self.false_accept < 1:
-            seconds = next(own.kept_s for own in heard.streams if own.kept_s)
-            threshold = openset.threshold(table, seconds=seconds, false_accept=self.false_accept)
-        reason: Reason | None = None
-        if not speech.has_speech(samples(speech.RATE)):
-            reason = "too little speech"
-        elif self.false_accept < 1 and threshold is None:
-            reason = "bank not calibrated"
-        elif threshold is not None and lead <= threshold:
-            reason = "below the threshold"
-        return Identification(
-            None if reason else candidates[0].speaker, candidates, reason, lead, threshold, name
-        )
+    def channels(self, audio: Audio, *, rate: int | None = None) -> list[int]:
+        """The channels, counted from 1, that hold different talkers. Empty where the audio can be mixed."""
+        is_file(audio, rate)
+        return talker_channels(audio, rate=rate)
 
-    def identify(self, audio: Audio, *, rate: int | None = None) -> Identification:
+    def identify(
+        self, audio: Audio, *, rate: int | None = None, channel: int | None = None
+    ) -> Identification:
         """Who speaks in a recording of one speaker. An array needs its `rate`."""
         with one_blas_thread():
-            return self._identify(functools.cache(lambda to_rate: load(audio, rate=rate, to_rate=to_rate)))
+            identifier, sound = self._identifier(), Sound(audio, rate=rate, channel=channel)
+            return identifier.identify(sound.samples, sound.content_rate)
 
-    def verify(self, speaker: str, audio: Audio, *, rate: int | None = None) -> Verification:
+    def verify(
+        self, speaker: str, audio: Audio, *, rate: int | None = None, channel: int | None = None
+    ) -> Verification:
         """Whether a recording is of `speaker`: accepted exactly when `identify` would name them."""
-        name, found = self.enrolled_name(speaker), self.identify(audio, rate=rate)
-        if not found.candidates:
-            return Verification(name, 0.0, False, found.reason)
-        place = [candidate.speaker for candidate in found.candidates].index(name)
-        score = openset.claim_lead(np.array([candidate.score for candidate in found.candidates]), place)
-        reason = found.reason or ("another speaker fits better" if place else None)
-        return Verification(name, score, reason is None, reason, found.threshold)
+        with self._lock:
+            name, identifier = self.enrolled_name(speaker), self._identifier()
+        with one_blas_thread():
+            return identifier.verify(name, Sound(audio, rate=rate, channel=channel))
 
-    def timeline(self, audio: Audio, *, rate: int | None = None) -> list[Turn]:
+    def timeline(self, audio: Audio, *, rate: int | None = None, channel: int | None = None) -> list[Turn]:
         """Who speaks when in a long recording, to half a second. Stretches without speech are left out."""
         with one_blas_thread():
-            top = max(own.rate for own in self._trained().system.front_ends())
-
-            def identify(window: Float32) -> Identification:
-                return self._identify(lambda to_rate: resample(window, rate=top, to_rate=to_rate))
-
-            return turns(load(audio, rate=rate, to_rate=top), rate=top, identify=identify)
+            return self._identifier().timeline(Sound(audio, rate=rate, channel=channel))

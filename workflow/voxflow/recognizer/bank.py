@@ -19,6 +19,7 @@ from voxflow.base.machine import parallel
 from voxflow.config.document import explain
 from voxflow.config.system import System
 from voxflow.evaluation.protocol import Protocol
+from voxflow.recognizer.bands import resolved
 from voxflow.recognizer.recordings import Recording
 from voxflow.system.trained import EnvironmentModels, StreamModels, TrainedSystem
 from voxflow.system.training import Training
@@ -32,6 +33,7 @@ _RECORDING = np.dtype(
         ("seconds", "<f8"),
         ("peak", "<f8"),
         ("bytes", "<i8"),
+        ("content_rate", "<i4"),
     ]
 )
 _LIMITS = {"enroll_most_s": 180, "background_most_s": 6000}
@@ -60,7 +62,7 @@ class Bank:
     def retrain(self, changed: Collection[str]) -> TrainedSystem:
         """The `changed` speakers are new, have new audio, or are gone since it was last trained."""
         speakers, changes = self.recordings, self.changes + len(changed)
-        system = self.recipe.for_rates({own.source_rate for audio in speakers.values() for own in audio})
+        system = resolved(self.recipe, speakers)
         settled = (
             self.trained is not None
             and self.trained.system == system
@@ -107,7 +109,7 @@ def _put_recordings(file: Any, speakers: Sequence[Sequence[Recording]]) -> None:
     for number, recordings in enumerate(speakers):
         streams = [recording.flac() for recording in recordings]
         rows += [
-            (number, own.digest, own.source_rate, own.duration_s, own.scale, len(stream))
+            (number, own.digest, own.source_rate, own.duration_s, own.scale, len(stream), own.content_rate)
             for own, stream in zip(recordings, streams, strict=True)
         ]
         data = np.frombuffer(b"".join(streams), np.uint8)
@@ -177,9 +179,10 @@ def _get_bank(file: Any) -> Bank:
     recipe = bounded(System.model_validate_json(file.attrs["recipe"]))
     bank = Bank(recipe, float(file.attrs["false_accept"]), {speaker: [] for speaker in speakers})
     audio, start = file["audio"], 0
-    for number, digest, rate, seconds, peak, size in file["recordings"][()].tolist():
+    for number, digest, rate, seconds, peak, size, *content_rate in file["recordings"][()].tolist():
         flac = functools.partial(_bytes, audio, start, start + size)
-        bank.recordings[speakers[number]].append(Recording(digest.decode(), rate, seconds, peak, flac))
+        rates = rate, min([rate, *content_rate])  # The first release did not measure the content's.
+        bank.recordings[speakers[number]].append(Recording(digest.decode(), *rates, seconds, peak, flac))
         start += size
     # Models of another version of a kind are left unread, and so are trained again. The first release of
     # voxflow had only version 1 of its own kinds, and did not say so.
@@ -196,15 +199,16 @@ def read_bank(path: str | os.PathLike[str]) -> Bank:
     if not os.path.exists(path):
         raise VoxflowError(f"There is no bank at {path}. Make one with `voxflow enroll`.")
     try:
-        with store.opened(path):  # Refuses a newer format.
-            pass
-        return _get_bank(h5py.File(path, "r", locking=False))
+        # HDF5 shares a file among all who open it with one driver, and then refuses any other way of locking.
+        file = h5py.File(path, "r", driver="stdio", locking=False)
+        store.require_known_format(path, int(file.attrs["format_version"]))
+        return _get_bank(file)
     except ValidationError as error:
         raise VoxflowError(
             f"{path} uses a setting or a kind that is not installed here, and is left as it is. Upgrade "
             f"voxflow, or install the package that adds the kind.\n{explain(error)}"
         ) from None
-    except (store.DamagedFileError, OSError, KeyError, ValueError):
+    except (OSError, KeyError, TypeError, ValueError):
         raise VoxflowError(
             f"{path} is not a speaker bank, or is damaged or unreadable, and is left as it is. "
             "The bank's path comes first in every command."

@@ -10,14 +10,15 @@ from voxflow.base.naming import natural_key
 from voxflow.config.corpus import CorpusSettings
 from voxflow.config.features import WIDEBAND_HZ
 from voxflow.config.system import System
-from voxflow.corpus import read_corpus
+from voxflow.corpus import alike_names, read_corpus
 from voxflow.corpus.audit import audit, summarize
 from voxflow.corpus.clips import Clip
 from voxflow.corpus.inputs import clips_of
 from voxflow.corpus.notes import listed
 from voxflow.corpus.tree import Listings, scan
 from voxflow.features import speech
-from voxflow.recognizer.recordings import Audio, Recording, recording_of_clip
+from voxflow.recognizer.recordings import Recording, recording_of_clip
+from voxflow.recognizer.sound import Audio
 from voxflow.system.amounts import total_s, within_limit
 
 LEAST_SPEAKER_S = 1
@@ -38,13 +39,13 @@ def most_rate(recipe: System) -> int | None:
     )
 
 
-def audio_in(source: Audio) -> list[Audio]:
-    """All recordings below a folder. Anything else stands for itself."""
+def audio_in(source: Audio) -> tuple[list[Audio], list[str]]:
+    """All recordings below a folder, and notes on what was skipped. Anything else stands for itself."""
     if not (isinstance(source, str | os.PathLike) and os.path.isdir(source)):
-        return [source]
-    if not (found := scan(os.path.abspath(source), Listings()).recordings):
+        return [source], []
+    if not (tree := scan(os.path.abspath(source), Listings())).recordings:
         raise VoxflowError(f"{source} holds no audio. Give the speaker's files, or the folder that has them.")
-    return [*sorted((recording.path for recording in found), key=natural_key)]
+    return [*sorted((recording.path for recording in tree.recordings), key=natural_key)], tree.notes
 
 
 def training_clips(settings: CorpusSettings) -> tuple[list[Clip], list[str]]:
@@ -54,7 +55,7 @@ def training_clips(settings: CorpusSettings) -> tuple[list[Clip], list[str]]:
     corpus.utterances[:] = [own for own in corpus.utterances if own.fields.get("role") != "test"]
     if not corpus.utterances:
         raise VoxflowError(f"{settings.path} has only test rows. Give some the role `train`.")
-    found = audit(corpus, settings, cache=None, labels=False, known_phones=())
+    found = audit(corpus, settings, cache=None, labels=False, known_phones=(), copies=False)
     found.raise_errors()
     notes = [f"Layout: {corpus.layout}.", *corpus.notes, *summarize(found.problems)]
     if tests := len(everything) - len(corpus.utterances):
@@ -97,6 +98,13 @@ def merged(
 
     Refuses what would spoil a bank.
     """
+    for alike in alike_names([*known, *new]):
+        if unknown := [name for name in alike if name not in known]:
+            other = next(name for name in alike if name != unknown[-1])
+            raise VoxflowError(
+                f"`{unknown[-1]}` and `{other}` differ only in case, spaces or leading zeros. If they are "
+                "one person, spell the name one way. If they are two, give them clearly different names."
+            )
     owners = {recording.source: speaker for speaker, own in known.items() for recording in own}
     changed, faults = {}, []
     for speaker, recordings in new.items():
@@ -110,6 +118,8 @@ def merged(
         if not fresh:
             continue
         kept = within_limit([*known.get(speaker, ()), *fresh], most_s)
+        if [own.digest for own in kept] == [own.digest for own in known.get(speaker, ())]:
+            continue  # The same files again, of which the same sample stays.
         if fault := _fault(speaker, fresh=fresh, kept=kept):
             faults.append(fault)
         else:
@@ -119,23 +129,3 @@ def merged(
             faults.append("To go on without these speakers, add --skip-bad (in Python, skip_bad=True).")
         raise VoxflowError("\n".join(faults))
     return changed, [f"Left out: {fault}" for fault in faults]
-
-
-def band_notes(
-    known: Mapping[str, Sequence[Recording]], changed: Mapping[str, Sequence[Recording]], *, recipe: System
-) -> list[str]:
-    """A note where audio at a low sample rate narrows the band for those who are enrolled already."""
-
-    def top_hz(speakers: Iterable[Sequence[Recording]]) -> float:
-        rates = {r.source_rate for own in speakers for r in own}
-        return max(stream.features.for_rates(rates).band_hz[1] for stream in recipe.streams)
-
-    if not (known and changed):
-        return []
-    before, after = top_hz(known.values()), top_hz([*known.values(), *changed.values()])
-    if after >= before:
-        return []
-    return [
-        f"The new audio has a low sample rate, so the bank now hears everyone up to {after:g} Hz, not "
-        f"{before:g} Hz, which can cost accuracy. Removing the speakers with such audio undoes that."
-    ]

@@ -1,24 +1,19 @@
 """The enrolment audio that a bank keeps, so that it can learn again when its speakers change."""
 
 import io
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import xxhash
-from numpy.typing import NDArray
 
-from voxflow.audio import from_array, read_audio, survey
-from voxflow.audio.kept import at_rate, full_scale, in_24_bits
+from voxflow.audio import survey
+from voxflow.audio.kept import at_rate, full_scale
 from voxflow.base.arrays import Float32
 from voxflow.base.errors import VoxflowError
 from voxflow.corpus.clips import Clip
-
-Audio = str | os.PathLike[str] | NDArray[Any]
-"""A file, or samples as (frames,) or (frames, channels), whose rate is then given beside them."""
+from voxflow.recognizer.sound import Audio, Sound
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +21,7 @@ class Recording:
     digest: str
     """Of the source's content, and which part of it this is."""
     source_rate: int
+    content_rate: int
     duration_s: float
     scale: float
     flac: Callable[[], bytes]
@@ -50,47 +46,32 @@ class Recording:
         samples, rate = self._decoded()
         parts = (samples[round(start_s * rate) : round(end_s * rate)] for start_s, end_s in pairwise(edges_s))
         return [
-            _encoded(part, rate=rate, digest=f"{self.digest}:{k}", source_rate=self.source_rate)
+            _encoded(part, rate, f"{self.digest}:{k}", self.source_rate, self.content_rate)
             for k, part in enumerate(parts)
             if part.any()
         ]
 
 
-def _is_file(audio: object, rate: int | None) -> bool:
-    if isinstance(audio, str | os.PathLike):
-        return True
-    if rate is None:
-        raise VoxflowError("An array of samples needs its sample rate. Pass rate=..., in Hz.")
-    return False
-
-
-def load(audio: Audio, *, rate: int | None, to_rate: int) -> Float32:
-    """Mono samples at `to_rate`."""
-    if _is_file(audio, rate):
-        return in_24_bits(read_audio(str(audio), rate=to_rate))
-    return in_24_bits(from_array(np.asarray(audio), rate=int(rate or 0), to_rate=to_rate, name="the array"))
-
-
-def _encoded(samples: Float32, *, rate: int, digest: str, source_rate: int) -> Recording:
+def _encoded(samples: Float32, rate: int, digest: str, source_rate: int, content_rate: int) -> Recording:
     import soundfile
 
     scale, buffer = full_scale(samples), io.BytesIO()
     soundfile.write(buffer, (samples / scale * 2**31).astype(np.int32), rate, "PCM_24", format="FLAC")
-    return Recording(digest, source_rate, len(samples) / rate, scale, buffer.getvalue)
+    return Recording(digest, source_rate, content_rate, len(samples) / rate, scale, buffer.getvalue)
 
 
-def recording_of(audio: Audio, *, rate: int | None, most_rate: int | None) -> Recording:
+def recording_of(audio: Audio, *, rate: int | None, channel: int | None, most_rate: int | None) -> Recording:
     """A file or an array, at no higher rate than the bank needs."""
-    facts = survey(str(audio)) if _is_file(audio, rate) else None
+    sound = Sound(audio, rate=rate, channel=channel)
+    facts = None if sound.path is None else survey(sound.path, channel=channel)
     source_rate = facts.rate if facts else int(rate or 0)
     kept_rate = min(source_rate, most_rate or source_rate)
-    samples = load(audio, rate=rate, to_rate=kept_rate)
-    if not samples.any():
-        raise VoxflowError(f"{audio if facts else 'The array'} is silent. Enroll recordings of speech.")
+    if not (samples := sound.samples(kept_rate)).any():
+        raise VoxflowError(f"{sound.path or 'The array'} is silent. Enroll recordings of speech.")
     digest = facts.digest if facts else xxhash.xxh3_128_hexdigest(samples.tobytes())
-    return _encoded(samples, rate=kept_rate, digest=digest, source_rate=source_rate)
+    return _encoded(samples, kept_rate, digest, source_rate, sound.content_rate)
 
 
 def recording_of_clip(clip: Clip, *, most_rate: int | None) -> Recording:
     kept_rate = min(clip.rate, most_rate or clip.rate)
-    return _encoded(clip.samples(kept_rate), rate=kept_rate, digest=clip.digest, source_rate=clip.rate)
+    return _encoded(clip.samples(kept_rate), kept_rate, clip.digest, clip.rate, clip.content_rate)

@@ -22,6 +22,10 @@ class Recording(Protocol):
     @property
     def duration_s(self) -> float: ...
 
+    @property
+    def content_rate(self) -> int:
+        """Its sample rate, or the lower one that it was upsampled from."""
+
     def samples(self, rate: int) -> Float32: ...
 
     def parts(self, edges_s: Sequence[float]) -> Sequence[Self]: ...

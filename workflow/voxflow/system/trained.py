@@ -11,6 +11,7 @@ from voxflow.base.arrays import Arrays, Float32, Float64, Ints
 from voxflow.config.features import Features, FrontEnd
 from voxflow.config.model import Model, SpanScorer
 from voxflow.config.system import System
+from voxflow.system.bands import covers
 from voxflow.system.norms import t_norm
 from voxflow.system.spans import WHOLE_SPAN, Timed, score_spans, timed
 
@@ -59,16 +60,25 @@ class TrainedSystem:
     def _picker(self) -> SpanScorer:
         return Model.of("gmm").scorer([own.picker for own in self.environments], background={})
 
-    def place(self, features: Callable[[FrontEnd, bool], Features]) -> Heard:
-        """From a recording's features through a front end, which is the picker's if the flag is set."""
-        environment, picks = 0, all(own.picker for own in self.environments)
+    def place(self, features: Callable[[FrontEnd, bool], Features], *, content_rate: float = np.inf) -> Heard:
+        """From a recording's features through a front end, which is the picker's if the flag is set.
+
+        An environment that hears more band than the recording has is passed over, if any other is left.
+        """
+        numbers = range(len(self.environments))
+        fitting = [k for k in numbers if covers(content_rate, self._front_ends[k])] or [*numbers]
+        environment, picks = fitting[0], len(fitting) > 1 and all(own.picker for own in self.environments)
         if picks and len(frames := features(self.system.picker.features, True).frames):
-            environment = int(next(self._picker(frames, [np.array([[0, len(frames)]])])).argmax())
+            environment = fitting[
+                next(self._picker(frames, [np.array([[0, len(frames)]])]))[fitting].argmax()
+            ]
         return Heard(environment, [timed(features(own, False), own) for own in self._front_ends[environment]])
 
-    def hear(self, samples: Callable[[int], Float32]) -> Heard:
+    def hear(self, samples: Callable[[int], Float32], *, content_rate: float = np.inf) -> Heard:
         """From a recording's mono samples at any rate that is asked for."""
-        return self.place(lambda front_end, _: front_end.extract(samples(front_end.rate)))
+        return self.place(
+            lambda front_end, _: front_end.extract(samples(front_end.rate)), content_rate=content_rate
+        )
 
     def score(self, recording: Heard, spans_s: Float64 = WHOLE_SPAN) -> Float64:
         """(trials, 2) starts and ends in seconds -> (speakers, trials). NaN for a span without a frame."""

@@ -12,6 +12,7 @@ from voxflow.config.system import Environment, System
 from voxflow.evaluation.protocol import Protocol
 from voxflow.system import norms, openset
 from voxflow.system.amounts import at_most, background_sample, within_limit
+from voxflow.system.bands import covers, usual_rate
 from voxflow.system.enrolment import Enrolment, M, Steps, assemble
 from voxflow.system.hearing import Recording, treatment_of
 from voxflow.system.impostors import MOST_IMPOSTORS, FitCohort, as_recording, stranger_leads
@@ -86,7 +87,13 @@ class _InEnvironment(Generic[M]):
         ]
         self._picker_views = [View(system.picker.features, copy, for_picker=True) for copy in copies]
 
+    def _has_the_band(self, audio: Sequence[Recording]) -> bool:
+        """If so, the speaker's narrower recordings are passed over here. If not, they lend nothing."""
+        return covers(usual_rate(audio), self._front_ends)
+
     def _voice(self, speaker: str, audio: Sequence[Recording], *, for_picker: bool = False) -> Voice:
+        if self._has_the_band(audio):
+            audio = [own for own in audio if covers(own.content_rate, self._front_ends)]
         wanted = [(view, audio) for copies in self._views for view in copies]
         if for_picker and len(self._system.enroll_on) > 1:
             first = audio[: self._system.picker.files_used([own.duration_s for own in audio])]
@@ -97,7 +104,7 @@ class _InEnvironment(Generic[M]):
     @functools.cached_property
     def _lent(self) -> dict[str, Voice]:
         """By the background's speakers."""
-        audio = self._training.background
+        audio = {name: own for name, own in self._training.background.items() if self._has_the_band(own)}
         voices = self._workshop.map(lambda own: self._voice(own, audio[own], for_picker=True), audio)
         return dict(zip(audio, voices, strict=True))
 
@@ -123,7 +130,7 @@ class _InEnvironment(Generic[M]):
 
         def models(speaker: str) -> list[Any]:
             audio = self._training.enrolled[speaker]
-            lent = self._training.background.get(speaker) == audio
+            lent = speaker in self._lent and self._training.background.get(speaker) == audio
             voice = self._lent[speaker] if lent else self._voice(speaker, audio)
             return self._models(speaker, voice, backgrounds, workshop)
 
@@ -169,7 +176,7 @@ class _InEnvironment(Generic[M]):
             rows = [row for row in modelled if names[row] not in strangers]
             others, bank = [names[row] for row in rows], models.of(rows)
             if retrains and any(own.background for own in bank.streams):
-                again = self._enrol(others, others, InMemory()).load()
+                again = self._enrol([own for own in others if own in self._lent], others, InMemory()).load()
                 bank = replace(bank, streams=again.streams) if len(again.modelled()) == len(rows) else bank
             heard = (as_recording(self._first_copy(own), self._front_ends) for own in strangers)
             return [*map(functools.partial(stranger_leads, TrainedSystem(system, others, [bank])), heard)]

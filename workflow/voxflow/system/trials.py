@@ -88,8 +88,12 @@ def run_trials(
     truth: int | None,
     segments: Sequence[Segment],
     join: bool,
+    stranger: bool = False,
 ) -> dict[Segment, Trials]:
-    """`truth` is the speaker's row in `trained`; one without a model has none and misses every trial."""
+    """`truth` is the speaker's row in `trained`; one without a model has none and misses every trial.
+
+    A `stranger` is an impostor to every model.
+    """
     line, speakers = _TimeLine(recordings, extents), len(trained.speakers)
     segments = sorted(segments, key=lambda segment: not segment.whole)
     each = [line.spans(own, counted_stream=trained.system.counted_stream, join=join) for own in segments]
@@ -98,7 +102,8 @@ def run_trials(
     records["file"], records["decision"] = ends_in, -1  # Nobody wins on no evidence: the trial is a miss.
     wholes = edges[sum(segment.whole for segment in segments)]
     records["file"][:wholes] = line.owners(spans_s[:wholes, 0])
-    kept = np.full((wholes, 2 + min(max(speakers - 1, 0), MOST_IMPOSTORS)), np.nan, np.float32)
+    impostors = min(speakers if stranger else max(speakers - 1, 0), MOST_IMPOSTORS)
+    kept = np.full((wholes, 2 + impostors), np.nan, np.float32)
 
     # A trial over all recordings comes last and alone, or it would draw each of them into a large block.
     groups = np.where(records["file"] == ends_in, ends_in, len(recordings))
@@ -110,7 +115,7 @@ def run_trials(
         records["decision"][block[heard]], records["rank"][block[heard]] = winners[heard], ranks[heard]
         if (whole := heard & (block < wholes)).any():
             scores = trained.normalized(evidence[:, whole])
-            kept[block[whole]] = _kept_scores(scores, truth=truth, impostors=kept.shape[1] - 2)
+            kept[block[whole]] = _kept_scores(scores, truth=truth, impostors=impostors)
     return {
         segment: Trials(records[start:end], kept[start:end])
         for segment, start, end in zip(segments, edges, edges[1:], strict=False)

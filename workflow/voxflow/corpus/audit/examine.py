@@ -30,6 +30,8 @@ class LabelFacts(NamedTuple):
     unknown_s: dict[str, float]
     """Seconds of each symbol that belongs to no class."""
     repairs: dict[str, int]
+    phones: str
+    """Each that occurs, with spaces between."""
 
 
 class Heard(NamedTuple):
@@ -83,6 +85,7 @@ def examine_labels(
         covered_s=sum(durations_s),
         unknown_s=unknown_s,
         repairs={name: count for name, count in labels.notes.items() if count},
+        phones=" ".join(sorted(known_phones.intersection(labels.phones))),
     )
 
 

@@ -41,6 +41,8 @@ class Audit:
     """The files that `skip_bad` passed over. These are not among `problems`."""
     copies: list[list[Id]]
     """Groups of utterances that share audio, directly or through others, in the corpus's order."""
+    phones: dict[Id, str]
+    """The known phones in each utterance's labels, with spaces between."""
 
     @property
     def errors(self) -> list[Problem]:
@@ -97,6 +99,7 @@ def audit(
         )
     problems = sound_findings.find(corpus, usable, facts, copies=groups, used_rate=used_rate)
     label_digests: dict[Id, str] = {}
+    found: dict[Id, LabelFacts] = {}
     if labels:
         found, unreadable = _label_facts(
             usable, facts, settings, frozenset(known_phones), stamps=stamps, known=known, learnt=learnt
@@ -117,7 +120,8 @@ def audit(
         remedy = "Run `voxflow check` on it to see why."
         problems.append(Problem("error", "no audio", corpus.root, "No recording can be used.", remedy))
     problems.sort(key=lambda problem: problem.severity)
-    return Audit(usable, facts, stamps, label_digests, problems, left_out, groups)
+    phones = {own: found[own].phones for own in label_digests}
+    return Audit(usable, facts, stamps, label_digests, problems, left_out, groups, phones)
 
 
 def _audio_key(utterance: Utterance) -> str:

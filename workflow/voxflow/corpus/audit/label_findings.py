@@ -139,4 +139,4 @@ def _repairs(labelled: list[Labelled]) -> Iterator[Problem]:
 
 def _elsewhere(paths: list[str]) -> str:
     others = len(set(paths)) - 1
-    return f" here and in {others:,} other file{'s' * (others > 1)}" if others else ""
+    return f" here and in {others:,} other file{'s' if others > 1 else ''}" if others else ""

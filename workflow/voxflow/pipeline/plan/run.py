@@ -7,6 +7,7 @@ from voxflow.base.errors import VoxflowError
 from voxflow.base.store import File
 from voxflow.config.run import Config
 from voxflow.corpus.inputs import Inputs
+from voxflow.corpus.notes import listed
 from voxflow.evaluation.splits import matches
 from voxflow.pipeline.plan.files import FilePlanner
 from voxflow.pipeline.plan.inputs import gather_inputs
@@ -41,7 +42,13 @@ class Plan:
         return self.files.tasks
 
     def notes(self) -> list[str]:
-        return [f"{study.name}: {note}" for study in self.report.studies for note in study.notes]
+        studies, strangers = (
+            self.report.studies,
+            "Strangers, who have no training files and are only impostors",
+        )
+        return [
+            f"{own.name}: {note}" for own in studies for note in own.notes + listed(strangers, own.strangers)
+        ]
 
     def describe(self) -> str:
         """What was found and what was left out, for the start of a run."""

@@ -9,9 +9,13 @@ from voxflow.config.segment import FILE
 from voxflow.config.study import Condition, Study
 from voxflow.config.system import System
 from voxflow.corpus.clips import Clip
+from voxflow.corpus.inputs import Inputs
 from voxflow.evaluation import splits
+from voxflow.evaluation.leaks import refuse_leaks
+from voxflow.evaluation.protocol import Protocol
 from voxflow.pipeline.plan.files import FilePlanner
 from voxflow.pipeline.plan.keys import digest
+from voxflow.pipeline.plan.population import population, rates_of
 from voxflow.pipeline.plan.systems import SystemPlanner, Trialset
 from voxflow.report.analysis.studies import Experiment, Run, StudyPlan
 from voxflow.system.enrolment import Enrolment
@@ -19,39 +23,46 @@ from voxflow.system.steps import View
 from voxflow.system.training import draws_at_random
 
 
-def _population(clips: list[Clip], study: Study) -> dict[str, list[Clip]]:
-    splits.require_fields(study.speakers, clips)
-    by_speaker: dict[str, list[Clip]] = {}
-    for clip in clips:
-        if not study.speakers or splits.matches(clip.field, study.speakers):
-            by_speaker.setdefault(clip.speaker, []).append(clip)
+def _require_speakers(protocol: Protocol[Clip], study: Study) -> None:
     least = 3 if any(system.norm != "none" for system in study.systems) else 2
-    if len(by_speaker) < least:
+    if len(protocol.enrolled) < least:
         raise VoxflowError(
-            f"it needs {least} speakers and has {len(by_speaker)}. Add speakers, or check with "
-            "`voxflow check` that the corpus's layout is read as you mean it."
+            f"it needs {least} speakers with training files and has {len(protocol.enrolled)}. Add speakers, "
+            "or check with `voxflow check` that the corpus's layout is read as you mean it."
         )
-    return by_speaker
+    if protocol.tests and not protocol.tests.keys() & protocol.enrolled.keys():
+        raise VoxflowError(
+            f"no test speaker has training files: {next(iter(protocol.tests))} is only tested, and "
+            f"{next(iter(protocol.enrolled))} only trains. Identification needs both from one speaker. Spell "
+            "the names alike on both sides, or divide each speaker's files, as `split: file` does."
+        )
 
 
 def trialsets(files: FilePlanner, study: Study, condition: Condition) -> list[Trialset]:
-    inputs = files.inputs
-    population = _population(inputs.clips, study)
-    clips = [clip for own in population.values() for clip in own]
-    split = splits.resolve(condition.split or study.split, clips, convention=inputs.corpus.convention)
+    inputs, asked = files.inputs, condition.split or study.split
+    clips, _ = population(inputs, study)
+    by_speaker: dict[str, list[Clip]] = {}
+    for clip in clips:
+        by_speaker.setdefault(clip.speaker, []).append(clip)
+    if not clips:
+        raise VoxflowError("no recording matches its `speakers`. Check the values there.")
+    split = splits.resolve(asked, clips, convention=inputs.corpus.convention)
     everything: dict[str, list[Clip]] = {}
     for clip in inputs.clips:
         everything.setdefault(clip.speaker, []).append(clip)
     found = []
-    for fold, whole in enumerate(splits.divide(population, split)):
+    for fold, whole in enumerate(splits.divide(by_speaker, split, free=asked.by == "auto")):
         division = splits.narrow(whole, condition)
-        splits.refuse_leaks(division)
+        refuse_leaks(division)
         catalogue = {}
         for speaker, (train, test) in whole.items():
             cuts = sorted((c for c in train + test if c.offset_s is not None), key=lambda clip: clip.name)
             catalogue[speaker] = tuple(cuts or everything[speaker])
         keys = digest(split.model_dump(), fold, condition.train, study.speakers), digest(condition.test)
-        if (protocol := splits.protocol_of(division)).tests:
+        protocol = splits.protocol_of(division)
+        if protocol.tests or not (condition.train or condition.test):
+            _require_speakers(protocol, study)
+        if protocol.tests:
             found.append(Trialset(protocol, catalogue, *keys, digest(study.speakers), condition.degrade))
     return found
 
@@ -76,14 +87,28 @@ def _usable_systems(files: FilePlanner, plan: StudyPlan, *, labelled: bool) -> l
     return usable
 
 
+def _require_phones(inputs: Inputs, clips: list[Clip], systems: list[System]) -> None:
+    """A class without frames would miss every trial, and make any rival's lead look significant."""
+    spoken = {phone for clip in clips for phone in inputs.audit.phones.get(clip.utterance.id, "").split()}
+    for name in dict.fromkeys(name for system in systems for name in system.phone_names):
+        if name not in ("all", "speech") and spoken.isdisjoint(inputs.classes.get(name, [name])):
+            raise VoxflowError(
+                f"no label belongs to `{name}`, so it has no frames. Take it out of the study, or correct "
+                f"`phone_classes` or `corpus.phone_set`. The labels hold these known phones: "
+                f"{' '.join(sorted(spoken)) or 'none'}."
+            )
+
+
 def _run(
     files: FilePlanner, system: System, trials: Trialset, study: Study, *, seed: int
-) -> tuple[Enrolment[File], list[File], list[File]]:
+) -> tuple[Enrolment[File], list[File], list[File], list[File]]:
     planner = SystemPlanner(files, system, trials, seed=seed)
     enrolment = planner.training.enrol()
     scores = planner.score(enrolment, segments=study.segment_s, join=study.join)
+    wholes = [segment for segment in study.segment_s if segment.whole]
+    strangers = planner.score(enrolment, segments=wholes, join=False, strangers=True) if wholes else []
     if not system.choose:
-        return enrolment, scores, []
+        return enrolment, scores, strangers, []
     protocol = splits.protocol_of(splits.validation_division(trials.protocol.enrolled))
     if not protocol.tests:
         raise VoxflowError("`choose` holds out training files, and no speaker has two. Set `components`.")
@@ -91,14 +116,16 @@ def _run(
     planner = SystemPlanner(
         files, system, replace(trials, protocol=protocol, train_key=key, test_key=key), seed=seed
     )
-    return enrolment, scores, planner.score(planner.training.enrol(), segments=[FILE], join=False)
+    return enrolment, scores, strangers, planner.score(planner.training.enrol(), segments=[FILE], join=False)
 
 
 def plan_study(files: FilePlanner, name: str, study: Study, *, seed: int) -> StudyPlan:
     plan, inputs = StudyPlan(name, study), files.inputs
     labelled = inputs.settings.labels == "auto" or any(clip.label_digest for clip in inputs.clips)
-    rates = {clip.rate for clip in inputs.clips}
-    systems = _usable_systems(files, plan, labelled=labelled)
+    clips, plan.notes = population(inputs, study)
+    systems, rates = _usable_systems(files, plan, labelled=labelled), rates_of(clips)
+    if clips and labelled and inputs.settings.labels == "files":
+        _require_phones(inputs, clips, systems)
     for label, condition in study.conditions.items():
         folds = trialsets(files, study, condition)
         if not folds:
@@ -106,8 +133,9 @@ def plan_study(files: FilePlanner, name: str, study: Study, *, seed: int) -> Stu
             continue
         if study.class_profile and labelled and not plan.protocols:
             source = files.feature_set(View(study.class_profile.features.effective().for_rates(rates)))
-            for speaker, clips in folds[0].catalogue.items():
-                plan.profiles[speaker] = files.profile(source, clips, study.class_profile.clusters)
+            for speaker in folds[0].protocol.enrolled:
+                own = folds[0].catalogue[speaker]
+                plan.profiles[speaker] = files.profile(source, own, study.class_profile.clusters)
         plan.protocols[label] = [trials.protocol for trials in folds]
         for system in systems:
             resolved = system.for_rates(rates)

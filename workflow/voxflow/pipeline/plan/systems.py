@@ -130,7 +130,10 @@ class SystemPlanner:
         picker = View(system.picker.features, treatment, Selection(), for_picker=True)
         return [*views, picker] if len(system.enroll_on) > 1 else views
 
-    def score(self, enrolment: Enrolment[File], *, segments: list[Segment], join: bool) -> list[File]:
+    def score(
+        self, enrolment: Enrolment[File], *, segments: list[Segment], join: bool, strangers: bool = False
+    ) -> list[File]:
+        """The trials of the enrolled speakers, or else those of the strangers."""
         files, protocol, views = self._files, self._trials.protocol, self._test_views()
         how = self._system.counted_stream, segments, join
         own = self._folder("scores", [*map(files.view_key, views)], self._trials.test_key, how)
@@ -139,17 +142,20 @@ class SystemPlanner:
             for clip in (clip for clips in protocol.enrolled.values() for clip in clips):
                 files.features(source, clip)
         tests = []
-        for speaker, clips in protocol.tests.items():
+        known = [speaker for speaker in protocol.tests if speaker in protocol.enrolled]
+        for speaker in protocol.strangers if strangers else known:
+            clips = protocol.tests[speaker]
             speech = self.speech(speaker, [(view, clips) for view in views])
             by_front_end = {(each.view.front_end, each.view.for_picker): each for each in speech}
             tests.append(Tested(speaker, [Extent(c.duration_s, c.gaps_s) for c in clips], by_front_end))
         made = [(file.path, file.key) for steps in enrolment.environments for file in steps.made()]
-        planned, enrolled, speakers = [], digest(made, protocol.speakers), protocol.speakers
+        speakers = protocol.speakers if strangers else enrolment.speakers
+        planned, enrolled, name = [], digest(made, speakers), "strangers" if strangers else "block"
         blocks = min(SCORE_BLOCKS, len(tests))
         for k in range(blocks):
             block = tests[k * len(tests) // blocks : (k + 1) * len(tests) // blocks]
             heard = [(t.speaker, t.extents, [(s.clips, s.key) for s in t.speech.values()]) for t in block]
-            file = files.file(own, f"block-{k:02}", enrolled, heard)
+            file = files.file(own, f"{name}-{k:02}", enrolled, heard)
             cost = self._scoring_cost(sum(extent.duration_s for each in block for extent in each.extents))
             task = ScoreTask(file, file.path, *cost, enrolment, speakers, block, segments, join)
             planned.append(files.add("score_trials", task))

@@ -4,6 +4,8 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
+
 from voxflow.base import store
 from voxflow.base.arrays import Arrays
 from voxflow.config.model import Model
@@ -28,6 +30,12 @@ def train_models(tasks: list[StepTask[TrainSpeaker]]) -> Iterator[Output]:
     """A speaker with too few frames gets a file without arrays."""
     backgrounds: Callable[[Any], Arrays] = functools.cache(arrays_of)
     for task in tasks:
-        step, frames = task.step, pooled(task.step.copies)
+        step, copies = task.step, [pooled([own]) for own in task.step.copies]
+        frames = np.concatenate(copies)
         arrays = step.fit(frames, backgrounds(step.background))
-        yield Output(task, arrays, {"speaker": step.speaker, "frames": len(frames)}, _settings(step.model))
+        facts: store.Attributes = {
+            "speaker": step.speaker,
+            "frames": len(frames),
+            "spoken_frames": len(copies[0]),
+        }
+        yield Output(task, arrays, facts, _settings(step.model))

@@ -8,6 +8,7 @@ import numpy as np
 
 from voxflow.base import store
 from voxflow.base.arrays import Arrays
+from voxflow.base.errors import VoxflowError
 from voxflow.config.features import Features, FrontEnd
 from voxflow.pipeline.plan.tasks import ScoreTask, StepTask, Tested
 from voxflow.pipeline.stages.job import Output
@@ -23,11 +24,16 @@ def fit_cohorts(tasks: list[StepTask[FitCohort]]) -> Iterator[Output]:
 
 @functools.lru_cache(maxsize=1)
 def _load(enrolment: Enrolment[store.File]) -> tuple[TrainedSystem, list[int]]:
-    """With the frames that each speaker's first model was trained on."""
+    """With the frames that each speaker spoke for their first model."""
     frames = []
     for streams in enrolment.environments[0].models:
         with streams[0].opened() as stored:
-            frames.append(stored.number("frames"))
+            frames.append(stored.number("spoken_frames"))
+    if enrolment.system.needs_labels and not any(frames):
+        raise VoxflowError(
+            f"No speaker has a training frame of `{' '.join(enrolment.system.phone_names)}`. Take it out of "
+            "the study, or add recordings that hold it."
+        )
     return enrolment.load(), frames
 
 
@@ -49,9 +55,18 @@ def _score_block(task: ScoreTask) -> Output:
     counts: list[int] = []
     found = []
     for tested in task.tests:
+        stranger = places[tested.speaker] >= len(train_frames)
         heard, truth = _heard(trained, tested), rows.get(tested.speaker)
         found.append(
-            run_trials(trained, heard, tested.extents, truth=truth, segments=task.segments, join=task.join)
+            run_trials(
+                trained,
+                heard,
+                tested.extents,
+                truth=truth,
+                segments=task.segments,
+                join=task.join,
+                stranger=stranger,
+            )
         )
         for records, _ in found[-1].values():
             records["file"] += len(owners)
@@ -61,7 +76,7 @@ def _score_block(task: ScoreTask) -> Output:
     arrays: Arrays = {
         "file_speakers": np.array(owners),
         "file_frames": np.array(counts),
-        "train_frames": np.pad(train_frames, (0, len(places) - len(train_frames))),
+        "train_frames": np.array(train_frames),
         "modelled": place_of_row[:-1],
     }
     for segment in task.segments:

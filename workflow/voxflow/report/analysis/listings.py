@@ -1,5 +1,6 @@
 """The long CSV files, which are for programs and are not shown: decisions, speakers, split and manifest."""
 
+import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import repeat
@@ -79,18 +80,20 @@ def speaker_lines(
 
 
 def _span(span_s: tuple[float, float] | None) -> list[str]:
-    return [f"{time:.12g}" for time in span_s] if span_s else ["", ""]
+    return [f"{time:.12g}" if time < math.inf else "" for time in span_s] if span_s else ["", ""]
 
 
 def split_file(plan: StudyPlan) -> bytes:
     def rows() -> Iterator[Sequence[object]]:
         yield "condition", "fold", "speaker", "utterance", "role", "start_s", "end_s"
-        for condition, folds in plan.divisions.items():
-            for fold, division in enumerate(folds, 1):
-                for speaker, roles in division.items():
+        for condition, folds in plan.protocols.items():
+            for fold, protocol in enumerate(folds, 1):
+                for speaker in protocol.speakers:
                     shared = inert(condition), fold, inert(speaker)
-                    for role, clips in zip(("train", "test"), roles, strict=True):
-                        yield from ((*shared, inert(clip.name), role, *_span(clip.span_s)) for clip in clips)
+                    tested = "test" if speaker in protocol.enrolled else "stranger"
+                    for role, clips in (("train", protocol.enrolled), (tested, protocol.tests)):
+                        for clip in clips.get(speaker, ()):
+                            yield *shared, inert(clip.name), role, *_span(clip.span_s)
 
     return csv_lines(rows())
 
@@ -99,6 +102,7 @@ def manifest_file(inputs: Inputs) -> bytes:
     """The usable recordings as they were read, with paths from the corpus's folder."""
     root = inputs.corpus.root
     own = ["path", "speaker", "utterance", "start_s", "end_s", "duration_s", "sample_rate"]
+    own += ["channel"] if any(clip.utterance.channel for clip in inputs.clips) else []
     fields = sorted({name for clip in inputs.clips for name in clip.utterance.fields} - set(own))
     rows = [[*own, *map(inert, fields)]]
     for clip in inputs.clips:
@@ -106,5 +110,6 @@ def manifest_file(inputs: Inputs) -> bytes:
         path = path.removeprefix(root + "/") if path.startswith(root + "/") else os.path.relpath(path, root)
         texts = map(inert, (path, clip.speaker, clip.name))
         facts = [*_span(clip.span_s), f"{clip.duration_s:.3f}", str(clip.rate)]
+        facts += [str(clip.utterance.channel or "")] if "channel" in own else []
         rows.append([*texts, *facts, *(inert(clip.field(name)) for name in fields)])
     return csv_lines(rows)

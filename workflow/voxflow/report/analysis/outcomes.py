@@ -9,18 +9,18 @@ from voxflow.base.arrays import Bools, Float32, Ints
 from voxflow.base.store import File
 from voxflow.config.report import ReportSettings
 from voxflow.config.segment import FILE, Segment
+from voxflow.config.system import System
 from voxflow.corpus.clips import Clip
-from voxflow.evaluation import detection
+from voxflow.report.analysis.claims import Claims, Detection, detect
 from voxflow.report.analysis.entries import Entry
 from voxflow.report.analysis.listings import decision_lines, speaker_lines
-from voxflow.report.analysis.scores import Scored, read_scores
+from voxflow.report.analysis.scores import Scored, read_scores, read_strangers
 from voxflow.report.analysis.studies import Run, StudyPlan
 from voxflow.system.windows import STEP_S
 
 MOST_IMPOSTOR_SCORES = 4_000_000
 CONFUSED_PAIRS = 20
 _TRIALS_AT_ONCE = 1_000_000
-FALSE_ACCEPTS = (0.01, 0.05, 0.1)
 
 
 class Roster:
@@ -28,7 +28,7 @@ class Roster:
 
     def __init__(self, plan: StudyPlan) -> None:
         divisions = [division for folds in plan.divisions.values() for division in folds]
-        self.speakers = list(divisions[0])
+        self.speakers = plan.speakers
         self.places = {speaker: k for k, speaker in enumerate(self.speakers)}
         clips = {(c.speaker, c.name): c for division in divisions for r in division.values() for c in r.test}
         self.clips: list[Clip] = list(clips.values())
@@ -43,17 +43,6 @@ class Roster:
 
     def names(self, which: Bools) -> list[str]:
         return [self.speakers[k] for k in np.flatnonzero(which)]
-
-
-class Detection(NamedTuple):
-    targets: int
-    impostors: int
-    equal_error: float
-    min_cost: float
-    identified: list[float]
-    """At each of `FALSE_ACCEPTS`."""
-    claims: detection.ErrorCurve
-    open_set: detection.ErrorCurve
 
 
 @dataclass(slots=True)
@@ -112,7 +101,8 @@ class _Counter:
     by_run: Ints
     sums: dict[str, Ints] = field(default_factory=dict)
     errors: list[tuple[Ints, Ints]] = field(default_factory=list)
-    whole: list[tuple[Float32, Bools, Float32]] = field(default_factory=list)
+    claims: list[Claims] = field(default_factory=list)
+    strangers: list[Claims] = field(default_factory=list)
 
     def add(self, scored: Scored, clips: Ints, *, run: int) -> None:
         speakers, trials, hits = (
@@ -133,26 +123,10 @@ class _Counter:
         self.errors.append(np.unique(truths[wrong] * speakers + decisions[wrong], return_counts=True))
         self.by_run[run] += hits.sum(), len(hits)
         if self.segment.whole:
-            self.whole.append((scored.scores[self.segment], hits, scored.impostors[self.segment]))
+            own, best_others = scored.scores[self.segment].T
+            self.claims.append(Claims(own, hits, best_others, scored.impostors[self.segment]))
 
-    def _verification(self, target_prior: float) -> Detection | None:
-        if not any(len(impostors) for _, _, impostors in self.whole):
-            return None
-        scores, hits, impostors = map(np.concatenate, zip(*self.whole, strict=True))
-        own, strangers = scores[:, 0], scores[np.isfinite(scores[:, 1]), 1]
-        claims = detection.error_curve(own, impostors)
-        open_set = detection.error_curve(np.where(hits, own, np.nan), strangers)
-        return Detection(
-            len(own),
-            len(impostors),
-            detection.equal_error_rate(claims),
-            detection.min_detection_cost(claims, target_prior=target_prior),
-            [detection.hit_rate_at(open_set, false_accepts=share) for share in FALSE_ACCEPTS],
-            detection.thinned(claims, points=300),
-            detection.thinned(open_set, points=300),
-        )
-
-    def tally(self, settings: ReportSettings) -> Tally:
+    def tally(self, system: System, settings: ReportSettings) -> Tally:
         codes, counts = map(np.concatenate, zip(*self.errors, strict=True))
         codes, places = np.unique(codes, return_inverse=True)
         counts = np.bincount(places, counts).astype(np.int64)
@@ -168,7 +142,7 @@ class _Counter:
             sums["wrongly_won"],
             [(*divmod(int(codes[k]), len(roster.speakers)), int(counts[k])) for k in commonest],
             [(correct, total) for correct, total in self.by_run.tolist()],
-            self._verification(settings.target_prior),
+            detect(system, self.claims, self.strangers, target_prior=settings.target_prior),
         )
 
 
@@ -199,7 +173,7 @@ def read_outcome(entry: Entry, roster: Roster, settings: ReportSettings) -> Outc
     most_scores = len(roster.clips) * min(speakers, 1000) * entry.repeats
     step = -(-most_scores // MOST_IMPOSTOR_SCORES)
     counters = [_Counter(roster, segment, np.zeros((runs, 2), np.int64)) for segment in roster.segments]
-    models, train_frames, test_frames, tested = np.zeros((4, speakers))
+    enrolments, models, train_frames, test_frames, tested = np.zeros((5, speakers))
     choices, decisions = [], []
     for number in range(runs):
         run, choice = _choose(entry, number)
@@ -214,16 +188,21 @@ def read_outcome(entry: Entry, roster: Roster, settings: ReportSettings) -> Outc
             test_frames += np.bincount(owners, scored.file_frames, speakers)
             tested[np.unique(owners)] += 1
             decisions.append(decision_lines(entry, run, scored, roster.speakers))
+        for counter in (own for own in counters if own.segment.whole):
+            counter.strangers += [read_strangers(file, counter.segment) for file in run.strangers]
         models[scored.modelled] += 1
+        enrolments[enrolled] += 1
         train_frames[enrolled] += scored.train_frames
         choices += [choice] if choice else []
-    tallies = {counter.segment: counter.tally(settings) for counter in counters}
+    tallies = {counter.segment: counter.tally(entry.system, settings) for counter in counters}
     frame_s = entry.system.frame_s
-    train_s = (frame_s * train_frames / runs).astype(np.float32)
+    train_s = (frame_s * train_frames / np.maximum(enrolments, 1)).astype(np.float32)
     test_s = (frame_s * test_frames / np.where(tested, tested, np.nan)).astype(np.float32)
     counts = {segment: (own.correct, own.total, own.undecided) for segment, own in tallies.items()}
     listings = {
         "decisions.csv": b"".join(decisions),
-        "speakers.csv": speaker_lines(entry, roster.speakers, counts, models == runs, (train_s, test_s)),
+        "speakers.csv": speaker_lines(
+            entry, roster.speakers, counts, (models == enrolments) & (models > 0), (train_s, test_s)
+        ),
     }
-    return Outcome(tallies, models < runs, train_s, test_s, choices, listings)
+    return Outcome(tallies, models < enrolments, train_s, test_s, choices, listings)

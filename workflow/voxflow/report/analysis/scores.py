@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from voxflow.base.arrays import Float32, Ints
 from voxflow.base.store import File
 from voxflow.config.segment import Segment
+from voxflow.report.analysis.claims import Claims
 
 
 @dataclass(slots=True)
@@ -75,3 +76,10 @@ def read_scores(
         joined(scores),
         joined(impostors),
     )
+
+
+def read_strangers(file: File, segment: Segment) -> Claims:
+    with file.opened() as stored:
+        scores = stored.array(f"scores_{segment}")
+    others = scores[:, 2:]
+    return Claims(np.empty(0, np.float32), np.empty(0, bool), scores[:, 1], others[np.isfinite(others)])

@@ -20,6 +20,8 @@ class Run:
     repeat: int
     enrolment: Enrolment[File]
     scores: list[File]
+    strangers: list[File]
+    """Whole trials of test speakers who are not enrolled."""
     validation: list[File]
     """Scores on held-out training files, for a system that chooses its size."""
 
@@ -45,12 +47,25 @@ class StudyPlan:
     """What was left out, and why."""
 
     @functools.cached_property
+    def speakers(self) -> list[str]:
+        """Those who are enrolled in any condition or fold."""
+        return [*dict.fromkeys(s for folds in self.protocols.values() for own in folds for s in own.enrolled)]
+
+    @functools.cached_property
+    def strangers(self) -> list[str]:
+        return [
+            *dict.fromkeys(s for folds in self.protocols.values() for own in folds for s in own.strangers)
+        ]
+
+    @functools.cached_property
     def divisions(self) -> dict[str, list[Division]]:
-        """The protocols speaker by speaker."""
+        """The protocols without their strangers, speaker by speaker."""
+
+        def roles(protocol: Protocol[Clip], speaker: str) -> Roles:
+            train = protocol.enrolled.get(speaker, ())
+            return Roles([*train], [*protocol.tests.get(speaker, ())] if train else [])
+
         return {
-            condition: [
-                {s: Roles([*own.enrolled.get(s, ())], [*own.tests.get(s, ())]) for s in own.speakers}
-                for own in folds
-            ]
+            condition: [{speaker: roles(own, speaker) for speaker in self.speakers} for own in folds]
             for condition, folds in self.protocols.items()
         }

@@ -140,4 +140,9 @@ def _magnets(findings: Findings) -> Iterator[str]:
 
 def study_caveats(findings: Findings) -> list[str]:
     notes = [*findings.plan.notes, *_unknown_comparisons(findings), *filter(None, [session_caveat(findings)])]
+    if strangers := findings.plan.strangers:
+        notes.append(
+            f"These test speakers have no training files, so they are strangers: {named(strangers)}. They "
+            "count only as impostors in verification, and not in accuracy."
+        )
     return [*notes, *_gaps(findings), *_magnets(findings)]

@@ -15,7 +15,7 @@ from voxflow.evaluation.intervals import DRAWS
 from voxflow.models import FrameModel
 from voxflow.report.analysis.findings import Findings
 from voxflow.report.display.descriptions import degradation_phrase, system_paragraphs
-from voxflow.report.wording import either, level
+from voxflow.report.wording import counted, either, level
 from voxflow.system.windows import STEP_S
 
 _LIBRARIES = ("voxflow", "snakemake", "numpy", "scipy", "numba", "soundfile", "soxr", "h5py", "matplotlib")
@@ -54,6 +54,8 @@ def _data(findings: Findings, inputs: Inputs) -> Iterator[str]:
     plan, speakers = findings.plan, len(findings.roster.speakers)
     kind = "synthetic speakers" if inputs.corpus.synthetic else "speakers"
     yield f"Closed-set identification was tested among {speakers:,} {kind}."
+    if plan.strangers:
+        yield f"{counted(len(plan.strangers), 'stranger')} without training files took only impostor trials."
     told: dict[str, list[str]] = {}
     for condition, folds in plan.divisions.items():
         train, test = (_amount([roles[side] for own in folds for roles in own.values()]) for side in (0, 1))

@@ -36,7 +36,7 @@ def _audio(clip: Clip, front_end: FrontEnd) -> Float32:
     span_s = clip.span_s
     if clip.duration_s > _LONGEST_READ_S:
         span_s = replace(clip, duration_s=_LONGEST_READ_S, offset_s=clip.offset_s or 0).span_s
-    return read_audio(clip.utterance.path, rate=front_end.rate, span_s=span_s)
+    return read_audio(clip.utterance.path, rate=front_end.rate, span_s=span_s, channel=clip.utterance.channel)
 
 
 def _draw_labels(

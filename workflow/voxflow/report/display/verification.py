@@ -6,18 +6,20 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from voxflow.base.arrays import Float64
+from voxflow.report.analysis.claims import FALSE_ACCEPTS, Detection, has_heard_everyone
 from voxflow.report.analysis.findings import Findings, Result
-from voxflow.report.analysis.outcomes import FALSE_ACCEPTS, Detection
 from voxflow.report.display import plotting
 from voxflow.report.document import Block, Chart, Note, Row, Table
+from voxflow.report.wording import named
 
 _DET_TICKS = np.array([0.1, 1, 5, 20, 50])
 _DET_LIMITS = np.array([0.0005, 0.7])
 LIMITS = (
-    "Each test is a true claim against its own model and a false claim against the others. As a stranger, a "
-    "test scores what its best other speaker does. Real strangers may behave differently: these speakers are "
-    "enrolled, so any background model or cohort has heard them. Thresholds are swept over the test scores, "
-    "which shows what the best threshold could do and not what a calibrated one will."
+    "Each test of an enrolled speaker is a true claim against their own model. A stranger, who has no "
+    "training files, makes a false claim against every model. Where a system has no background model and no "
+    "score normalisation, enrolled speakers also make false claims against the others' models, and stand in "
+    "for strangers with their best such score. Thresholds are swept over the test scores, which shows what "
+    "the best threshold could do and not what a calibrated one will."
 )
 _RAW = " Without a background model or a norm, scores shift from test to test, and one threshold does badly."
 
@@ -59,10 +61,21 @@ def _chart(findings: Findings, scored: list[tuple[Result, Detection]]) -> Chart:
     return Chart("verification", "Errors at every threshold", caption, draw)
 
 
+def _withheld(findings: Findings) -> list[Block]:
+    results = [own for own in findings.results if own.segment.whole and not own.tally.verification]
+    names = [*dict.fromkeys(own.entry.name for own in results if has_heard_everyone(own.entry.system))]
+    text = (
+        f"No verification figures are given for {named(names)}. A background model or a score normalisation "
+        "has heard every enrolled speaker, so they would be too easy to reject as impostors. To get these "
+        "figures, test some speakers who have no training files."
+    )
+    return [Note(text)] if names else []
+
+
 def verification_blocks(findings: Findings) -> list[Block]:
     scored = [(result, result.tally.verification) for result in findings.results if result.tally.verification]
     if not scored:
-        return []
+        return _withheld(findings)
     identified = {f"identified_at_{100 * share:g}": f"Named at {100 * share:g}%" for share in FALSE_ACCEPTS}
     rows: list[Row] = [
         result.key()
@@ -81,9 +94,5 @@ def verification_blocks(findings: Findings) -> list[Block]:
         headings={"eer": "EER %", "min_dcf": "minDCF"} | identified,
         shown=[*findings.key_columns(), "targets", "impostors", "eer", "min_dcf", *identified],
     )
-    raw = any(
-        result.entry.system.norm == "none"
-        and not any(s.model.has_background for s in result.entry.system.streams)
-        for result, _ in scored
-    )
-    return [Note(LIMITS + _RAW if raw else LIMITS), _chart(findings, scored), table]
+    raw = not all(has_heard_everyone(result.entry.system) for result, _ in scored)
+    return [Note(LIMITS + _RAW if raw else LIMITS), *_withheld(findings), _chart(findings, scored), table]
