@@ -301,7 +301,7 @@ def test_more_band_never_does_worse(recognizer, voices, rate, stored_at):
 
 
 def test_narrow_recordings_cost_only_their_own_speaker(voices):
-    names, recognizer = list(voices)[:4], Recognizer(false_accept=1)
+    names, recognizer = list(voices)[::8], Recognizer(false_accept=1)
     for name in names[:3]:
         recognizer.enroll(name, voices[name][:3])
     recognizer.enroll(names[0], at_rate(voices[names[0]][3], 8000), rate=8000)

@@ -61,7 +61,7 @@ def _duplicates(recordings: list[tuple[Utterance, AudioFacts]]) -> Iterator[Prob
         first = originals.setdefault(facts.digest, u)
         if first is not u:
             message = f"The audio{_part(u)} is a duplicate of {_other(first, beside=u)}."
-            remedy = "Remove one of them; a split that trains on one and tests on the other stops the run."
+            remedy = "Remove one of them, or keep both on one side of a split."
             yield Problem("warning", "duplicate", u.path, message, remedy)
 
 
