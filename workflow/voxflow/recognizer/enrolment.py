@@ -57,7 +57,9 @@ def training_clips(settings: CorpusSettings) -> tuple[list[Clip], list[str]]:
         raise VoxflowError(f"{settings.path} has only test rows. Give some the role `train`.")
     found = audit(corpus, settings, cache=None, labels=False, known_phones=(), copies=False)
     found.raise_errors()
-    notes = [f"Layout: {corpus.layout}.", *corpus.notes, *summarize(found.problems)]
+    # A bank does not narrow to its lowest rate, and says itself what it does with mixed ones.
+    warnings = [problem for problem in found.problems if problem.kind != "mixed rates"]
+    notes = [f"Layout: {corpus.layout}.", *corpus.notes, *summarize(warnings)]
     if tests := len(everything) - len(corpus.utterances):
         notes.append(f"Did not enroll the recordings that have the role `test` ({tests:,}).")
         untrained = {own.speaker for own in everything} - {own.speaker for own in corpus.utterances}
