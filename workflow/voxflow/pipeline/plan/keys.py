@@ -18,7 +18,7 @@ _NO_EFFECT = re.compile(
     r"|base\.(arrays|atomic|caches|errors|machine|records|stamps|store))\b"
 )
 """Code that cannot change a result other than through settings and inputs, which are hashed themselves."""
-_ONLY_TELLS = re.compile(r"_?(describe|cost)")
+_TELLS = re.compile(r"_?(describe|cost)")
 """Functions that give a methods text or size a job."""
 
 
@@ -37,42 +37,48 @@ def _source_of(module: str) -> Path | None:
     return next((path for path in (stem / "__init__.py", stem.with_suffix(".py")) if path.is_file()), None)
 
 
-class _WithoutWords(ast.NodeTransformer):
-    """Blanks what only people read: errors' messages, other sentences, and the functions that only tell."""
-
-    def visit_Raise(self, node: ast.Raise) -> ast.AST:
-        return ast.Raise(node.exc.func if isinstance(node.exc, ast.Call) else node.exc)
-
-    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
-        return ast.Pass() if _ONLY_TELLS.match(node.name) else self.generic_visit(node)
-
-    def visit_Constant(self, node: ast.Constant | ast.JoinedStr) -> ast.AST:
-        return ast.Constant("") if re.search(r"\w .*[.?]['\"]+$", ast.unparse(node)) else node
-
-    visit_JoinedStr = visit_Constant
+def _is_sentence(node: ast.AST) -> bool:
+    last = node.values[-1] if isinstance(node, ast.JoinedStr) and node.values else node
+    text = last.value if isinstance(last, ast.Constant) else None
+    return isinstance(text, str) and text.endswith((".", "?")) and (last is not node or " " in text)
 
 
-def _tree_digest(tree: ast.AST) -> str:
-    return digest(
-        [line for line in ast.unparse(tree).splitlines() if line.strip() not in ("", "''", '""""""')]
-    )
+def _shape(node: Any, imports: list[Any], *, words: bool) -> Any:
+    """A syntax tree as plain values, without docstrings. Its import statements are added to `imports`.
 
-
-def _analyse(source: bytes, package: str) -> dict[str, Any]:
-    """The digests of a syntax tree without its docstrings, and the names that it imports."""
-    tree, imports = ast.parse(source), set()
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
-            node.value = ast.Constant("")
-        elif isinstance(node, ast.Import):
-            imports |= {alias.name for alias in node.names}
-        elif isinstance(node, ast.ImportFrom):
-            module = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
-            imports |= {module, *(f"{module}.{alias.name}" for alias in node.names)}
-    own = [
-        name for name in sorted(imports) if name.partition(".")[0] in ("voxflow", package.partition(".")[0])
+    Unless `words` count, it lacks errors' messages, other sentences, and the functions that only tell.
+    """
+    if isinstance(node, list):
+        kept = (own for own in node if not (type(own) is ast.Expr and type(own.value) is ast.Constant))
+        return [_shape(own, imports, words=words) for own in kept]
+    if not isinstance(node, ast.AST):
+        return node
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        imports.append(node)
+    elif not words and isinstance(node, ast.Raise) and isinstance(node.exc, ast.Call):
+        return "raise", _shape(node.exc.func, imports, words=words)
+    elif not words and (
+        _is_sentence(node) or (isinstance(node, ast.FunctionDef) and _TELLS.match(node.name))
+    ):
+        return None
+    fields = ((name, getattr(node, name)) for name in node._fields if name != "ctx")
+    return type(node).__name__, [
+        (name, _shape(own, imports, words=words)) for name, own in fields if own != []
     ]
-    return {"words": _tree_digest(tree), "code": _tree_digest(_WithoutWords().visit(tree)), "imports": own}
+
+
+@functools.cache
+def _analyse(source: bytes, package: str, *, words: bool) -> tuple[str, list[str]]:
+    """The digest of a module's code, and the names that it imports from voxflow or its own package."""
+    nodes: list[Any] = []
+    key, names = digest(_shape(ast.parse(source), nodes, words=words)), set()
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+        else:
+            module = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            names |= {module, *(f"{module}.{alias.name}" for alias in node.names)}
+    return key, sorted(name for name in names if name.split(".")[0] in ("voxflow", package.split(".")[0]))
 
 
 class CodeKeys:
@@ -87,25 +93,23 @@ class CodeKeys:
     def of_kind(self, kind: Kind, *, words: bool = False) -> str:
         return digest(kind.release, self.of(type(kind).__module__, words=words))
 
-    def _read_module(self, module: str) -> dict[str, Any] | None:
+    def _read_module(self, module: str, words: bool) -> tuple[str, list[str]] | None:
         if not (path := _source_of(module)):
             return None
         source = path.read_bytes()
-        name = xxhash.xxh3_64_hexdigest(self._analyser + module.encode() + source)
+        name = xxhash.xxh3_64_hexdigest(self._analyser + ascii((module, words)).encode() + source)
         if name not in self._known:
             package = module if path.stem == "__init__" else module.rpartition(".")[0] or module
-            self._known[name], self._grown = _analyse(source, package), True
+            self._known[name], self._grown = _analyse(source, package, words=words), True
         return self._known[name]
 
     def _closure_key(self, *modules: str, words: bool = False) -> str:
         """With `words`, messages count too, as they must for a file that holds them."""
         keys, waiting = {}, list(modules)
         while waiting:
-            if (module := waiting.pop()) not in keys and (found := self._module(module)):
-                keys[module] = found["words" if words else "code"]
-                waiting += [
-                    name for name in found["imports"] if name != "voxflow" and not _NO_EFFECT.match(name)
-                ]
+            if (module := waiting.pop()) not in keys and (found := self._module(module, words)):
+                keys[module], imports = found
+                waiting += [name for name in imports if name != "voxflow" and not _NO_EFFECT.match(name)]
         return digest(sorted(keys.items()))
 
     def save(self) -> None:
