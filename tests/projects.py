@@ -14,10 +14,10 @@ from voxflow.base.machine import one_blas_thread
 from voxflow.demo import write_timit
 from voxflow.pipeline.plan.run import make_plan
 from voxflow.pipeline.request import Request
-from voxflow.pipeline.results.published import Reports
 from voxflow.pipeline.results.workspace import Workspace
 from voxflow.pipeline.stages.job import make_files
 from voxflow.pipeline.stages.report import publish_report
+from voxflow.pipeline.withdrawal import begin_run
 from voxflow.report import assembly
 
 CHECKOUT = Path(__file__).resolve().parents[1]
@@ -108,12 +108,16 @@ class Project:
             "snakemake", "all", "--snakefile", self.snakefile, "--cores", cores, *arguments, **options
         )
 
+    def request(self, file=None, **overrides):
+        return Request(str(self.folder), file).over(overrides)
+
     def plan(self, **overrides):
         """Save the config, and plan its run in this process."""
         self.save()
-        request = Request(str(self.folder)).over(overrides)
-        request.open(request.workspace())
-        return make_plan(request.config(), request.workspace())
+        request = self.request(**overrides)
+        config, workspace = request.runnable_config(), request.workspace()
+        workspace.create()
+        return make_plan(config, workspace)
 
     def run(self, *, figures=False, **overrides):
         """The stages of a run in this process, which spares the starts of Snakemake and its jobs.
@@ -122,9 +126,8 @@ class Project:
         """
         plan = self.plan(**overrides)
         make_stored_files(plan.tasks)
-        reports = Reports(Workspace(plan.files.results))
-        if not reports.made_from(plan.report.file.key):
-            reports.set_aside()
+        workspace = Workspace(plan.files.results)
+        reports = begin_run(self.request(**overrides), plan.report, workspace)
         with mock.patch.object(assembly, "render", assembly.render if figures else lambda *_: (b"", b"")):
             publish_report(plan.report, reports, forced=False, workers=1)
         return f"{plan.describe()}\n{reports.headline()}"

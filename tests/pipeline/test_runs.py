@@ -96,9 +96,8 @@ def test_automatic_labels_are_cached_marked_and_exported(tmp_path):
     assert len(list(project.results.glob("labels/*/*/*.TextGrid"))) == 14
     assert {row["phone_class"] for row in project.rows()} == {"all", "vowels"}
     assert "automatic" in (project.results / "reports" / "index.html").read_text()
-    deleted, edited = sorted(project.results.glob("labels/*/*/*.TextGrid"))[:2]
+    deleted = min(project.results.glob("labels/*/*/*.TextGrid"))
     deleted.unlink()
-    edited.write_text("corrected")
     again = {str(path.relative_to(project.results)) for path in (deleted, deleted.with_suffix(".h5"))}
     assert project.rewritten_by(lambda: project.run(figures=True)) - {"reports/index.html"} == again
 

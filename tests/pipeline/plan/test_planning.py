@@ -11,6 +11,7 @@ from voxflow.config.features import FrontEnd
 from voxflow.pipeline.launch import run_workflow
 from voxflow.pipeline.request import Request
 from voxflow.pipeline.results.workspace import Workspace
+from voxflow.pipeline.status import status
 
 
 @pytest.fixture
@@ -59,13 +60,17 @@ def test_a_damaged_demo_is_made_again(tmp_path):
 
 def test_a_run_leaves_the_users_own_logs_alone(tmp_path):
     workspace = Workspace(tmp_path)
-    mine, its = workspace.logs / "recorder" / "1-may.log", workspace.logs / "train_models" / "0-ab.log"
-    for log in (mine, its):
-        log.parent.mkdir(parents=True)
+    mine, its = (
+        workspace.logs / "recorder" / "1-may.log",
+        workspace.logs / "train_models" / f"0-{16 * 'a'}.log",
+    )
+    among_its = its.with_name("1-may.log")
+    for log in (mine, its, among_its):
+        log.parent.mkdir(parents=True, exist_ok=True)
         log.write_text(log.name)
     assert workspace.failures() == [its.name]
     workspace.begin()
-    assert (mine.exists(), its.exists()) == (True, False)
+    assert (mine.exists(), among_its.exists(), its.exists()) == (True, True, False)
 
 
 @pytest.mark.parametrize("forwarded", [["--configfile", "a.yaml"], ["--configfile=a.yaml"], ["-d", "there"]])
@@ -83,5 +88,6 @@ def test_the_report_as_target_a_copied_project_and_a_typing_error(project, tmp_p
     alone = shutil.copytree(project.results, tmp_path / "backup")
     assert Request.last(Workspace(alone)).config().corpus.path == str(project.corpus)
 
-    assert "The last report is now in" in project.voxflow("run", "--study", "smal", status=1)
-    assert "the last run did not finish" in project.voxflow("status")
+    assert "The last report" not in project.voxflow("run", "--study", "smal", status=1)
+    assert (project.results / "reports" / "index.html").is_file()
+    assert "Nothing would be recomputed" in status(project.request())

@@ -1,6 +1,5 @@
 """Commands about corpora."""
 
-import tempfile
 from pathlib import Path
 from typing import Annotated
 
@@ -24,20 +23,19 @@ def check(
     from voxflow.pipeline.plan.inputs import gather_inputs
     from voxflow.pipeline.plan.keys import CodeKeys
     from voxflow.pipeline.plan.run import plan_inputs
-    from voxflow.pipeline.results.workspace import Workspace
 
     request = request_for(
         config, studies=studies, path=corpus, pattern=pattern, skip_bad=skip_bad, channel=channel
     )
     settings = request.config()
-    with tempfile.TemporaryDirectory() as scratch:
-        code = CodeKeys(Path(scratch, "code.json"))
-        inputs = gather_inputs(settings, Workspace(scratch), code, all_labels=True)
+    with request.workspace().looking() as workspace:
+        code = CodeKeys(workspace.caches / "code.json")
+        inputs = gather_inputs(settings, workspace, code, all_labels=True)
         print(inputs.describe(shown=None))
         errors = summarize(inputs.audit.errors, shown=None)
         try:
             if inputs.clips:
-                print(*plan_inputs(settings, inputs, code, Workspace(scratch)).notes(), sep="\n")
+                print(*plan_inputs(settings, inputs, code, workspace).notes(), sep="\n")
         except VoxflowError as error:
             errors.append(str(error))
     if errors:

@@ -98,13 +98,14 @@ def clean(
 ) -> None:
     """Show the stored files that no current study uses, then offer to delete them."""
     from voxflow.pipeline.cleaning import unused_files
-    from voxflow.pipeline.results.published import remove_file
+    from voxflow.pipeline.results.workspace import remove_file
 
     request = current_request(corpus, studies, config, out)
     workspace = request.workspace()
     if not workspace.work.is_dir():
         raise VoxflowError(f"{workspace.results} holds no voxflow results. Name the folder with --out.")
-    workspace.lock()
+    if yes:
+        workspace.lock()
     unused = unused_files(request)
     if not unused:
         print("Nothing to clean.")
@@ -120,6 +121,9 @@ def clean(
     if not yes and not (sys.stdin.isatty() and typer.confirm("Delete them?")):
         print("Nothing was deleted. Add --yes to delete them.")
         return
+    if not yes:  # A run may have come and gone while the question stood.
+        workspace.lock()
+        unused = [*filter(set(unused).__contains__, unused_files(request))]
     for path in unused:
         remove_file(path, under=workspace.results)
     print(f"Deleted {len(unused):,} files, {sizes.total() / 1e6:.1f} MB.")

@@ -7,7 +7,7 @@ from voxflow.base import store
 from voxflow.base.atomic import exclusive
 from voxflow.base.errors import VoxflowError
 from voxflow.config.base import suggestion
-from voxflow.pipeline.plan.run import make_plan
+from voxflow.pipeline.plan.run import Plan, make_plan
 from voxflow.pipeline.plan.studies import trialsets
 from voxflow.pipeline.plan.systems import SystemPlanner
 from voxflow.pipeline.request import Request
@@ -35,7 +35,12 @@ def export_bank(request: Request, path: Path, *, system: str | None) -> None:
     config = request.config()
     if len(config.run) > 1:
         raise VoxflowError(f"Choose a study with --study. {suggestion('', config.run)}")
-    plan = make_plan(config, request.workspace())
+    with request.workspace().looking() as workspace:
+        _write_bank(make_plan(config, workspace), path, system=system)
+
+
+def _write_bank(plan: Plan, path: Path, *, system: str | None) -> None:
+    config = plan.report.config
     (study,) = plan.report.studies
     experiment = _experiment(study, system)
     require_whole_frames(experiment.system)

@@ -12,6 +12,7 @@ from voxflow.pipeline.engine import run_snakemake
 from voxflow.pipeline.plan.keys import digest
 from voxflow.pipeline.request import Request
 from voxflow.pipeline.results.published import Reports
+from voxflow.pipeline.withdrawal import withdrawing_on_failure
 
 _OWN_OPTIONS = {
     **dict.fromkeys(("--configfile", "--configfiles"), "Give --config FILE before the `--`."),
@@ -46,8 +47,11 @@ def run_workflow(
 ) -> bool:
     """Snakemake works in the results folder, so that it leaves nothing where the user stands."""
     _refuse_own_options(forwarded)
+    profile = profile and _profile(profile)
+    with withdrawing_on_failure(request):
+        request.runnable_config()
     workspace = request.workspace()
-    request.open(workspace)
+    workspace.create()
     place_run_caches(workspace.work / "caches")
     handed = workspace.work / "requests" / f"{digest(request)[:16]}.json"
     request.save(handed)
@@ -59,7 +63,7 @@ def run_workflow(
         "--directory",
         str(workspace.results),
     ]
-    arguments += ["--profile", _profile(profile)] if profile else []
+    arguments += ["--profile", profile] if profile else []
     arguments += ["--cores", str(cores or usable_cpus())] if cores or not profile else []
     arguments += [] if verbose else ["--quiet", "all"]
     before = workspace.jobs.stat().st_mtime_ns if workspace.jobs.exists() else None

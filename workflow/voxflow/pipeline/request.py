@@ -7,9 +7,10 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from voxflow.base.errors import VoxflowError
 from voxflow.base.records import read_json, write_json
 from voxflow.config.run import Config, gather, overlay, validate
+from voxflow.pipeline.results.placement import require_free_folders, require_outside_corpus
+from voxflow.pipeline.results.published import Reports
 from voxflow.pipeline.results.workspace import Workspace
 
 DEMO_NAMES = ("demo", "demo-isi")
@@ -34,30 +35,43 @@ class Request:
     def _absolute(self, path: object) -> str:
         return os.path.abspath(os.path.join(self.folder, os.path.expanduser(str(path))))
 
+    @property
+    def config_file(self) -> Path | None:
+        return Path(self._absolute(self.file)).resolve() if self.file else None
+
     def workspace(self) -> Workspace:
         """Known even where the rest of the config is wrong."""
-        return Workspace(self._absolute(self._gather()[0].get("results") or "results"))
+        results = self._gather()[0].get("results")
+        if not isinstance(results, str) or not results:
+            results = self.config().results
+        return Workspace(self._absolute(results))
 
-    def open(self, workspace: Workspace) -> None:
-        """Make the results folder, unless it is the corpus."""
-        corpus = self._gather()[0]["corpus"]
-        corpus = Path(self._absolute(corpus.get("path") if isinstance(corpus, dict) else corpus))
-        if workspace.results.resolve() == (corpus.parent if corpus.is_file() else corpus).resolve():
-            raise VoxflowError(
-                f"{workspace.results} holds the corpus, which is never written to. "
-                "Choose another results folder."
-            )
-        workspace.create()
+    def _means_a_demo(self, name: str, workspace: Workspace) -> bool:
+        """A folder of the user's comes before a demo of its name, unless it is there to hold results."""
+        folder = Path(self._absolute(name))
+        holds_these = workspace.results.is_relative_to(folder) and workspace.is_marked()
+        return name in DEMO_NAMES and (not folder.is_dir() or holds_these or Workspace(folder).is_marked())
 
     def config(self) -> Config:
         """Checked, and with absolute paths."""
         config = validate(*self._gather())
-        paths = {name: getattr(config.corpus, name) for name in ("path", "label_root")}
-        absolute = {
-            name: self._absolute(path) for name, path in paths.items() if path and path not in DEMO_NAMES
-        }
-        corpus = config.corpus.model_copy(update=absolute)
-        return config.model_copy(update={"corpus": corpus, "results": self._absolute(config.results)})
+        results, path, labels = self._absolute(config.results), config.corpus.path, config.corpus.label_root
+        if path and not self._means_a_demo(path, Workspace(results)):
+            path = self._absolute(path)
+        corpus = config.corpus.model_copy(
+            update={"path": path, "label_root": labels and self._absolute(labels)}
+        )
+        return config.model_copy(update={"corpus": corpus, "results": results})
+
+    def runnable_config(self) -> Config:
+        """The config, if its results can go where it says. Nothing is written."""
+        config = self.config()
+        workspace = Workspace(config.results)
+        if config.corpus.path not in DEMO_NAMES:
+            require_outside_corpus(workspace, config.corpus)
+        require_free_folders(workspace)
+        Reports(workspace).require_room(config.run)
+        return config
 
     def save(self, path: Path) -> None:
         write_json(path, {CONFIG_KEY: json.dumps(asdict(self))})

@@ -4,7 +4,7 @@ import os
 import pickle
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,8 @@ from voxflow.pipeline.plan.tasks import Task
 from voxflow.pipeline.progress import Progress
 from voxflow.pipeline.request import Request
 from voxflow.pipeline.results.index import index_holds, index_path
-from voxflow.pipeline.results.published import OUTDATED, Reports
+from voxflow.pipeline.results.published import Reports
+from voxflow.pipeline.withdrawal import begin_run, withdraw_outdated_report, withdrawing_on_failure
 
 _JOB_ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": "30000000", "MALLOC_TRIM_THRESHOLD_": "60000000"}
 """Jobs inherit these. Without them glibc returns each batch's arrays and faults them in again."""
@@ -77,14 +78,12 @@ class Launch:
         workspace = self._workspace
         self._require_shared_files()
         os.environ.update(_JOB_ALLOCATOR | dict(os.environ))
-        self._request.open(workspace)
-        if self._executes:
-            workspace.lock()
-        try:
-            config = self._request.config()
+        with withdrawing_on_failure(self._request, workspace) if self._executes else nullcontext():
+            config = self._request.runnable_config()
+            workspace.create()
+            if self._executes:
+                workspace.lock()
             plan = make_plan(config, workspace)
-        except VoxflowError as error:
-            raise VoxflowError(f"{error}\n{self._withdraw_report()}".strip()) from None
         say(plan.describe())
         shards = None if config.shards == "auto" else config.shards
         jobs = make_jobs(plan.tasks, shards=shards, cluster=cluster)
@@ -95,14 +94,6 @@ class Launch:
         for name in stale:
             (workspace.results / index_path(name)).unlink(missing_ok=True)
         self._current = not stale
-
-    def _withdraw_report(self) -> str:
-        """After a failure. Says where the report went, if there is one."""
-        if not self._executes:
-            return ""
-        Reports(self._workspace).set_aside()
-        outdated = self._workspace.results / OUTDATED
-        return f"The last report is now in {outdated}." if outdated.is_dir() else ""
 
     def _require_shared_files(self) -> None:
         if not engine.invocation(self._workflow).shares_files:
@@ -165,17 +156,12 @@ class Launch:
         workspace, asked = self._workspace, engine.invocation(self._workflow)
         with _plain_errors():
             self._require_shared_files()  # Some executors declare that only after the Snakefile is read.
-            reports = Reports(workspace)
-            if not reports.made_from(self._report.file.key):
-                reports.set_aside()
-            workspace.begin()
+            begin_run(self._request, self._report, workspace)
             for name, tasks in self._orders.items():
                 names = self._jobs[name].stage, index_path(name)
                 forced = asked.force_all or any(target.endswith(names) for target in asked.forced)
                 write_atomically(workspace.order(name), pickle.dumps((forced, tasks)))
             write_json(workspace.jobs, {name: asdict(job) for name, job in self._jobs.items()})
-            write_json(workspace.last_settings, self._report.config.model_dump(mode="json"))
-            self._request.save(workspace.last_request)
 
     def start(self) -> None:
         self._save()
@@ -198,5 +184,5 @@ class Launch:
         self._stop()
         for message in self._workspace.failures():
             say(f"Error: {message}")
-        if whereabouts := self._withdraw_report():
+        if self._executes and (whereabouts := withdraw_outdated_report(self._request, self._workspace)):
             say(whereabouts)

@@ -10,8 +10,8 @@ from voxflow.base.records import read_json
 from voxflow.pipeline.plan.run import Plan, make_plan
 from voxflow.pipeline.plan.tasks import Task
 from voxflow.pipeline.request import Request
-from voxflow.pipeline.results.published import OUTDATED, Reports
-from voxflow.pipeline.results.workspace import Workspace
+from voxflow.pipeline.results.published import Reports
+from voxflow.pipeline.results.workspace import OUTDATED, Workspace
 
 _CHANGED = {
     "label_phones": "its audio or transcript changed",
@@ -42,7 +42,7 @@ def _reason(stage: str, task: Task, workspace: Workspace) -> str | None:
     if key is not None:
         return _CHANGED[stage]
     if (results / file.path).exists():
-        return "damaged"
+        return "damaged, or not written by voxflow"
     if results.joinpath(*file.path.split("/")[:2]).exists():
         return "new or deleted"
     return "not made yet for this corpus, these settings and this code"
@@ -68,9 +68,9 @@ def _changed_settings(plan: Plan, workspace: Workspace) -> list[str]:
 
 def status(request: Request) -> str:
     """For each stage, how many files a run would compute and why."""
-    workspace = request.workspace()
-    request.open(workspace)
-    plan = make_plan(request.config(), workspace)
+    config, workspace = request.runnable_config(), request.workspace()
+    with workspace.looking() as looked_at:
+        plan = make_plan(config, looked_at)
     lines, busy = [plan.describe(), ""], False
     for stage, tasks in plan.tasks.items():
         reasons = {task.file.path: _reason(stage, task, workspace) for task in tasks.values()}

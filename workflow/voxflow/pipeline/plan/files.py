@@ -1,7 +1,7 @@
 """Naming and keying stored files. Asking for a file plans it, and all that it needs, once."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,11 +11,12 @@ from voxflow.config.features import FrontEnd
 from voxflow.corpus import read_transcript
 from voxflow.corpus.clips import Clip
 from voxflow.corpus.inputs import Inputs
+from voxflow.pipeline.plan.corrections import match_corrections
 from voxflow.pipeline.plan.keys import CodeKeys, digest
 from voxflow.pipeline.plan.tasks import FeatureTask, LabelTask, ProfileTask, SubsetTask, Task
 from voxflow.pipeline.results.frames import StoredSpeech
 from voxflow.pipeline.results.index import STAGES
-from voxflow.pipeline.results.labels import LabelSource
+from voxflow.pipeline.results.labels import Correction, LabelSource
 from voxflow.system.hearing import Treatment
 from voxflow.system.steps import Selection, View
 
@@ -44,8 +45,9 @@ def folder(kind: str, name: str, *shared: object) -> Folder:
 class FilePlanner:
     """Labels, features, subsets and class profiles; and the tasks of every stage, by path."""
 
-    def __init__(self, inputs: Inputs, code: CodeKeys, results: str) -> None:
-        self.inputs, self.code, self.results = inputs, code, results
+    def __init__(self, inputs: Inputs, code: CodeKeys, results: str, grids: Mapping[str, Correction]) -> None:
+        """`grids` are the corrected TextGrids in the results folder."""
+        self.inputs, self.code, self.results, self._grids = inputs, code, results, grids
         self.tasks: dict[str, dict[str, Task]] = {stage: {} for stage in STAGES}
         self._phones = frozenset(phone for own in inputs.classes.values() for phone in own)
         self._feature_sets = functools.cache(self._feature_set)
@@ -102,23 +104,30 @@ class FilePlanner:
         code = self.code.of("voxflow.pipeline.stages.labels")
         return folder("labels", "automatic", self.inputs.identity, require_aligner(), code)
 
+    @functools.cached_property
+    def corrections(self) -> dict[Clip, Correction]:
+        if not self._grids:
+            return {}
+        clips = {self._stem(clip): clip for clip in self.inputs.clips}
+        return match_corrections(self._grids, clips, current_folder=self._label_folder.path)
+
+    @functools.cached_property
+    def _uncut(self) -> dict[tuple[str, str], Clip]:
+        return {clip.utterance.id: clip for clip in self.inputs.clips}
+
     def _labels(self, clip: Clip) -> LabelSource:
         settings = self.inputs.settings
         if settings.labels != "auto":
             return LabelSource(clip, None, settings, self._phones)
-        # A transcript says nothing about which of its words a cut stretch holds.
-        transcript = (
-            None if clip.offset_s is not None else read_transcript(clip.utterance, encoding=settings.encoding)
-        )
+        if clip.offset_s is not None:  # Only the whole utterance fits its transcript.
+            return self.labels(self._uncut[clip.utterance.id])._replace(clip=clip)
+        transcript = read_transcript(clip.utterance, encoding=settings.encoding)
         file = self.file(self._label_folder, self._stem(clip), clip.digest, transcript)
         task = LabelTask(
             file, clip.speaker, clip.duration_s / 20, 100 + clip.duration_s / 10, clip, transcript
         )
-        return LabelSource(clip, self.add("label_phones", task), settings, self._phones)
-
-    def _label_key(self, clip: Clip) -> str | None:
-        automatic = self.labels(clip).automatic
-        return automatic.key if automatic else clip.label_digest
+        self.add("label_phones", task)
+        return LabelSource(clip, file, settings, self._phones, self.corrections.get(clip), bool(transcript))
 
     def _subset_folder(self, source: FeatureSet) -> Folder:
         labels = self._label_folder.key if self.inputs.settings.labels == "auto" else "files"
@@ -132,7 +141,7 @@ class FilePlanner:
         if any(clip.offset_s is not None for clip in clips):
             stem += f"+cut-{digest([clip.name for clip in clips])[:6]}"
         file = self.file(
-            own, stem, [(each.path, each.key) for each in features], [*map(self._label_key, clips)]
+            own, stem, [(each.path, each.key) for each in features], [self.labels(clip).key for clip in clips]
         )
         duration_s = sum(clip.duration_s for clip in clips)
         task = SubsetTask(
@@ -172,7 +181,7 @@ class FilePlanner:
         )
         if view.selection.needs_labels and clips:
             subset = self.subset(source, everything if set(clips) <= set(everything) else clips)
-            labels = [self._label_key(clip) for clip in clips]
+            labels = [self.labels(clip).key for clip in clips]
         draw = [] if view.selection.seed is None else [names]  # They seed a random pick of frames.
         key = digest([file.key for file in features], labels, *draw)
         return StoredSpeech(

@@ -5,6 +5,7 @@ import functools
 import importlib.util
 import re
 import sys
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +15,26 @@ from voxflow.base.records import read_json, write_json
 from voxflow.config.kinds import Kind
 
 _NO_EFFECT = re.compile(
-    r"voxflow\.(config|pipeline\.(plan|stages\.job|results\.(index|workspace))"
+    r"voxflow\.(config|pipeline\.(plan|stages\.job|results\.(checksums|index|workspace))"
     r"|base\.(arrays|atomic|caches|errors|machine|records|stamps|store))\b"
 )
 """Code that cannot change a result other than through settings and inputs, which are hashed themselves."""
 _TELLS = re.compile(r"_?(describe|cost)")
 """Functions that give a methods text or size a job."""
+_COMPUTING = frozenset(["av", "matplotlib", "numba", "numpy", "scipy", "soundfile", "soxr"])
+"""Libraries whose version can change a result. It counts for the code that imports them."""
 
 
 def digest(*parts: object) -> str:
     """Of plain values, whose `repr` is the same in every process."""
     return xxhash.xxh3_128_hexdigest(ascii(parts).encode())
+
+
+def _release(library: str) -> str:
+    try:
+        return f"{library} {metadata.version(library)}"
+    except metadata.PackageNotFoundError:  # A system's package manager may install it without a record.
+        return library
 
 
 def _source_of(module: str) -> Path | None:
@@ -69,7 +79,7 @@ def _shape(node: Any, imports: list[Any], *, words: bool) -> Any:
 
 @functools.cache
 def _analyse(source: bytes, package: str, *, words: bool) -> tuple[str, list[str]]:
-    """The digest of a module's code, and the names that it imports from voxflow or its own package."""
+    """The digest of a module's code, and what it imports of voxflow, its own package and `_COMPUTING`."""
     nodes: list[Any] = []
     key, names = digest(_shape(ast.parse(source), nodes, words=words)), set()
     for node in nodes:
@@ -78,7 +88,8 @@ def _analyse(source: bytes, package: str, *, words: bool) -> tuple[str, list[str
         else:
             module = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
             names |= {module, *(f"{module}.{alias.name}" for alias in node.names)}
-    return key, sorted(name for name in names if name.split(".")[0] in ("voxflow", package.split(".")[0]))
+    own = {name for name in names if name.split(".")[0] in ("voxflow", package.split(".")[0])}
+    return key, sorted(own | _COMPUTING.intersection(name.split(".")[0] for name in names))
 
 
 class CodeKeys:
@@ -88,6 +99,7 @@ class CodeKeys:
         self._cache, self._known, self._grown = cache, read_json(cache), False
         self._analyser = Path(__file__).read_bytes()
         self._module = functools.cache(self._read_module)
+        self._release = functools.cache(_release)
         self.of = functools.cache(self._closure_key)
 
     def of_kind(self, kind: Kind, *, words: bool = False) -> str:
@@ -107,7 +119,9 @@ class CodeKeys:
         """With `words`, messages count too, as they must for a file that holds them."""
         keys, waiting = {}, list(modules)
         while waiting:
-            if (module := waiting.pop()) not in keys and (found := self._module(module, words)):
+            if (module := waiting.pop()) in _COMPUTING:
+                keys[module] = self._release(module)
+            elif module not in keys and (found := self._module(module, words)):
                 keys[module], imports = found
                 waiting += [name for name in imports if name != "voxflow" and not _NO_EFFECT.match(name)]
         return digest(sorted(keys.items()))

@@ -9,13 +9,15 @@ from voxflow.config.run import Config
 from voxflow.corpus.inputs import Inputs
 from voxflow.corpus.notes import listed
 from voxflow.evaluation.splits import matches
+from voxflow.pipeline.plan.corrections import find_corrections
 from voxflow.pipeline.plan.files import FilePlanner
 from voxflow.pipeline.plan.inputs import gather_inputs
 from voxflow.pipeline.plan.keys import CodeKeys, digest
 from voxflow.pipeline.plan.studies import plan_study
+from voxflow.pipeline.plan.study_keys import reported_studies, study_keys
 from voxflow.pipeline.plan.tasks import Task
-from voxflow.pipeline.results.labels import LabelSource
-from voxflow.pipeline.results.published import RECORD
+from voxflow.pipeline.results.labels import Correction, LabelSource
+from voxflow.pipeline.results.published import RECORD, Reports
 from voxflow.pipeline.results.workspace import Workspace
 from voxflow.report.analysis.studies import StudyPlan
 
@@ -27,14 +29,21 @@ class ReportTask(Task):
     studies: list[StudyPlan]
     example: LabelSource
     """The clip that the report draws."""
-    content: str
-    """Of the corpus as it is now. Reports of other studies stay only while it does."""
+    automatic_labels: list[LabelSource]
+    """Of every utterance, or of none."""
+    study_keys: dict[str, str]
+    """Of the studies with a folder in the reports: this run's, and earlier ones that are current."""
+
+    def unchanged_studies(self, reports: Reports) -> list[str]:
+        return [name for name, key in self.study_keys.items() if reports.study_key(name) == key]
 
 
 @dataclass(slots=True)
 class Plan:
     files: FilePlanner
     report: ReportTask
+    folder_notes: list[str]
+    """What the run does with files that are in the results folder already."""
 
     @property
     def tasks(self) -> dict[str, dict[str, Task]]:
@@ -42,13 +51,12 @@ class Plan:
         return self.files.tasks
 
     def notes(self) -> list[str]:
-        studies, strangers = (
-            self.report.studies,
-            "Strangers, who have no training files and are only impostors",
-        )
+        strangers = "Strangers, who have no training files and are only impostors"
         return [
-            f"{own.name}: {note}" for own in studies for note in own.notes + listed(strangers, own.strangers)
-        ]
+            f"{study.name}: {note}"
+            for study in self.report.studies
+            for note in study.notes + listed(strangers, study.strangers)
+        ] + self.folder_notes
 
     def describe(self) -> str:
         """What was found and what was left out, for the start of a run."""
@@ -70,44 +78,55 @@ def _example(files: FilePlanner, config: Config, study: StudyPlan) -> LabelSourc
     return files.labels(clips[0])
 
 
-def _report(files: FilePlanner, config: Config, studies: list[StudyPlan]) -> ReportTask:
+def _report(files: FilePlanner, config: Config, studies: list[StudyPlan], workspace: Workspace) -> ReportTask:
     inputs = files.inputs
     example = _example(files, config, studies[0])
-    content = digest([(clip.speaker, clip.name, clip.digest, clip.utterance.fields) for clip in inputs.clips])
+    automatic = [*map(files.labels, inputs.clips)] if inputs.settings.labels == "auto" else []
+    keys = study_keys(files, config, workspace)
     pages = sorted(
         package_files("voxflow.report.display").joinpath("templates").iterdir(), key=lambda path: path.name
     )
-    systems = [experiment.system for study in studies for experiment in study.experiments]
     key = digest(
         config.model_dump(exclude={"results", "shards", "studies", "corpus"}),
         [(study.name, study.study.model_dump(), study.notes) for study in studies],
         [(task.file.path, task.file.key) for tasks in files.tasks.values() for task in tasks.values()],
         (inputs.settings.model_dump(), inputs.corpus.notes, inputs.audit.problems, inputs.audit.left_out),
-        (inputs.corpus.layout, inputs.corpus.synthetic),
         [(clip.utterance.path, clip.utterance.label_path, clip.label_digest) for clip in inputs.clips],
-        (
-            content,
-            files.code.of("voxflow.pipeline.stages.report", words=True),
-            [p.read_bytes() for p in pages],
-        ),
-        sorted({files.code.of_kind(kind, words=True) for own in systems for kind in own.kinds}),
+        [source.key for source in automatic],
+        [page.read_bytes() for page in pages],
+        keys,
     )
     cost_s = 10 + sum(0.01 + task.cost_s / 20 for task in files.tasks["score_trials"].values())
     memory_mb = 300 + len(inputs.clips) / 100
     file = File(files.results, RECORD, key)
-    return ReportTask(file, "", cost_s, memory_mb, config, inputs, studies, example, content)
+    return ReportTask(file, "", cost_s, memory_mb, config, inputs, studies, example, automatic, keys)
+
+
+def _folder_notes(
+    files: FilePlanner, report: ReportTask, grids: dict[str, Correction], reports: Reports
+) -> list[str]:
+    used = {correction.checksum for correction in files.corrections.values()}
+    fitting = [own.path for own in grids.values() if own.checksum in used]
+    others = [own.path for own in grids.values() if own.checksum not in used]
+    outdated = [name for name in reported_studies(report.config, reports) if name not in report.study_keys]
+    return [
+        *listed("Corrected TextGrids that are used", fitting),
+        *listed("Corrected TextGrids that fit no recording of this corpus, and are not used", others),
+        *listed("Studies whose reports are out of date, and are left out until they run again", outdated),
+    ]
 
 
 def make_plan(config: Config, workspace: Workspace) -> Plan:
     """Audit the corpus and name every file that the studies need. No stored file is read or written."""
-    code = CodeKeys(workspace.work / "code.json")
+    code = CodeKeys(workspace.caches / "code.json")
     inputs = gather_inputs(config, workspace, code)
     inputs.audit.raise_errors()
     return plan_inputs(config, inputs, code, workspace)
 
 
 def plan_inputs(config: Config, inputs: Inputs, code: CodeKeys, workspace: Workspace) -> Plan:
-    files = FilePlanner(inputs, code, str(workspace.results))
+    grids = find_corrections(workspace) if config.corpus.labels == "auto" else {}
+    files = FilePlanner(inputs, code, str(workspace.results), grids)
     if config.corpus.labels == "auto":
         for clip in files.inputs.clips:
             files.labels(clip)
@@ -117,7 +136,7 @@ def plan_inputs(config: Config, inputs: Inputs, code: CodeKeys, workspace: Works
             studies.append(plan_study(files, name, study, seed=config.seed))
         except VoxflowError as error:
             raise VoxflowError(f"Study `{name}`: {error}") from None
-    report = _report(files, config, studies)
+    report = _report(files, config, studies, workspace)
     files.add("write_report", report)
     code.save()
-    return Plan(files, report)
+    return Plan(files, report, _folder_notes(files, report, grids, Reports(workspace)))

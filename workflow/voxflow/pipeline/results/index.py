@@ -21,6 +21,8 @@ STAGES = (
     "write_report",
 )
 """The rules, in the order in which data flows."""
+JOB_GLOB = "[0-9]*-" + "[0-9a-f]" * 16
+"""The names of a rule's jobs, which their indexes and logs have."""
 
 
 def index_path(job: str) -> str:

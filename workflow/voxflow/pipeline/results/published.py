@@ -1,96 +1,155 @@
-"""The reports folder, whose files have fixed names: it holds a finished report, or none."""
+"""The reports folder, whose files have fixed names: it holds a finished report, or none.
 
-import contextlib
+A record has the checksum of every file that voxflow wrote there. No other content is replaced or deleted.
+"""
+
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
+from itertools import count
 from pathlib import Path
 
-import xxhash
-
 from voxflow.base.atomic import write_atomically
+from voxflow.base.errors import VoxflowError
 from voxflow.base.naming import file_name
 from voxflow.base.records import read_json, write_json
-from voxflow.pipeline.results.workspace import Workspace
+from voxflow.pipeline.results.checksums import checksum, file_checksum
+from voxflow.pipeline.results.workspace import EDITED, OUTDATED, Workspace, refuse_foreign, remove_file
+from voxflow.report.wording import named
 
 RECORD = ".work/report.json"
-OUTDATED = "reports-outdated"
+PAGE = "index.html"
 HEADLINE = "summary.txt"
+CONFIG = "config.yaml"
+_TABLES = ("corpus", "left-out", "warnings")
+_AT_THE_TOP = (
+    *(PAGE, HEADLINE, CONFIG, "manifest.csv", "example.pdf"),
+    *(f"{table}.{suffix}" for table in _TABLES for suffix in ("csv", "tex")),
+)
+_OF_A_STUDY = ("*.csv", "*.tex", "*.pdf", "methods.txt")
 
 
-def _holds(path: Path, checksum: str) -> bool:
-    return path.is_file() and xxhash.xxh3_64_hexdigest(path.read_bytes()) == checksum
-
-
-def remove_file(path: Path, *, under: Path) -> None:
-    """Delete a file, and the folders below `under` that this leaves empty."""
-    path.unlink(missing_ok=True)
-    with contextlib.suppress(OSError):
-        while (path := path.parent) != under:
-            path.rmdir()
+def _top(name: str) -> str:
+    return name.partition("/")[0]
 
 
 class Reports:
     def __init__(self, workspace: Workspace) -> None:
         self._results, self._folder = workspace.results, workspace.reports
+        self._outdated, self._edited = self._results / OUTDATED, self._results / EDITED
         self._record = read_json(self._results / RECORD)
-        self.files: dict[str, str] = self._record.get("files", {})
+
+    @property
+    def files(self) -> dict[str, str]:
         """Checksums by path in the folder. Other files there are the user's, and are left alone."""
+        return self._record.get("files", {})
 
     def made_from(self, key: str) -> bool:
         return self._record.get("key") == key
 
+    def _is_own(self, folder: Path, name: str) -> bool:
+        return file_checksum(folder / name) == self.files[name]
+
     def whole(self) -> bool:
-        return all(_holds(self._folder / name, checksum) for name, checksum in self.files.items())
+        return all(self._is_own(self._folder, name) for name in self.files)
+
+    def in_place(self) -> bool:
+        """Whether any result of a report is in the folder."""
+        return any((self._folder / name).exists() for name in self.files if name != CONFIG)
+
+    def outdated_files(self) -> list[Path]:
+        return [self._outdated / name for name in self.files if self._is_own(self._outdated, name)]
+
+    def edits_note(self) -> str:
+        paths = sorted(path for path in self._edited.rglob("*") if path.is_file())
+        names = named([str(path.relative_to(self._edited)) for path in paths], most=5)
+        return f"The report files that you edited are kept in {self._edited}: {names}." if paths else ""
 
     def headline(self) -> str:
         """The table that a run ends with, and where the report is."""
         table = (self._folder / HEADLINE).read_text(encoding="utf-8").rstrip()
-        return f"{table}\n\nReport: {self._folder / 'index.html'}"
+        return "\n\n".join(filter(None, [table, self.edits_note(), f"Report: {self._folder / PAGE}"]))
 
     def has_study(self, name: str) -> bool:
         return file_name(name) in self._record.get("studies", ())
 
-    def _move(self, name: str, source: Path, target: Path) -> None:
-        if (source / name).is_file():
-            (target / name).parent.mkdir(parents=True, exist_ok=True)
-            os.replace(source / name, target / name)
-            remove_file(source / name, under=self._results)
+    def study_key(self, name: str) -> str | None:
+        """What a study's folder was made from."""
+        return self._record.get("study_keys", {}).get(file_name(name))
 
-    def set_aside(self) -> None:
-        """Move the report away, so that a run that fails leaves none that looks current."""
-        for name in sorted(self.files, key=lambda name: name != "index.html"):
-            self._move(name, self._folder, self._results / OUTDATED)
+    def _folders_ever(self) -> set[str]:
+        return {*self._record.get("studies", ()), *self._record.get("folders", ())}
+
+    def require_room(self, studies: Iterable[str]) -> None:
+        """Stop before any work if files of the user's lie where the report of these studies would."""
+        new = {file_name(study) for study in studies} - self._folders_ever()
+        foreign = []
+        for folder in (self._folder, self._outdated):
+            foreign += [folder / name for name in _AT_THE_TOP if name not in self.files]
+            foreign += [folder / study for study in new if not (folder / study).is_dir()]
+            foreign += [path for study in new for own in _OF_A_STUDY for path in (folder / study).glob(own)]
+        refuse_foreign(filter(os.path.lexists, foreign))
+
+    def _move(self, source: Path, target: Path) -> None:
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            os.replace(source, target)
+        except OSError as error:
+            raise VoxflowError(
+                f"Cannot move {source} to {target}: {error.strerror}. Clear the way, or move it yourself."
+            ) from None
+        remove_file(source, under=self._results)
+
+    def _keep_edits(self, names: Iterable[str]) -> None:
+        """Move files that are no longer as they were written to places that nothing has taken."""
+        for name in names:
+            for folder in (self._outdated, self._folder):
+                if os.path.lexists(folder / name) and not self._is_own(folder, name):
+                    first = self._edited / name
+                    places = (first.with_stem(f"{first.stem}-{k}") if k > 1 else first for k in count(1))
+                    self._move(folder / name, next(own for own in places if not os.path.lexists(own)))
+
+    def set_aside(self, *, studies: Collection[str] = (), config_in_use: Path | None = None) -> None:
+        """Move the report away, so that a run that fails leaves none that looks current.
+
+        The folders of `studies` stay. So does a config that is in use or edited, which a rerun may read.
+        """
+        spared = {file_name(study) for study in studies}
+        config = self._folder / CONFIG
+        if file_checksum(config) != self.files.get(CONFIG) or config.resolve() == config_in_use:
+            spared.add(CONFIG)
+        names = sorted((name for name in self.files if _top(name) not in spared), key=PAGE.__ne__)
+        self._keep_edits(names)
+        for name in names:
+            if (self._folder / name).is_file():
+                self._move(self._folder / name, self._outdated / name)
 
     def publish(
-        self,
-        pages: Iterable[tuple[str, bytes]],
-        *,
-        key: str,
-        content: str,
-        studies: Collection[str],
-        force: bool,
+        self, pages: Mapping[str, bytes], *, key: str, studies: Mapping[str, str], force: bool
     ) -> None:
-        """Write the report's files. Earlier studies' folders stay, if the corpus is as it was."""
-        folders = {file_name(study) for study in studies}
-        earlier = (
-            set(self._record.get("studies", ())) - folders
-            if self._record.get("content") == content
-            else set()
+        """Write the report's files. `studies` are the keys of its studies, and of earlier ones that stay."""
+        checksums = {name: checksum(data) for name, data in pages.items()}
+        refuse_foreign(
+            path
+            for name in sorted(checksums.keys() - self.files.keys())
+            if os.path.lexists(path := self._folder / name) and file_checksum(path) != checksums[name]
         )
-        files = {name: checksum for name, checksum in self.files.items() if name.partition("/")[0] in earlier}
-        for name in files:
-            self._move(name, self._results / OUTDATED, self._folder)
-        files = {name: checksum for name, checksum in files.items() if _holds(self._folder / name, checksum)}
-        made = dict(sorted(pages, key=lambda page: page[0] == "index.html"))
-        checksums = {name: xxhash.xxh3_64_hexdigest(data) for name, data in made.items()}
-        for name in self.files:
-            remove_file(self._results / OUTDATED / name, under=self._results)
-            if name not in files and name not in made:
+        self._keep_edits(self.files)
+        keys = {file_name(study): own for study, own in studies.items()}
+        earlier, files = keys.keys() - set(map(_top, pages)), dict(checksums)
+        for name, own in self.files.items():
+            if _top(name) in earlier:
+                if (self._outdated / name).is_file():
+                    self._move(self._outdated / name, self._folder / name)
+                if (self._folder / name).is_file():
+                    files[name] = own
+            remove_file(self._outdated / name, under=self._results)
+            if files.get(name) != own:
                 remove_file(self._folder / name, under=self._results)
         # The record comes first, so that a run killed from here on knows these files as its own.
-        self.files = files | checksums
-        record = {"key": key, "content": content, "studies": sorted(folders | earlier), "files": self.files}
-        write_json(self._results / RECORD, record)
-        for name, data in made.items():
-            if force or not _holds(self._folder / name, checksums[name]):
-                write_atomically(self._folder / name, data)
+        folders = sorted(self._folders_ever() | keys.keys())
+        self._record = {"key": key, "studies": sorted(keys), "study_keys": keys, "folders": folders}
+        self._record["files"] = files
+        write_json(self._results / RECORD, self._record)
+        for name in sorted(pages, key=PAGE.__eq__):
+            if force or not self._is_own(self._folder, name):
+                write_atomically(self._folder / name, pages[name])

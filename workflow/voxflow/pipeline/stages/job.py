@@ -17,6 +17,7 @@ from voxflow.base.errors import VoxflowError
 from voxflow.base.machine import one_blas_thread
 from voxflow.pipeline.plan.tasks import Task
 from voxflow.pipeline.results.index import write_index
+from voxflow.pipeline.results.stored import require_replaceable, write_stored
 from voxflow.pipeline.results.workspace import Workspace
 
 
@@ -84,11 +85,12 @@ def make_files(stage: Stage, tasks: Sequence[Task], *, forced: bool = False) -> 
         or forced
         or not all(Path(task.file.results, path).exists() for path in task.exports)
     ]
+    for task in pending:
+        require_replaceable(task.file)
     for done, (task, arrays, attributes, settings) in enumerate(
         stage(pending), len(tasks) - len(pending) + 1
     ):
-        own = {"key": task.file.key, "path": task.file.path, **attributes}
-        store.write(task.file.location, arrays, own, shared=settings)
+        write_stored(task.file, arrays, attributes, shared=settings)
         yield done
 
 

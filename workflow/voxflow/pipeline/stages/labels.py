@@ -4,10 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from voxflow.align import RATE, Aligner
-from voxflow.base.atomic import write_atomically
-from voxflow.labels import textgrid_text
-from voxflow.labels.textgrid import AUTOMATIC_TIER
 from voxflow.pipeline.plan.tasks import LabelTask
+from voxflow.pipeline.results.grids import write_grid
 from voxflow.pipeline.stages.job import Output
 
 
@@ -18,14 +16,14 @@ def label_phones(tasks: list[LabelTask]) -> Iterator[Output]:
     for task in tasks:
         clip = task.clip
         labels, method = aligner.label(clip.samples(RATE), task.transcript)
-        grid = textgrid_text(labels, duration_s=clip.duration_s, tier=AUTOMATIC_TIER)
-        write_atomically(Path(task.file.results, task.exports[0]), grid.encode())
+        write_grid(Path(task.file.results, task.exports[0]), labels, duration_s=clip.duration_s)
         yield Output(
             task,
             {"starts_s": labels.starts_s, "ends_s": labels.ends_s},
             {
                 "speaker": clip.speaker,
                 "utterance": clip.name,
+                "audio": clip.digest,
                 "phones": " ".join(labels.phones),
                 "method": method,
             },

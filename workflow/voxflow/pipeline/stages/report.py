@@ -18,8 +18,8 @@ def build_report(task: ReportTask, *, workers: int) -> dict[str, bytes]:
 
 def publish_report(task: ReportTask, reports: Reports, *, forced: bool, workers: int) -> None:
     if forced or not (reports.made_from(task.file.key) and reports.whole()):
-        pages, studies = build_report(task, workers=workers), [study.name for study in task.studies]
-        reports.publish(pages.items(), key=task.file.key, content=task.content, studies=studies, force=forced)
+        pages = build_report(task, workers=workers)
+        reports.publish(pages, key=task.file.key, studies=task.study_keys, force=forced)
 
 
 def write_report(snakemake: Any) -> None:

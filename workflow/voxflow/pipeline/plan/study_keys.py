@@ -1,0 +1,59 @@
+"""Keys of the studies' folders in the reports, which tell without a plan whether one is still current."""
+
+from voxflow.config.document import shipped, shipped_names
+from voxflow.config.run import Config
+from voxflow.config.study import Study
+from voxflow.pipeline.plan.files import FilePlanner
+from voxflow.pipeline.plan.inputs import needs_labels
+from voxflow.pipeline.plan.keys import digest
+from voxflow.pipeline.results.checksums import ContentCache
+from voxflow.pipeline.results.published import Reports
+from voxflow.pipeline.results.workspace import Workspace
+
+_CODE = (
+    *(f"voxflow.pipeline.plan.{name}" for name in ("files", "studies", "systems")),
+    *(f"voxflow.pipeline.stages.{name}" for name in ("features", "labels", "subsets", "profiles")),
+    *(f"voxflow.pipeline.stages.{name}" for name in ("models", "scores", "report")),
+)
+
+
+def reported_studies(config: Config, reports: Reports) -> dict[str, Study]:
+    """The config's studies and the presets that have a folder in the reports, as they are defined now."""
+    names = filter(reports.has_study, [*config.studies, *shipped_names("preset")])
+    return {
+        name: config.studies.get(name) or Study.model_validate(shipped("preset", name)["studies"][name])
+        for name in names
+    }
+
+
+def _labels_key(files: FilePlanner, workspace: Workspace) -> str:
+    """Label files count by their bytes, since only a run that needs them parses them."""
+    clips = files.inputs.clips
+    if files.inputs.settings.labels == "auto":
+        return digest([files.labels(clip).key for clip in clips])
+    cache = ContentCache(workspace.caches / "checksums.json")
+    key = digest([path and cache.of(path) for path in (clip.utterance.label_path for clip in clips)])
+    cache.save()
+    return key
+
+
+def study_keys(files: FilePlanner, config: Config, workspace: Workspace) -> dict[str, str]:
+    """Of the run's studies, and of the earlier ones whose folders would come out the same today."""
+    reports, inputs = Reports(workspace), files.inputs
+    studies = reported_studies(config, reports) | config.selected
+    labels = _labels_key(files, workspace) if any(map(needs_labels, studies.values())) else None
+    shared = digest(
+        [(clip.speaker, clip.name, clip.digest, clip.utterance.fields) for clip in inputs.clips],
+        (inputs.corpus.layout, inputs.corpus.synthetic),
+        config.model_dump(exclude={"results", "shards", "studies", "run", "corpus", "report"}),
+        config.corpus.model_dump(exclude={"path", "label_root", "skip_bad"}),
+        config.report.model_dump(exclude={"title", "example"}),
+        files.code.of(*_CODE, words=True),
+    )
+    keys = {}
+    for name, study in sorted(studies.items()):
+        kinds = {files.code.of_kind(kind, words=True) for system in study.systems for kind in system.kinds}
+        key = digest(shared, study.model_dump(), sorted(kinds), labels if needs_labels(study) else None)
+        if name in config.run or key == reports.study_key(name):
+            keys[name] = key
+    return keys
