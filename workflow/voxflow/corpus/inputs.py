@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from voxflow.base.errors import VoxflowError
 from voxflow.config.corpus import CorpusSettings
@@ -16,6 +17,16 @@ from voxflow.labels.symbols import with_phones, written_symbol
 ClassMap = dict[str, tuple[str, ...]]
 
 
+class LabelCounts(NamedTuple):
+    """Recordings by how their automatic labels came about."""
+
+    aligned: int = 0
+    fell_back: int = 0
+    """Recognised, though they have a transcript."""
+    untranscribed: int = 0
+    corrected: int = 0
+
+
 @dataclass(slots=True)
 class Inputs:
     settings: CorpusSettings
@@ -25,6 +36,8 @@ class Inputs:
     classes: ClassMap
     identity: str = ""
     """Which corpus this is, whatever its path and however it has been edited."""
+    label_counts: LabelCounts | None = None
+    """Known once automatic labels are made."""
 
     def describe(self, *, shown: int | None = 3) -> str:
         speakers, minutes = len({c.speaker for c in self.clips}), sum(c.duration_s for c in self.clips) / 60

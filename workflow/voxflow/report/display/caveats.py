@@ -9,7 +9,7 @@ from voxflow.config.segment import FILE
 from voxflow.corpus.inputs import Inputs
 from voxflow.evaluation.splits import shares
 from voxflow.report.analysis.findings import Findings, Result
-from voxflow.report.display.corpus import relative
+from voxflow.report.display.corpus import label_origins, relative
 from voxflow.report.wording import counted, either, named
 
 SYNTHETIC = "The speech is synthetic: these figures say nothing about real voices."
@@ -21,6 +21,8 @@ _LEAST_VICTIMS = 3
 def corpus_caveats(inputs: Inputs) -> list[str]:
     marks = {SYNTHETIC: inputs.corpus.synthetic, AUTOMATIC: inputs.settings.labels == "auto"}
     notes = [text for text, applies in marks.items() if applies]
+    if (counts := inputs.label_counts) and (counts.fell_back or counts.corrected):
+        notes.append(label_origins(inputs))
     if paths := list(dict.fromkeys(relative(problem.path, inputs) for problem in inputs.audit.left_out)):
         notes.append(f"Left out {counted(len(paths), 'file')}: {named(paths, most=5)}.")
     if inputs.audit.problems:

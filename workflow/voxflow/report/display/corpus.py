@@ -8,7 +8,7 @@ from voxflow.base.naming import natural_key
 from voxflow.corpus.audit import summarize
 from voxflow.corpus.inputs import Inputs
 from voxflow.report.document import Block, Note, Row, Table
-from voxflow.report.wording import counted, named
+from voxflow.report.wording import counted, either, named
 
 
 def relative(text: str, inputs: Inputs) -> str:
@@ -23,9 +23,23 @@ def corpus_line(inputs: Inputs) -> str:
     return f"{counted(speakers, 'speaker')}, {counted(len(inputs.clips), 'recording')}, {length}"
 
 
+def label_origins(inputs: Inputs) -> str:
+    """A sentence on how the automatic labels came about, if there are any."""
+    if not (counts := inputs.label_counts):
+        return ""
+    ways = {
+        "aligned with a transcript": counts.aligned,
+        "recognised because a transcript could not be aligned": counts.fell_back,
+        "recognised without a transcript": counts.untranscribed,
+        "read from a corrected TextGrid": counts.corrected,
+    }
+    told = either((f"{count:,} {way}" for way, count in ways.items() if count), "and")
+    return f"The labels of {counted(sum(counts), 'recording')} were made as follows: {told}."
+
+
 def _labels(inputs: Inputs) -> str:
     if inputs.settings.labels == "auto":
-        return "automatic (model-labelled)"
+        return f"automatic (model-labelled). {label_origins(inputs)}".rstrip(". ")
     found = sum(bool(clip.utterance.label_path) for clip in inputs.clips)
     return (
         f"the corpus's own, for {counted(found, 'recording')}"

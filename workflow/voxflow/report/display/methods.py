@@ -14,6 +14,7 @@ from voxflow.corpus.inputs import Inputs
 from voxflow.evaluation.intervals import DRAWS
 from voxflow.models import FrameModel
 from voxflow.report.analysis.findings import Findings
+from voxflow.report.display.corpus import label_origins
 from voxflow.report.display.descriptions import degradation_phrase, system_paragraphs
 from voxflow.report.wording import counted, either, level
 from voxflow.system.windows import STEP_S
@@ -29,6 +30,7 @@ def _options(systems: list[System], inputs: Inputs) -> Iterator[str]:
             else "the corpus's labels"
         )
         yield f"A frame belonged to the phone at its centre, by {source}."
+        yield from filter(None, [label_origins(inputs)])
     if picks := [system.limit.pick for system in systems if system.limit.train_s or system.limit.test_s]:
         how = either(
             {"first": "the first frames", "random": "a random draw of frames"}[pick] for pick in picks
