@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from voxflow.base.locations import DEFAULT_CONFIG
 from voxflow.base.records import read_json, write_json
 from voxflow.config.run import Config, gather, overlay, validate
 from voxflow.pipeline.results.placement import require_free_folders, require_outside_corpus
@@ -31,6 +32,10 @@ class Request:
     def _gather(self) -> tuple[dict[str, Any], str]:
         with contextlib.chdir(self.folder if os.path.isdir(self.folder) else os.curdir):
             return gather(self.file, self.overrides)
+
+    def pinned(self) -> "Request":
+        """With its config as it is now, whatever becomes of the file."""
+        return Request(self.folder, str(DEFAULT_CONFIG), self._gather()[0])
 
     def _absolute(self, path: object) -> str:
         return os.path.abspath(os.path.join(self.folder, os.path.expanduser(str(path))))

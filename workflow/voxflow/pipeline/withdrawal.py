@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 
 from voxflow.base.errors import VoxflowError
 from voxflow.base.records import read_json, write_json
-from voxflow.config.run import Config, validate
+from voxflow.config.run import Config
 from voxflow.pipeline.plan.run import ReportTask, make_plan
 from voxflow.pipeline.request import Request
 from voxflow.pipeline.results.published import Reports
@@ -20,6 +20,7 @@ def begin_run(request: Request, report: ReportTask, workspace: Workspace) -> Rep
     workspace.begin()
     write_json(workspace.last_settings, report.config.model_dump(mode="json"))
     request.save(workspace.last_request)
+    request.pinned().save(workspace.last_pinned_request)
     return reports
 
 
@@ -28,7 +29,7 @@ def _last_config(workspace: Workspace) -> Config:
     with suppress(VoxflowError):
         if last := Request.last(workspace):
             return last.config()
-    return validate(read_json(workspace.last_settings))
+    return Request.from_config(read_json(workspace.last_pinned_request)).config()
 
 
 def _current_studies(workspace: Workspace, reports: Reports) -> list[str] | None:

@@ -56,6 +56,7 @@ class Workspace:
         """Where planning keeps what it has learnt."""
         self.reports = self.results / "reports"
         self.last_request = self.work / "request.json"
+        self.last_pinned_request = self.work / "pinned-request.json"
         self.last_settings = self.work / "settings.json"
         self.jobs = self.work / "jobs.json"
         self.logs = self.results / "logs"
@@ -107,7 +108,8 @@ class Workspace:
 
     def partial_files(self) -> list[Path]:
         """What killed runs left half-written."""
-        return [path for name in FOLDERS for path in (self.results / name).rglob(f"*{PARTIAL_SUFFIX}")]
+        inside = (path for name in FOLDERS for path in (self.results / name).rglob(f"*{PARTIAL_SUFFIX}"))
+        return [*self.results.glob(f"{MARKER}.*{PARTIAL_SUFFIX}"), *inside]
 
     def begin(self) -> None:
         """Clear what earlier runs left behind, half-written files too if the last one did not end well."""
