@@ -165,6 +165,8 @@ def test_bad_input_is_named_without_a_traceback(tmp_path, change, message):
 
 def test_check_lists_every_problem_and_skip_bad_goes_on(tmp_path):
     project = Project(tmp_path)
+    project.study["split"] = "timit"
+    project.save()
     assert "Nothing would stop a run" in project.voxflow("check", "corpus")
     cut, source = sorted(project.corpus.rglob("SA1.WAV"))[:2]
     cut.write_bytes(cut.read_bytes()[:20000])

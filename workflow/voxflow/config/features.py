@@ -10,7 +10,7 @@ from voxflow.base.arrays import Float32, Ints
 from voxflow.base.errors import VoxflowError
 from voxflow.config.kinds import Kind
 
-WIDEBAND_HZ = 16000
+WIDEBAND_HZ, HIGHEST_RATE = 16000, 192000
 RESAMPLER_PASSBAND = 0.45
 """The share of a sample rate that resampling leaves untouched."""
 
@@ -29,7 +29,7 @@ class FrontEnd(Kind):
 
     kind: str = "mfcc"
     """One of those below, or one that another package adds. Settings of other kinds are ignored."""
-    sample_rate: Literal["auto", "native"] | Annotated[int, Field(ge=4000, le=192000)] = "auto"
+    sample_rate: Literal["auto", "native"] | Annotated[int, Field(ge=4000, le=HIGHEST_RATE)] = "auto"
     """In Hz. `native` is the corpus's lowest rate; `auto` is that, but at most 16000."""
     hop_ms: float = Field(10, ge=1, le=500)
     """Step from one frame to the next."""

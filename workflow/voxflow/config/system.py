@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from voxflow.config.base import Settings
 from voxflow.config.degradation import Degradation
-from voxflow.config.features import AnyFrontEnd, FrontEnd
+from voxflow.config.features import WIDEBAND_HZ, AnyFrontEnd, FrontEnd
 from voxflow.config.model import AnyModel, Model
 
 
@@ -138,6 +138,13 @@ class System(Settings):
         """Every front end and model that it uses."""
         picking: list[FrontEnd | Model] = [self.picker.features] if len(self.enroll_on) > 1 else []
         return [*(part for stream in self.streams for part in (stream.features, stream.model)), *picking]
+
+    @property
+    def most_rate(self) -> int | None:
+        """The highest sample rate that it can use; None where that is the recordings' own."""
+        rates = [own.sample_rate for own in self.front_ends()]
+        highest = max(rate if isinstance(rate, int) else WIDEBAND_HZ for rate in rates)
+        return None if "native" in rates else highest
 
     @property
     def needs_labels(self) -> bool:

@@ -88,11 +88,19 @@ def clips_of(found: Audit) -> list[Clip]:
 
 
 def audited(
-    settings: CorpusSettings, classes: ClassMap, *, labels: bool, cache: Path | None, code: str
+    settings: CorpusSettings,
+    classes: ClassMap,
+    *,
+    labels: bool,
+    cache: Path | None,
+    code: str,
+    used_rate: int,
 ) -> Inputs:
     """Read and audit a corpus. The caller decides what its problems mean."""
     corpus = read_corpus(settings)
     phones = {phone for own in classes.values() for phone in own}
     labels = labels and settings.labels == "files"
-    found = audit(corpus, settings, cache=cache, labels=labels, known_phones=phones, code_key=code)
+    found = audit(
+        corpus, settings, cache=cache, labels=labels, known_phones=phones, code_key=code, used_rate=used_rate
+    )
     return Inputs(settings, corpus, found, clips_of(found), classes)

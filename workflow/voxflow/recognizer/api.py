@@ -143,7 +143,7 @@ class Recognizer:
         channel: int | None = None,
     ) -> list[str]:
         """Add a speaker, or more audio for one, from files, folders or arrays. Returns notes, if any."""
-        most_rate, recordings, notes = enrolment.most_rate(self._bank.recipe), [], []
+        most_rate, recordings, notes = self._bank.recipe.most_rate, [], []
         for source in [audio] if isinstance(audio, str | os.PathLike | np.ndarray) else audio:
             several, skipped = enrolment.audio_in(source)
             recordings += [

@@ -8,7 +8,6 @@ from voxflow.base.errors import VoxflowError
 from voxflow.base.machine import parallel
 from voxflow.base.naming import natural_key
 from voxflow.config.corpus import CorpusSettings
-from voxflow.config.features import WIDEBAND_HZ
 from voxflow.config.system import System
 from voxflow.corpus import alike_names, read_corpus
 from voxflow.corpus.audit import audit, summarize
@@ -29,14 +28,6 @@ def speaker_name(name: str) -> str:
     if not isinstance(name, str) or not name.strip():
         raise VoxflowError(f"{name!r} cannot name a speaker. Give some text.")
     return unicodedata.normalize("NFC", name.strip())
-
-
-def most_rate(recipe: System) -> int | None:
-    """The highest sample rate that a recipe can use."""
-    rates = [own.sample_rate for own in recipe.front_ends()]
-    return (
-        None if "native" in rates else max(rate if isinstance(rate, int) else WIDEBAND_HZ for rate in rates)
-    )
 
 
 def audio_in(source: Audio) -> tuple[list[Audio], list[str]]:
@@ -74,7 +65,7 @@ def kept_audio(clips: Iterable[Clip], *, recipe: System) -> dict[str, list[Recor
         by_speaker.setdefault(speaker_name(clip.speaker), []).append(clip)
 
     def read(own: list[Clip]) -> list[Recording]:
-        recordings = [recording_of_clip(clip, most_rate=most_rate(recipe)) for clip in own]
+        recordings = [recording_of_clip(clip, most_rate=recipe.most_rate) for clip in own]
         return within_limit(recordings, recipe.enroll_most_s)
 
     with parallel() as mapper:

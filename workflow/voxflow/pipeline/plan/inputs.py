@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from voxflow.base.records import read_json, write_json
+from voxflow.config.features import HIGHEST_RATE
 from voxflow.config.run import Config
 from voxflow.config.study import Study
 from voxflow.corpus.clips import Clip
@@ -53,6 +54,7 @@ def gather_inputs(
         labels=labels,
         cache=workspace.caches / "audit.json",
         code=code.of("voxflow.corpus.audit", words=True),
+        used_rate=max(system.most_rate or HIGHEST_RATE for system in systems),
     )
     inputs.identity = _identity(settings.path, inputs.clips, workspace)
     return inputs

@@ -89,6 +89,7 @@ def _analyse(source: bytes, package: str, *, words: bool) -> tuple[str, list[str
             module = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
             names |= {module, *(f"{module}.{alias.name}" for alias in node.names)}
     own = {name for name in names if name.split(".")[0] in ("voxflow", package.split(".")[0])}
+    own = {name for name in own if name != "voxflow" and not _NO_EFFECT.match(name)}
     return key, sorted(own | _COMPUTING.intersection(name.split(".")[0] for name in names))
 
 
@@ -123,7 +124,7 @@ class CodeKeys:
                 keys[module] = self._release(module)
             elif module not in keys and (found := self._module(module, words)):
                 keys[module], imports = found
-                waiting += [name for name in imports if name != "voxflow" and not _NO_EFFECT.match(name)]
+                waiting += imports
         return digest(sorted(keys.items()))
 
     def save(self) -> None:
