@@ -11,7 +11,7 @@ corpus: demo
 
 results: results
 
-# Studies below, or presets: antal, nangalia, reynolds, sincnet, phonetic, robustness.
+# Studies below, or presets: antal, nangalia, reynolds, sincnet, phonetic, robustness, modern.
 run: [overview]
 
 seed: 0
@@ -35,5 +35,5 @@ studies:
       - features: {kind: [mfcc, lpcc], coefficients: 12, silence: keep}
         phone_class: [all, vowels, nasals]
         model: {kind: [vq, gmm], components: 32, iterations: 10}
-      # What `voxflow enroll` uses.
-      - recipe: default
+      # The recognizer without its pretrained encoder. `fused` adds that, and downloads it.
+      - recipe: classic

@@ -1,4 +1,4 @@
-"""Whether the supervector back end would improve the default recipe on a corpus with sessions.
+"""Whether the supervector back end would improve the classic recipe on a corpus with sessions.
 
 python benchmarks/session_back_end.py CORPUS RESULTS
 """
@@ -19,11 +19,11 @@ CONDITIONS = {
 
 
 def main(corpus: str, results: Path) -> None:
-    recipe = shipped("recipe", "default")
+    recipe = shipped("recipe", "classic")
     stream = {part: recipe.pop(part) for part in ("features", "model")}
     compensated = stream | {"model": SUPERVECTOR}
     fused = {"fuse": {"recipe": stream, "lda": compensated | {"weight": [0.01, 0.03, 0.1]}}}
-    systems = [{"recipe": "default"}, recipe | compensated, recipe | fused]
+    systems = [{"recipe": "classic"}, recipe | compensated, recipe | fused]
     study = {"segment_s": 2, "conditions": CONDITIONS, "systems": systems}
     results.mkdir(parents=True, exist_ok=True)
     (results / "study.json").write_text(json.dumps({"run": "sessions", "studies": {"sessions": study}}))

@@ -1,6 +1,11 @@
+import os
 from pathlib import Path
 
 import pytest
+
+# No test may find the encoder of whoever runs it, or ask the real hub for one.
+os.environ.pop("VOXFLOW_ENCODER", None)
+os.environ |= {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": os.path.join(os.devnull, "hub")}
 
 
 @pytest.fixture(scope="session")

@@ -11,6 +11,7 @@ from scipy.stats import norm
 from voxflow.config.features import Features
 from voxflow.config.segment import Segment
 from voxflow.config.system import System
+from voxflow.features.windows import Extent
 from voxflow.models.frame_model import span_means
 from voxflow.system import trials as trials_module
 from voxflow.system.amounts import at_most
@@ -20,7 +21,6 @@ from voxflow.system.impostors import FitCohort
 from voxflow.system.norms import t_norm
 from voxflow.system.spans import Timed, end_to_end
 from voxflow.system.trained import Heard, TrainedSystem
-from voxflow.system.windows import Extent
 from voxflow.system.workshop import Held
 
 SPEAKERS = 5

@@ -35,4 +35,4 @@ studies:
               noise: {noise: white, snr_db: 15, snr_spread_db: 10}
               room: {rt60_s: 0.5, rt60_spread_s: 0.3, equalizer_db: 3}
       - group: recognizer
-        recipe: default
+        recipe: classic

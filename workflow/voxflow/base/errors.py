@@ -8,6 +8,10 @@ class VoxflowError(Exception):
     """Says what is wrong, where, and what to do. Entry points print it without a traceback."""
 
 
+class UnavailableError(VoxflowError):
+    """Something that nobody has named cannot be had on this machine, so a default may do without it."""
+
+
 @dataclass(frozen=True, slots=True)
 class Problem:
     """One finding of the corpus audit. An error stops a run; a warning goes into the report."""

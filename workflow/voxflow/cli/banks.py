@@ -58,20 +58,25 @@ def _answer_each(
     failed: dict[str, Any],
 ) -> None:
     """A call is answered channel by channel. A file that cannot be read does not stop the others."""
-    errors = 0
-    for file in files:
+    from voxflow.base.machine import parallel
+
+    def attempt(file: str) -> list[tuple[int | None, dict[str, Any], str]]:
         try:
-            each = channels(file) or [None]
-            found = [(channel, *answer(file, channel)) for channel in each]
+            return [(channel, *answer(file, channel)) for channel in channels(file) or [None]]
         except VoxflowError as error:
-            errors += 1
-            found = [(None, failed | {"error": str(error)}, "")]
-            print(f"Error: {error}", file=sys.stderr)
-        for channel, fields, text in found:
-            if as_json:
-                print(json.dumps({"file": file} | given(channel=channel) | fields), flush=True)
-            elif text:
-                print(f"{file}, channel {channel}: {text}" if channel else f"{file}: {text}", flush=True)
+            return [(None, failed | {"error": str(error)}, "")]
+
+    errors = 0
+    with parallel() as mapper:
+        for file, found in zip(files, mapper(attempt, files), strict=True):
+            for channel, fields, text in found:
+                if "error" in fields:
+                    errors += 1
+                    print(f"Error: {fields['error']}", file=sys.stderr)
+                if as_json:
+                    print(json.dumps({"file": file} | given(channel=channel) | fields), flush=True)
+                elif text:
+                    print(f"{file}, channel {channel}: {text}" if channel else f"{file}: {text}", flush=True)
     if errors:
         raise typer.Exit(1)
 
@@ -101,12 +106,20 @@ def _name_and_sources(arguments: list[str]) -> tuple[str | None, list[str]]:
 def enroll(
     bank: BankFile,
     sources: Annotated[
-        list[str],
+        list[str] | None,
         Argument(
             metavar="CORPUS | NAME FILE...",
             help="A folder per speaker or a manifest; or one speaker's name and files or folders.",
         ),
-    ],
+    ] = None,
+    recipe: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="classic, neural, fused, or default for the best that can run here. A bank that exists is "
+            "trained again from its audio. [default: the bank's own, at first default]",
+        ),
+    ] = None,
     speaker: Annotated[
         str | None,
         Option("--speaker", "--name", metavar="NAME", help="All arguments are this speaker's files."),
@@ -119,18 +132,27 @@ def enroll(
     """Create a bank of speakers, or add to it."""
     from voxflow.recognizer import Recognizer
 
-    if speaker is None:
+    if not sources and (speaker or not recipe):
+        raise VoxflowError(
+            "Say what to enroll: voxflow enroll BANK CORPUS, or voxflow enroll BANK NAME FILE..."
+        )
+    if sources and speaker is None:
         speaker, sources = _name_and_sources(sources)
-    with Recognizer.editing(bank) as recognizer:
+    with Recognizer.editing(bank, create=bool(sources), recipe=recipe) as recognizer:
         if false_accept is not None:
             recognizer.false_accept = false_accept
-        if speaker is None:
+        if not sources:
+            notes = []
+        elif speaker is None:
             notes = recognizer.enroll_corpus(sources[0], pattern=pattern, skip_bad=skip_bad, channel=channel)
         else:
             notes = recognizer.enroll(speaker, sources, channel=channel)
         for note in notes:
             print(note, file=sys.stderr)
-        print("Training ...", file=sys.stderr)
+        print(
+            f"Training the recipe {recognizer.recipe} ..." if recognizer.recipe else "Training ...",
+            file=sys.stderr,
+        )
     print(f"Speakers in {bank}: {len(recognizer.speakers):,}")
     _caution(recognizer)
 
@@ -145,7 +167,7 @@ def identify(
 ) -> None:
     """Name the speaker of each file, or answer unknown."""
     recognizer = _open(bank, false_accept)
-    recognizer.require_speakers()
+    recognizer.prepare()
 
     def whole(file: str, channel: int | None) -> tuple[dict[str, Any], str]:
         found = recognizer.identify(file, channel=channel)
@@ -177,6 +199,7 @@ def verify(
     """Say whether each file is of SPEAKER."""
     recognizer = _open(bank, false_accept)
     name = recognizer.enrolled_name(speaker)
+    recognizer.prepare()
 
     def answer(file: str, channel: int | None) -> tuple[dict[str, Any], str]:
         found = recognizer.verify(name, file, channel=channel)

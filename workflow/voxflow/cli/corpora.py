@@ -1,5 +1,6 @@
 """Commands about corpora."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -45,10 +46,17 @@ def check(
 
 
 def fetch(
-    name: Annotated[str, Argument(help="timit-sample, librispeech-test-clean or librispeech-dev-clean.")],
-    folder: Annotated[Path, Argument(metavar="DIR", help="Where to unpack it.")],
+    name: Annotated[
+        str, Argument(help="encoder, timit-sample, librispeech-test-clean or librispeech-dev-clean.")
+    ],
+    folder: Annotated[Path | None, Argument(metavar="[DIR]", help="Where to unpack a corpus.")] = None,
 ) -> None:
-    """Download an open corpus, and print the folder to run on."""
+    """Download an open corpus or the speaker encoder, and print where it is."""
     from voxflow.corpus import fetch as open_corpora
+    from voxflow.features.weights import published_file
 
-    print(open_corpora.fetch(name, folder))
+    if name == "encoder" and folder:
+        raise VoxflowError("The encoder goes into the Hugging Face cache. Leave DIR out, or set HF_HOME.")
+    if name in open_corpora.CORPORA and not folder:
+        raise VoxflowError(f"Say where to unpack it: voxflow fetch {name} DIR")
+    print(published_file() if name == "encoder" else open_corpora.fetch(name, folder or os.curdir))

@@ -1,8 +1,9 @@
 """The front end: from samples to one vector per frame."""
 
+import os
 from abc import abstractmethod
 from collections.abc import Collection
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 
@@ -17,15 +18,32 @@ RESAMPLER_PASSBAND = 0.45
 
 class Features(NamedTuple):
     frames: Float32
-    """(T, D)"""
+    """(T, D), or (N, D) embeddings."""
     positions: Ints
     """(T,): the sample at each frame's centre, counted in the audio as it was given."""
+    ranges: Ints | None = None
+    """For embeddings, (N, 2): the first frame that each was made from, and the one after its last."""
+
+
+class Signature(NamedTuple):
+    """Tells pretrained weights by what they compute, so that any export of the same ones will do."""
+
+    name: str
+    values: Float32
+
+    def matches(self, other: "Signature") -> bool:
+        """The values are unit vectors."""
+        return self.values.shape == other.values.shape and bool(self.values @ other.values > 0.999)
 
 
 class FrontEnd(Kind):
     """How audio becomes features. `features: X` is short for `features: {kind: X}`."""
 
     group = "voxflow.front_ends"
+    embeds: ClassVar[bool] = False
+    """Whether it is a `voxflow.features.Embedder`."""
+    path_settings: ClassVar[tuple[str, ...]] = ()
+    """Those that name files. They start in the working folder, and are no part of a key."""
 
     kind: str = "mfcc"
     """One of those below, or one that another package adds. Settings of other kinds are ignored."""
@@ -57,6 +75,29 @@ class FrontEnd(Kind):
     def drops_silence(self) -> bool:
         """If so, windows count the frames that stay, and not the time of the audio."""
         return False
+
+    @property
+    def framer(self) -> "FrontEnd":
+        """What gives one vector for each frame."""
+        return self
+
+    def anchored(self, folder: str) -> Self:
+        """With absolute paths."""
+        paths = self.model_dump(include=set(self.path_settings), exclude_defaults=True)
+        absolute = {name: os.path.join(folder, os.path.expanduser(own)) for name, own in paths.items()}
+        return self.model_copy(update={name: os.path.abspath(own) for name, own in absolute.items()})
+
+    def located(self) -> Self:
+        """With settings that pin the files that it reads, by place and content. It may download them."""
+        return self
+
+    def portable(self) -> Self:
+        """Without what would tie a bank to one machine."""
+        return self
+
+    def signature(self) -> Signature | None:
+        """Of its pretrained weights, if it has any."""
+        return None
 
     def cost_s(self, seconds: float) -> float:
         """A rough guess of the processor time that so much audio takes, for sizing jobs."""

@@ -35,6 +35,8 @@ class Model(Kind):
 
     group = "voxflow.models"
     has_background: ClassVar[bool] = False
+    least_frames: ClassVar[int] = 2
+    """With fewer, a speaker has no model. A kind that can do with one also takes embeddings."""
 
     kind: str = "gmm"
     """One of those below, or one that another package adds. Settings of other kinds are ignored."""
@@ -45,10 +47,15 @@ class Model(Kind):
 
     @abstractmethod
     def train(self, frames: Float32, *, background: Arrays, rng: np.random.Generator) -> Arrays:
-        """From (T, D) frames, T >= 2. Arrays of one shape for all speakers, or none for too few frames."""
+        """From (T, D) frames. Arrays of one shape for all speakers, or none for too few frames."""
 
     @abstractmethod
     def scorer(self, speakers: Sequence[Arrays], *, background: Arrays) -> SpanScorer: ...
+
+    @property
+    def learns_background(self) -> bool:
+        """With these settings."""
+        return self.has_background
 
     @property
     def draws_at_random(self) -> bool:

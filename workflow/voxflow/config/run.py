@@ -1,7 +1,7 @@
 """The whole configuration of a run, put together from its layers."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -12,6 +12,7 @@ from voxflow.base.locations import DEFAULT_CONFIG
 from voxflow.config.base import Settings, suggestion
 from voxflow.config.corpus import CorpusSettings
 from voxflow.config.document import explain, read_document, shipped, shipped_names
+from voxflow.config.recipes import DEFAULT
 from voxflow.config.report import ReportSettings
 from voxflow.config.study import OneOrMore, Study
 
@@ -86,7 +87,7 @@ def gather(file: str | Path | None, overrides: Mapping[str, Any]) -> tuple[dict[
 
 
 def validate(document: Mapping[str, Any], source: str = "") -> Config:
-    """Check a gathered config, and add the presets that it runs."""
+    """Check a gathered config, and add the presets that it runs. The recipe `default` keeps its name."""
     run, studies = document.get("run"), document.get("studies", {})
     if isinstance(studies, Mapping):
         for name in run if isinstance(run, list) else [run]:
@@ -97,3 +98,16 @@ def validate(document: Mapping[str, Any], source: str = "") -> Config:
     except ValidationError as error:
         where = f" ({source}, or what was given over it)" if source else ""
         raise VoxflowError(f"The config{where} needs a correction:\n{explain(error)}") from None
+
+
+def with_recipes_resolved(config: Config, document: Mapping[str, Any], studies: Iterable[str]) -> Config:
+    """In these studies, the recipe `default` becomes what it stands for. That may download an encoder."""
+    resolved = dict(config.studies)
+    written = {str(name): study for name, study in document["studies"].items()}
+    for name in studies:
+        if any(system.recipe == DEFAULT for system in config.studies[name].systems):
+            try:
+                resolved[name] = Study.model_validate(written[name], context={"resolve": True})
+            except ValidationError as error:
+                raise VoxflowError(f"The study `{name}` needs a correction:\n{explain(error)}") from None
+    return config.model_copy(update={"studies": resolved})

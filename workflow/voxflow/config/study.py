@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from voxflow.config.base import Settings
 from voxflow.config.degradation import Degradation
@@ -103,6 +103,11 @@ class ClassProfile(Settings):
     """Whose clusters are drawn. By default, the first speaker's."""
 
 
+def _swept(entries: Any, info: ValidationInfo) -> list[System]:
+    """Only a study that is to run finds out what the recipe `default` stands for."""
+    return sweep_systems(entries, resolve=bool(info.context))
+
+
 class Study(Settings):
     """A comparison of systems on the same trials."""
 
@@ -122,9 +127,21 @@ class Study(Settings):
     """Let windows run across a speaker's test files."""
     repeats: int = Field(1, ge=1, le=100)
     """Repeat each system that draws at random with this many seeds."""
-    systems: Annotated[list[System], BeforeValidator(sweep_systems)] = Field(min_length=1)
+    systems: Annotated[list[System], BeforeValidator(_swept)] = Field(min_length=1)
     """The systems, after sweeps."""
     class_profile: ClassProfile | None = None
     """Also describe the phonetic classes."""
     tables: Literal["antal", "nangalia", "reynolds", "sincnet"] | None = None
     """Also lay the results out as this publication does, beside its printed figures."""
+
+    def anchored(self, folder: str) -> Self:
+        """With absolute paths."""
+        systems = [system.with_front_ends(lambda own: own.anchored(folder)) for system in self.systems]
+        return self.model_copy(update={"systems": systems})
+
+    @model_validator(mode="after")
+    def _windows_can_be_embedded(self) -> Self:
+        windows = not all(segment.whole for segment in self.segment_s)
+        if self.join and windows and any(system.embeds for system in self.systems):
+            raise ValueError("an encoder hears a window within one file. Set `join: false`.")
+        return self

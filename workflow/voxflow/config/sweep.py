@@ -6,7 +6,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from voxflow.config.document import explain, shipped
+from voxflow.config.document import explain
+from voxflow.config.recipes import DEFAULT, FALLBACK, default_recipe, recipe_settings
 from voxflow.config.system import System
 
 MOST_SYSTEMS = 2000
@@ -43,21 +44,30 @@ def _spelt_out(key: str, value: Any) -> Any:
 
 
 def _overlaid(base: Any, changes: Any) -> Any:
+    """Environments and copies replace the recipe's whole; otherwise none could ever be taken away."""
     if isinstance(base, dict) and isinstance(changes, dict):
-        return base | {key: _overlaid(base.get(key), _spelt_out(key, own)) for key, own in changes.items()}
+        return base | {
+            key: own if key in ("enroll_on", "copies") else _overlaid(base.get(key), _spelt_out(key, own))
+            for key, own in changes.items()
+        }
     return changes
 
 
-def make_system(entry: Any) -> System:
-    """The system of one entry without sweeps, laid over its recipe if it names one."""
+def make_system(entry: Any, *, resolve: bool = True) -> System:
+    """The system of one entry without sweeps, laid over its recipe if it names one.
+
+    Without `resolve`, the recipe `default` keeps its name, and nothing is downloaded to find what it means.
+    """
     if isinstance(entry, dict) and entry.get("recipe"):
-        recipe = shipped("recipe", str(entry["recipe"]))
-        # Environments replace the recipe's whole; otherwise none could ever be taken away.
-        entry = _overlaid(recipe, entry) | {key: entry[key] for key in entry.keys() & {"enroll_on"}}
+        name = str(entry["recipe"])
+        if name == DEFAULT:
+            name = default_recipe(entry) if resolve else FALLBACK
+            entry = entry | {"recipe": name} if resolve else entry
+        entry = _overlaid(recipe_settings(name), entry)
     return System.model_validate(entry).effective()
 
 
-def sweep_systems(entries: Any) -> list[System]:
+def sweep_systems(entries: Any, *, resolve: bool) -> list[System]:
     """Every combination of each entry's listed values, in order, each system once."""
     entries = _with_class_lists_joined(entries if isinstance(entries, list) else [entries])
     if _count(entries) > MOST_SYSTEMS:
@@ -67,7 +77,8 @@ def sweep_systems(entries: Any) -> list[System]:
         if not _count(entry):
             raise ValueError(f"entry {number} sweeps over an empty list. Give it a value.")
         try:
-            systems |= {s.model_dump_json(): s for s in map(make_system, _combinations(entry))}
+            made = (make_system(own, resolve=resolve) for own in _combinations(entry))
+            systems |= {system.model_dump_json(): system for system in made}
         except ValidationError as error:
             raise ValueError(explain(error, within=f"entry {number}: ")) from None
     return list(systems.values())

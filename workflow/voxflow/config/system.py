@@ -1,8 +1,9 @@
 """A system: everything between audio and a decision."""
 
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from itertools import accumulate
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -12,15 +13,29 @@ from voxflow.config.features import WIDEBAND_HZ, AnyFrontEnd, FrontEnd
 from voxflow.config.model import AnyModel, Model
 
 
+def _with_fitting_model(settings: Any) -> Any:
+    """Embeddings cannot take the usual default model."""
+    if isinstance(settings, dict) and "model" not in settings:
+        with suppress(ValueError):  # The field itself reports it, with its place.
+            if FrontEnd.of(settings.get("features")).embeds:
+                return settings | {"model": "cosine"}
+    return settings
+
+
 class Stream(Settings):
     """One front end with its models, as a part of a fused system."""
 
     features: AnyFrontEnd = Field(default_factory=FrontEnd.of)
     """The front end."""
     model: AnyModel = Field(default_factory=Model.of)
-    """The speaker model."""
+    """The speaker model. For embeddings, `cosine` by default."""
     weight: float = Field(1, gt=0)
     """Its weight in the sum of the streams' scores."""
+    copies: dict[str, Degradation] = Field(default={})
+    """Copies of the training audio that it pools in place of each environment's. It then has the same front
+    end and models in all. Its impostor trials are the copy with the environment's name, or else the first."""
+
+    _default_model = model_validator(mode="before")(_with_fitting_model)
 
 
 class Environment(Settings):
@@ -38,7 +53,10 @@ class Environment(Settings):
     coefficients: int | None = None
     """Replaces the front ends' setting here."""
 
-    def front_end(self, base: FrontEnd) -> FrontEnd:
+    def front_end(self, stream: Stream) -> FrontEnd:
+        base = stream.features
+        if stream.copies:
+            return base
         changes = self.model_dump(include=set(type(base).model_fields), exclude_none=True)
         if self.high_hz:
             top = base.high_hz or (base.rate / 2 if isinstance(base.sample_rate, int) else self.high_hz)
@@ -85,11 +103,11 @@ class System(Settings):
     group: str = ""
     """A label for the entry's rows in tables and figures."""
     recipe: str = ""
-    """Start from a shipped system. `default` is what `voxflow enroll` uses."""
+    """Start from a shipped system: `classic`, `neural`, `fused`, or `default` for the best that can run."""
     features: AnyFrontEnd = Field(default_factory=FrontEnd.of)
     """The front end."""
     model: AnyModel = Field(default_factory=Model.of)
-    """The speaker model."""
+    """The speaker model. For embeddings, `cosine` by default."""
     fuse: dict[str, Stream] = Field(default={})
     """Named streams whose scores are summed, in place of `features` and `model`."""
     phone_class: str = "all"
@@ -107,10 +125,14 @@ class System(Settings):
     6000 by default."""
     picker: Picker = Field(default_factory=Picker)
     """Used where there is more than one environment."""
-    norm: Literal["none", "z", "t", "s"] = "none"
-    """Score normalisation, with the other enrolled speakers as the cohort."""
+    norm: Literal["none", "z", "t", "s", "as"] = "none"
+    """Score normalisation, with the other enrolled speakers as the cohort. `as` is adaptive S-norm."""
+    cohort_top: int = Field(50, ge=2)
+    """Adaptive S-norm uses only this many of the cohort's scores, the highest."""
     choose: Literal["components"] | None = None
     """Report only the swept model size that does best on held-out training files."""
+
+    _default_model = model_validator(mode="before")(_with_fitting_model)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -118,9 +140,15 @@ class System(Settings):
             raise ValueError("`features` and `model` have no effect beside `fuse`. Set them in its streams.")
         if self.choose and (self.fuse or self.model.size_setting != self.choose):
             raise ValueError("`choose` needs a single `model` that has `components`, and no `fuse`.")
-        for environment in self.enroll_on.values():
-            for stream in self.streams:
-                stream.model.check(environment.front_end(stream.features).width)
+        for stream in self.streams:
+            if not stream.features.embeds:
+                for environment in self.enroll_on.values():
+                    stream.model.check(environment.front_end(stream).width)
+            elif stream.model.least_frames > 1:
+                raise ValueError(
+                    f"`{stream.model.kind}` models frames, and `{stream.features.kind}` gives embeddings. "
+                    "Set `model: cosine` or `model: plda`."
+                )
         return self
 
     @property
@@ -130,7 +158,7 @@ class System(Settings):
     def front_ends(self, environment: Environment | None = None) -> list[FrontEnd]:
         """Each stream's in an environment. Without one, each stream's own and then the picker's, if used."""
         if environment:
-            return [environment.front_end(stream.features) for stream in self.streams]
+            return [environment.front_end(stream) for stream in self.streams]
         return [part for part in self.kinds if isinstance(part, FrontEnd)]
 
     @property
@@ -138,6 +166,24 @@ class System(Settings):
         """Every front end and model that it uses."""
         picking: list[FrontEnd | Model] = [self.picker.features] if len(self.enroll_on) > 1 else []
         return [*(part for stream in self.streams for part in (stream.features, stream.model)), *picking]
+
+    @property
+    def embeds(self) -> bool:
+        return any(stream.features.embeds for stream in self.streams)
+
+    @property
+    def norms_models(self) -> bool:
+        """Whether it applies Z-norm, alone or as a half of S-norm."""
+        return self.norm in ("z", "s", "as")
+
+    @property
+    def norms_both_ways(self) -> bool:
+        return self.norm in ("s", "as")
+
+    @property
+    def cohort_size(self) -> int | None:
+        """None for all of it."""
+        return self.cohort_top if self.norm == "as" else None
 
     @property
     def most_rate(self) -> int | None:
@@ -178,8 +224,12 @@ class System(Settings):
 
     def effective(self) -> Self:
         """Without the settings that have no effect."""
-        return self._with_parts(lambda front_end: front_end.effective(), lambda model: model.effective())
+        own = self._with_parts(lambda front_end: front_end.effective(), lambda model: model.effective())
+        return own if self.cohort_size else own.without(["cohort_top"])
+
+    def with_front_ends(self, change: Callable[[FrontEnd], FrontEnd]) -> Self:
+        return self._with_parts(change, lambda model: model)
 
     def for_rates(self, rates: Collection[int]) -> Self:
         """With every front end's rate and band resolved."""
-        return self._with_parts(lambda front_end: front_end.for_rates(rates), lambda model: model)
+        return self.with_front_ends(lambda front_end: front_end.for_rates(rates))

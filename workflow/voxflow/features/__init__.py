@@ -2,8 +2,9 @@
 
 from voxflow.base.arrays import Float32
 from voxflow.config.features import Features, FrontEnd
+from voxflow.features.embedder import Embedder
 
-__all__ = ["Features", "FrontEnd", "extract"]
+__all__ = ["Embedder", "Features", "FrontEnd", "extract"]
 
 
 def extract(samples: Float32, front_end: FrontEnd) -> Features:

@@ -1,8 +1,8 @@
 """Where the frames lie, and their pre-emphasised, windowed samples."""
 
 import functools
-from collections.abc import Iterator
-from typing import Literal, NamedTuple, Self
+from collections.abc import Callable, Iterator
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field
@@ -16,7 +16,12 @@ from voxflow.features.spectrum import Batch
 _BATCH_SAMPLES = 1 << 18
 """A batch and its spectra stay in the processor's cache, and a long file takes no more memory."""
 _PAUSE_MS = 500
-_WINDOWS = {"hamming": np.hamming, "hann": np.hanning, "rectangular": np.ones}
+_WINDOWS: dict[str, Callable[[int], Any]] = {
+    "hamming": np.hamming,
+    "hann": np.hanning,
+    "povey": lambda length: np.hanning(length) ** 0.85,
+    "rectangular": np.ones,
+}
 
 
 class Framed(FrontEnd):
@@ -37,7 +42,7 @@ class Framed(FrontEnd):
     """The a of y[n] = x[n] - a x[n-1]."""
     frame_ms: float = Field(32, ge=2, le=500)
     """Frame length."""
-    window: Literal["hamming", "hann", "rectangular"] = "hamming"
+    window: Literal["hamming", "hann", "povey", "rectangular"] = "hamming"
     """The taper of each frame."""
     fft_size: int = Field(0, ge=0, le=2**17)
     """Least FFT size. The FFT is never shorter than the frame's next power of two."""
@@ -136,13 +141,13 @@ def _window_frames(signal: Float32, starts: Ints, window: Float32, preemphasis: 
 
 
 @functools.cache
-def _window(kind: str, length: int) -> Float32:
-    return _WINDOWS[kind](length).astype(np.float32)  # type: ignore[operator]
+def taper(kind: str, length: int) -> Float32:
+    return _WINDOWS[kind](length).astype(np.float32)
 
 
 def windowed_batches(placed: PlacedFrames, front_end: Framed) -> Iterator[Batch]:
     """Batches of frames, zero-padded to (frames, FFT size). Each overwrites the one before."""
-    window = _window(front_end.window, samples_in(front_end.frame_ms, front_end)) * np.float32(placed.gain)
+    window = taper(front_end.window, samples_in(front_end.frame_ms, front_end)) * np.float32(placed.gain)
     size = fft_size(front_end)
     batch = np.zeros((max(1, min(_BATCH_SAMPLES // size, len(placed.starts))), size), np.float32)
     for first in range(0, len(placed.starts), len(batch)):

@@ -2,5 +2,6 @@
 
 from voxflow.config.model import Cost, Model
 from voxflow.models.frame_model import FrameModel
+from voxflow.models.vectors import VectorModel
 
-__all__ = ["Cost", "FrameModel", "Model"]
+__all__ = ["Cost", "FrameModel", "Model", "VectorModel"]

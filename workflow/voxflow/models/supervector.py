@@ -16,6 +16,7 @@ from voxflow.models.background import Adapted
 from voxflow.models.frame_model import FrameScorer
 from voxflow.models.mixture import accumulate, expanded_batches, log2_joint_weights, mean_of
 from voxflow.models.quadratic import Forms, expand
+from voxflow.models.vectors import shrunk
 
 MOST_VALUES = 4096
 
@@ -36,8 +37,7 @@ def _supervector(frames: Float32, background: Arrays) -> Float64:
 
 def discriminants(means: Float64, within: Float64, *, shrinkage: float, dimensions: int) -> Float64:
     """LDA from centred class means (S, V) and the within-class covariance (V, V): (directions, V)."""
-    sphere = max(np.trace(within) / len(within), 1e-9) * np.eye(len(within))
-    root = np.linalg.cholesky((1 - shrinkage) * within + shrinkage * sphere)
+    root = np.linalg.cholesky(shrunk(within, shrinkage=shrinkage))
     directions = np.linalg.svd(np.linalg.solve(root, means.T), full_matrices=False)[0]
     return np.linalg.solve(root.T, directions[:, : max(1, min(dimensions, len(means) - 1))]).T
 

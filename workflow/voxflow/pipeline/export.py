@@ -11,9 +11,10 @@ from voxflow.pipeline.plan.run import Plan, make_plan
 from voxflow.pipeline.plan.studies import trialsets
 from voxflow.pipeline.plan.systems import SystemPlanner
 from voxflow.pipeline.request import Request
-from voxflow.recognizer.api import FALSE_ACCEPT, require_whole_frames
-from voxflow.recognizer.bank import Bank, bounded, write_bank
+from voxflow.recognizer.api import FALSE_ACCEPT
+from voxflow.recognizer.bank import Bank, portable, signatures_of, write_bank
 from voxflow.recognizer.enrolment import kept_audio
+from voxflow.recognizer.recipes import require_whole_frames
 from voxflow.report.analysis.names import system_names
 from voxflow.report.analysis.studies import Experiment, StudyPlan
 
@@ -55,6 +56,7 @@ def _write_bank(plan: Plan, path: Path, *, system: str | None) -> None:
         trained = SystemPlanner(plan.files, enrolment.system, trials, seed=config.seed).training.calibrated()
         if not trained.speakers:
             raise VoxflowError("No speaker has enough speech for this system's models. Export another.")
-        recipe = bounded(trained.system)
+        recipe = portable(trained.system)
         clips = (clip for speaker in trained.speakers for clip in trials.protocol.enrolled[speaker])
-        write_bank(Bank(recipe, FALSE_ACCEPT, kept_audio(clips, recipe=recipe), trained), path)
+        audio = kept_audio(clips, recipe=recipe)
+        write_bank(Bank(recipe, FALSE_ACCEPT, audio, trained, signatures=signatures_of(recipe)), path)

@@ -8,6 +8,7 @@ from voxflow.base.caches import place_run_caches
 from voxflow.base.errors import VoxflowError
 from voxflow.base.locations import PROFILES, SNAKEFILE
 from voxflow.base.machine import usable_cpus
+from voxflow.features.weights import anchor_variable
 from voxflow.pipeline.engine import run_snakemake
 from voxflow.pipeline.plan.keys import digest
 from voxflow.pipeline.request import Request
@@ -47,6 +48,7 @@ def run_workflow(
 ) -> bool:
     """Snakemake works in the results folder, so that it leaves nothing where the user stands."""
     _refuse_own_options(forwarded)
+    anchor_variable()
     profile = profile and _profile(profile)
     with withdrawing_on_failure(request):
         request.runnable_config()

@@ -9,7 +9,7 @@ from typing import Any
 
 from voxflow.base.locations import DEFAULT_CONFIG
 from voxflow.base.records import read_json, write_json
-from voxflow.config.run import Config, gather, overlay, validate
+from voxflow.config.run import Config, gather, overlay, validate, with_recipes_resolved
 from voxflow.pipeline.results.placement import require_free_folders, require_outside_corpus
 from voxflow.pipeline.results.published import Reports
 from voxflow.pipeline.results.workspace import Workspace
@@ -59,14 +59,19 @@ class Request:
 
     def config(self) -> Config:
         """Checked, and with absolute paths."""
-        config = validate(*self._gather())
+        document, source = self._gather()
+        config = validate(document, source)
         results, path, labels = self._absolute(config.results), config.corpus.path, config.corpus.label_root
         if path and not self._means_a_demo(path, Workspace(results)):
             path = self._absolute(path)
         corpus = config.corpus.model_copy(
             update={"path": path, "label_root": labels and self._absolute(labels)}
         )
-        return config.model_copy(update={"corpus": corpus, "results": results})
+        reports = Reports(Workspace(results))
+        in_use = [name for name in config.studies if name in config.run or reports.has_study(name)]
+        config = with_recipes_resolved(config, document, in_use)
+        studies = {name: study.anchored(self.folder) for name, study in config.studies.items()}
+        return config.model_copy(update={"corpus": corpus, "results": results, "studies": studies})
 
     def runnable_config(self) -> Config:
         """The config, if its results can go where it says. Nothing is written."""

@@ -4,10 +4,9 @@ import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from pydantic import ValidationError
 
 from voxflow.audio import talker_channels
 from voxflow.base.atomic import exclusive
@@ -16,18 +15,18 @@ from voxflow.base.machine import one_blas_thread
 from voxflow.base.naming import natural_key
 from voxflow.config.base import suggestion
 from voxflow.config.corpus import CorpusSettings
-from voxflow.config.document import explain
-from voxflow.config.sweep import make_system
-from voxflow.config.system import System
+from voxflow.config.recipes import DEFAULT
 from voxflow.recognizer import enrolment
 from voxflow.recognizer.answers import Identification, Turn, Verification
 from voxflow.recognizer.bands import band_notes, narrow_speakers
-from voxflow.recognizer.bank import Bank, bounded, read_bank, write_bank
+from voxflow.recognizer.bank import Bank, read_bank, write_bank
 from voxflow.recognizer.identifier import Identifier
+from voxflow.recognizer.recipes import Recipe, bank_system
 from voxflow.recognizer.recordings import Recording, recording_of
 from voxflow.recognizer.sound import Audio, Sound, is_file
 from voxflow.system import openset
 from voxflow.system.amounts import total_s
+from voxflow.system.trained import TrainedSystem
 
 Location = str | os.PathLike[str]
 FALSE_ACCEPT = 0.05
@@ -39,13 +38,6 @@ def checked_rate(false_accept: float) -> float:
             f"The false-accept rate is a share, above 0 and at most 1, not {false_accept}. For 5%, give 0.05."
         )
     return false_accept
-
-
-def require_whole_frames(system: System) -> None:
-    if system.needs_labels or system.limit.changed():
-        raise VoxflowError(
-            "A bank hears all of unlabelled audio. Take a system without `phone_class` or `limit`."
-        )
 
 
 def _taken(path: Location) -> bool:
@@ -66,16 +58,10 @@ class Recognizer:
     Any number of threads may use one. Each answer comes from the bank as it was at one moment.
     """
 
-    def __init__(
-        self, system: Mapping[str, Any] | None = None, *, false_accept: float = FALSE_ACCEPT
-    ) -> None:
-        """An empty bank. `system` is one entry of a study's `systems`, or else the `default` recipe."""
-        try:
-            recipe = make_system(dict(system or {"recipe": "default"}))
-        except ValueError as error:
-            raise VoxflowError(explain(error) if isinstance(error, ValidationError) else str(error)) from None
-        require_whole_frames(recipe)
-        self._use(Bank(bounded(recipe), checked_rate(false_accept)))
+    def __init__(self, system: Recipe = DEFAULT, *, false_accept: float = FALSE_ACCEPT) -> None:
+        """An empty bank. `system` is the name of a recipe, or one entry of a study's `systems`."""
+        rate = checked_rate(false_accept)
+        self._use(Bank(bank_system(system), rate))
 
     def _use(self, bank: Bank) -> None:
         self._bank = bank
@@ -91,13 +77,19 @@ class Recognizer:
 
     @classmethod
     @contextmanager
-    def editing(cls, path: Location, *, create: bool = True) -> Iterator[Self]:
-        """Open or create a bank, and save it if the block ends well. Other editors wait their turn."""
+    def editing(cls, path: Location, *, create: bool = True, recipe: Recipe = None) -> Iterator[Self]:
+        """Open or create a bank, and save it if the block ends well. Other editors wait their turn.
+
+        With a `recipe`, a bank that exists is trained again as `retrain` does it.
+        """
         if not create:
             read_bank(path)
         _require_replaceable(path)  # Before a mistaken path gets a folder and a lock file.
         with exclusive(path):
-            recognizer = cls.load(path) if _taken(path) or not create else cls()
+            exists = _taken(path) or not create
+            recognizer = cls.load(path) if exists else cls(recipe)
+            if exists and recipe:
+                recognizer.retrain(recipe)
             yield recognizer
             recognizer.save(path)
 
@@ -106,10 +98,21 @@ class Recognizer:
         with self._lock:
             _require_replaceable(path)
             if self._bank.recordings:
-                self._identifier()
+                self._trained()
             else:
-                self._bank.trained = None
+                self._bank.trained, self._bank.signatures = None, []
             write_bank(self._bank, path)
+
+    @property
+    def recipe(self) -> str:
+        """The name of the bank's recipe, never `default`. Empty for a system that starts from none."""
+        return self._bank.recipe.recipe
+
+    def retrain(self, recipe: Recipe = DEFAULT) -> None:
+        """Change to another recipe or encoder. The models are trained from the audio that the bank keeps."""
+        system = bank_system(recipe)
+        with self._lock:
+            self._bank = Bank(system, self._bank.false_accept, self._bank.recordings)
 
     @property
     def speakers(self) -> dict[str, float]:
@@ -127,6 +130,7 @@ class Recognizer:
 
     def _add(self, new: Mapping[str, list[Recording]], *, skip_bad: bool = False) -> list[str]:
         with self._lock:
+            self._bank.require_encoders()
             known, recipe = self._bank.recordings, self._bank.recipe
             changed, notes = enrolment.merged(known, new, most_s=recipe.enroll_most_s, skip_bad=skip_bad)
             everyone, notes = known | changed, notes + band_notes(known, changed, recipe=recipe)
@@ -194,13 +198,23 @@ class Recognizer:
         if not self._bank.recordings:
             raise VoxflowError("The bank is empty. Enroll some speakers first.")
 
-    def _identifier(self) -> Identifier:
+    def _trained(self) -> TrainedSystem:
         """Trains first, if anything has changed."""
         with self._lock:
             self.require_speakers()
-            bank, trained = self._bank, self._bank.trained
+            trained = self._bank.trained
             if self._changed or trained is None:
-                trained, self._changed, self._narrow = bank.retrain(self._changed), set(), None
+                trained, self._changed, self._narrow = self._bank.retrain(self._changed), set(), None
+            return trained
+
+    def prepare(self) -> None:
+        """Do now what the first answer would: train if need be, and load and check the encoder."""
+        self._identifier()
+
+    def _identifier(self) -> Identifier:
+        with self._lock:
+            bank, trained = self._bank, self._trained()
+            bank.require_encoders()
             if self._narrow is None:
                 self._narrow = narrow_speakers(trained.system, bank.recordings)
             return Identifier(trained, self._narrow, bank.false_accept)
@@ -209,7 +223,7 @@ class Recognizer:
         """A sentence on why the false-accept rate cannot be relied on, or None where it can."""
         if self.false_accept == 1 or not self._bank.recordings:
             return None
-        trained = self._identifier().trained
+        trained = self._trained()
         count, tables = len(trained.speakers), [own.thresholds for own in trained.environments]
         if not all(tables):
             return (

@@ -14,11 +14,14 @@ from pydantic import ValidationError
 from voxflow.base import store
 from voxflow.base.arrays import Arrays
 from voxflow.base.atomic import replacing
-from voxflow.base.errors import VoxflowError
+from voxflow.base.errors import UnavailableError, VoxflowError
 from voxflow.base.machine import parallel
 from voxflow.config.document import explain
+from voxflow.config.features import Signature
+from voxflow.config.recipes import DEFAULT, FALLBACK
 from voxflow.config.system import System
 from voxflow.evaluation.protocol import Protocol
+from voxflow.features.weights import VARIABLE
 from voxflow.recognizer.bands import resolved
 from voxflow.recognizer.recordings import Recording
 from voxflow.system.trained import EnvironmentModels, StreamModels, TrainedSystem
@@ -47,6 +50,15 @@ def bounded(system: System) -> System:
     return system.model_copy(update={name: getattr(system, name) or most for name, most in _LIMITS.items()})
 
 
+def portable(system: System) -> System:
+    """A file that the settings name may be gone. The bank's signatures then vouch for its stand-in."""
+    return bounded(system).with_front_ends(lambda own: own.portable())
+
+
+def signatures_of(system: System) -> list[Signature]:
+    return [found for own in system.front_ends() if (found := own.signature())]
+
+
 @dataclass(slots=True)
 class Bank:
     """A trained system with the recordings that it was trained on."""
@@ -58,15 +70,35 @@ class Bank:
     trained: TrainedSystem | None = None
     changes: int = 0
     """Speakers added, extended or removed since the backgrounds and thresholds were learnt."""
+    signatures: list[Signature] = field(default_factory=list)
+    """Of the encoders that it was trained with."""
+
+    def require_encoders(self) -> None:
+        """Models mean nothing to another encoder than the one that made them."""
+        if not self.signatures:
+            return
+        names = " and ".join(own.name for own in self.signatures)
+        try:
+            present = signatures_of(self.recipe)
+        except UnavailableError as error:
+            raise VoxflowError(f"This bank was made with the encoder {names}. {error}") from None
+        for own, found in zip(self.signatures, present, strict=True):
+            if not own.matches(found):
+                raise VoxflowError(
+                    f"This bank was made with the encoder {own.name}, and {found.name} computes other "
+                    f"embeddings. Name the first in {VARIABLE}. To change encoders, train it again with "
+                    f"`voxflow enroll BANK --recipe {self.recipe.recipe or 'default'}`."
+                )
 
     def retrain(self, changed: Collection[str]) -> TrainedSystem:
         """The `changed` speakers are new, have new audio, or are gone since it was last trained."""
+        self.require_encoders()
         speakers, changes = self.recordings, self.changes + len(changed)
         system = resolved(self.recipe, speakers)
         settled = (
             self.trained is not None
             and self.trained.system == system
-            and system.norm not in ("z", "s")
+            and not system.norms_models
             and len(speakers) >= _LEAST_SETTLED
             and changes <= _MOST_CHANGED * len(speakers)
         )
@@ -79,6 +111,7 @@ class Bank:
                 f"`{lacking[0]}` has too little speech for a model. Enroll a few seconds more."
             )
         self.trained, self.changes = trained, changes if settled else 0
+        self.signatures = signatures_of(system)
         return trained
 
 
@@ -137,6 +170,8 @@ def write_bank(bank: Bank, path: str | os.PathLike[str]) -> None:
             changes=bank.changes,
             kinds=json.dumps(_releases(trained.system)),
         )
+        for number, (name, values) in enumerate(bank.signatures):
+            file.create_dataset(f"encoders/{number}", data=values).attrs["name"] = name
         for number, own in enumerate(trained.environments):
             group = file.create_group(f"environments/{number}")
             for name in ("picker", "cohort", "thresholds"):
@@ -174,10 +209,18 @@ def _bytes(audio: Any, start: int, end: int) -> bytes:
     return audio[start:end].tobytes()
 
 
+def _get_system(text: str) -> System:
+    """The first release's `default` is what `classic` is now."""
+    system = portable(System.model_validate_json(text))
+    return system.model_copy(update={"recipe": FALLBACK}) if system.recipe == DEFAULT else system
+
+
 def _get_bank(file: Any) -> Bank:
     speakers: list[str] = json.loads(file.attrs["speakers"])
-    recipe = bounded(System.model_validate_json(file.attrs["recipe"]))
+    recipe = _get_system(file.attrs["recipe"])
     bank = Bank(recipe, float(file.attrs["false_accept"]), {speaker: [] for speaker in speakers})
+    encoders = (file[f"encoders/{k}"] for k in range(len(file.get("encoders", ()))))
+    bank.signatures = [Signature(own.attrs["name"], own[()]) for own in encoders]
     audio, start = file["audio"], 0
     for number, digest, rate, seconds, peak, size, *content_rate in file["recordings"][()].tolist():
         flac = functools.partial(_bytes, audio, start, start + size)
@@ -188,7 +231,7 @@ def _get_bank(file: Any) -> Bank:
     # voxflow had only version 1 of its own kinds, and did not say so.
     first = json.dumps(sorted({f"{own.kind} 1" for own in recipe.kinds}))
     if speakers and json.loads(file.attrs.get("kinds", first)) == _releases(recipe):
-        system = bounded(System.model_validate_json(file.attrs["system"]))
+        system = _get_system(file.attrs["system"])
         environments = [_get_environment(file[f"environments/{k}"]) for k in range(len(system.enroll_on))]
         bank.trained, bank.changes = TrainedSystem(system, speakers, environments), int(file.attrs["changes"])
     return bank

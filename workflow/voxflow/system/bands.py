@@ -9,7 +9,8 @@ from voxflow.system.hearing import Recording
 
 
 def covers(content_rate: float, front_ends: Sequence[FrontEnd]) -> bool:
-    return all(own.band_hz[1] <= content_rate / 2 for own in front_ends)
+    """An encoder takes any band."""
+    return all(own.embeds or own.band_hz[1] <= content_rate / 2 for own in front_ends)
 
 
 def usual_rate(recordings: Sequence[Recording]) -> int:

@@ -11,6 +11,7 @@ from voxflow.base.arrays import Float32
 from voxflow.base.seeds import generator
 from voxflow.config.degradation import Degradation
 from voxflow.config.features import Features, FrontEnd
+from voxflow.features.embedder import end_to_end
 
 
 class Recording(Protocol):
@@ -60,9 +61,9 @@ def _piecewise_features(pieces: Sequence[Float32], front_end: FrontEnd) -> Featu
     """Each piece is normalised alone. Positions count from the first piece's start."""
     parts = [front_end.extract(piece) for piece in pieces]
     starts = np.cumsum([0, *map(len, pieces[:-1])])
-    positions = [part.positions + start for part, start in zip(parts, starts, strict=True)]
-    frames = np.concatenate([part.frames for part in parts], dtype=np.float32)
-    return Features(frames, np.concatenate(positions))
+    return end_to_end(
+        [own._replace(positions=own.positions + start) for own, start in zip(parts, starts, strict=True)]
+    )
 
 
 def hear(requests: Sequence[Request]) -> Iterator[tuple[int, Features]]:

@@ -9,14 +9,14 @@ import numpy as np
 from voxflow.base.arrays import Arrays, Float64
 from voxflow.config.features import FrontEnd
 from voxflow.config.system import System
+from voxflow.features.windows import sliding_windows
 from voxflow.system import openset
 from voxflow.system.amounts import at_most
 from voxflow.system.enrolment import Steps
 from voxflow.system.norms import LEAST_SPEAKERS, impostor_moments
-from voxflow.system.spans import end_to_end
-from voxflow.system.steps import Speech, pooled
+from voxflow.system.spans import without_gaps
+from voxflow.system.steps import Speech
 from voxflow.system.trained import Heard, TrainedSystem
-from voxflow.system.windows import sliding_windows
 
 MOST_IMPOSTORS = 300
 """An even sample of this many speakers lends its audio, so that the cost stays linear."""
@@ -26,9 +26,8 @@ _STRANGER_S = 30
 
 def as_recording(streams: Sequence[Speech], front_ends: Sequence[FrontEnd]) -> Heard:
     """A speaker's training speech, for a system that has only its environment."""
-    return Heard(
-        0, [end_to_end(pooled([own]), front_end) for own, front_end in zip(streams, front_ends, strict=True)]
-    )
+    both = zip(streams, front_ends, strict=True)
+    return Heard(0, [without_gaps(own.joined(), front_end) for own, front_end in both])
 
 
 @dataclass(slots=True)
@@ -57,12 +56,12 @@ class FitCohort:
                 owners += [speaker] * len(pieces)
             found = np.hstack(scores)
             impostor = (np.array(names)[:, None] != np.array(owners)) & np.isfinite(found)
-            moments[:, 0, rows] = impostor_moments(found, impostor=impostor)
+            moments[:, 0, rows] = impostor_moments(found, impostor=impostor, top=self.system.cohort_size)
         return {"means": moments[0], "spreads": moments[1]}
 
     def _pieces(self, recording: Heard) -> Float64:
         first, length = recording.streams[0], self.front_ends[0].frames_in(COHORT_TRIAL_S)
-        starts = np.arange(max(1, len(first.frames) // length)) * length
+        starts = np.arange(max(1, len(first.centres_s) // length)) * length
         return np.multiply(np.column_stack([starts, starts + length]), first.hop_s)
 
 

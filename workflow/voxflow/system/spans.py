@@ -1,6 +1,6 @@
-"""Spans of a recording in seconds, and the frames of a stream that lie in them."""
+"""Spans of a recording in seconds, and the frames or embeddings of a stream that lie in them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +8,12 @@ import numpy as np
 from voxflow.base.arrays import Float32, Float64, Ints
 from voxflow.config.features import Features, FrontEnd
 from voxflow.config.model import SpanScorer
+from voxflow.features.embedder import Embedder
+from voxflow.features.windows import frame_ranges
 
 WHOLE_SPAN = np.array([[0, np.inf]])
-_ROUNDING_S = 1e-7
+Embed = Callable[[Ints], Float32]
+"""(trials, 2) ranges of frames -> (trials, D) embeddings."""
 
 
 class Timed(NamedTuple):
@@ -19,36 +22,64 @@ class Timed(NamedTuple):
     frames: Float32
     centres_s: Float64
     hop_s: float
+    embed: Embed | None = None
+    """If it is set, the model scores what it gives in place of the frames."""
 
     @property
     def kept_s(self) -> float:
-        return len(self.frames) * self.hop_s
+        return len(self.centres_s) * self.hop_s
 
 
-def timed(features: Features, front_end: FrontEnd) -> Timed:
-    return Timed(features.frames, features.positions / front_end.rate, front_end.hop_ms / 1000)
+def _looking_up(pieces: Features, windows: Sequence[Features]) -> Embed:
+    """A range that was not embedded as a window takes the mean of the pieces, by its share of each."""
+    known = {
+        (start, end): row
+        for own in windows
+        for (start, end), row in zip(np.asarray(own.ranges).tolist(), own.frames, strict=True)
+    }
+    starts, ends = np.asarray(pieces.ranges).T
+
+    def embedding(start: int, end: int) -> Float32:
+        if (start, end) in known:
+            return known[start, end]
+        shares = np.maximum(np.minimum(ends, end) - np.maximum(starts, start), 0) / (ends - starts)
+        return shares @ pieces.frames / (shares.sum() or 1)
+
+    return lambda ranges: np.array([embedding(*own) for own in ranges.tolist()], np.float32)
 
 
-def end_to_end(frames: Float32, front_end: FrontEnd) -> Timed:
-    """Frames of several recordings as if they were one, without what was dropped between them."""
-    hop_s = front_end.hop_ms / 1000
-    return Timed(frames, (np.arange(len(frames)) + 0.5) * hop_s, hop_s)
+def timed(features: Features, front_end: FrontEnd, windows: Sequence[Features] = ()) -> Timed:
+    """An embedder's features are its embeddings, with those of any `windows`; or else its framer's frames."""
+    stream = Timed(features.frames, features.positions / front_end.rate, front_end.hop_ms / 1000)
+    if not isinstance(front_end, Embedder):
+        return stream
+    if features.ranges is None:
+        return stream._replace(embed=lambda ranges: front_end.encode(features, ranges).frames)
+    return stream._replace(embed=_looking_up(features, windows))
 
 
-def _frame_ranges(stream: Timed, spans_s: Float64) -> Ints:
-    """A frame is in the span [start, end) that holds its centre. A span shorter than a hop grows to one."""
-    margins_s = np.maximum(stream.hop_s - (spans_s[:, 1:] - spans_s[:, :1]), 0) * (-0.5, 0.5)
-    return stream.centres_s.searchsorted(spans_s + margins_s - _ROUNDING_S)
+def without_gaps(features: Features, front_end: FrontEnd) -> Timed:
+    """As if nothing had been dropped between the frames."""
+    stream = timed(features, front_end)
+    return stream._replace(centres_s=(np.arange(len(stream.centres_s)) + 0.5) * stream.hop_s)
+
+
+def _scores(scorer: SpanScorer, stream: Timed, blocks: Sequence[Ints]) -> Iterator[Float64]:
+    if stream.embed:
+        for ranges in blocks:
+            yield from scorer(stream.embed(ranges), [np.arange(len(ranges))[:, None] + (0, 1)])
+    else:
+        yield from scorer(stream.frames, blocks)
 
 
 def score_spans(
     scorer: SpanScorer, stream: Timed, blocks: Sequence[Float64], *, speakers: int
 ) -> Iterator[tuple[Float64, Ints]]:
     """Each block's scores (speakers, trials) and frames (trials,). A span without a frame scores 0."""
-    ranges = [_frame_ranges(stream, spans_s) for spans_s in blocks]
+    ranges = [frame_ranges(stream.centres_s, spans_s, hop_s=stream.hop_s) for spans_s in blocks]
     counts = [own[:, 1] - own[:, 0] for own in ranges]
     filled = [own[frames > 0] for own, frames in zip(ranges, counts, strict=True) if frames.any()]
-    found = scorer(stream.frames, filled) if filled else iter(())
+    found = _scores(scorer, stream, filled)
 
     def take(frames: Ints) -> tuple[Float64, Ints]:
         if frames.all():

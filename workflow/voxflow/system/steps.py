@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, Protocol
 
-import numpy as np
-
 from voxflow.base.arrays import Arrays, Float32
 from voxflow.base.seeds import generator
 from voxflow.config.features import Features, FrontEnd
 from voxflow.config.model import Model
+from voxflow.features.embedder import end_to_end
 from voxflow.system.hearing import Treatment
 
 
@@ -27,6 +26,10 @@ class Selection(NamedTuple):
     def needs_labels(self) -> bool:
         return self.phone_class != "all" or bool(self.equal_among)
 
+    @property
+    def picks_frames(self) -> bool:
+        return self.needs_labels or self.most_frames is not None
+
 
 class View(NamedTuple):
     """One way to hear a speaker's recordings."""
@@ -36,12 +39,17 @@ class View(NamedTuple):
     selection: Selection = Selection()
     for_picker: bool = False
 
+    @property
+    def stored_front_end(self) -> FrontEnd:
+        """Where frames are picked, an embedder's are stored, and embedded once they are picked."""
+        return self.front_end.framer if self.selection.picks_frames else self.front_end
+
 
 class Speech(Protocol):
     """Some recordings of one speaker in one view, in memory or in files."""
 
-    def features(self) -> Sequence[Features]:
-        """Of each recording."""
+    def joined(self) -> Features:
+        """The recordings end to end."""
 
 
 class Made(Protocol):
@@ -52,8 +60,7 @@ class Made(Protocol):
 
 def pooled(copies: Sequence[Speech]) -> Float32:
     """All frames of all copies: (T, D)."""
-    parts = [own.frames for speech in copies for own in speech.features()]
-    return np.concatenate(parts) if parts else np.empty((0, 0), np.float32)
+    return end_to_end([own.joined() for own in copies]).frames
 
 
 def arrays_of(made: Made | None) -> Arrays:
@@ -82,7 +89,7 @@ class TrainSpeaker:
 
     def fit(self, frames: Float32, background: Arrays) -> Arrays:
         """Empty where there are too few frames, or no background to adapt."""
-        if len(frames) < 2 or (self.model.has_background and not background):
+        if len(frames) < self.model.least_frames or (self.model.learns_background and not background):
             return {}
         return self.model.train(frames, background=background, rng=generator(self.seed, self.speaker))
 

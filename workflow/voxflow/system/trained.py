@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voxflow.base.arrays import Arrays, Float32, Float64, Ints
-from voxflow.config.features import Features, FrontEnd
+from voxflow.config.features import FrontEnd
 from voxflow.config.model import Model, SpanScorer
 from voxflow.config.system import System
 from voxflow.system.bands import covers
@@ -60,24 +60,24 @@ class TrainedSystem:
     def _picker(self) -> SpanScorer:
         return Model.of("gmm").scorer([own.picker for own in self.environments], background={})
 
-    def place(self, features: Callable[[FrontEnd, bool], Features], *, content_rate: float = np.inf) -> Heard:
-        """From a recording's features through a front end, which is the picker's if the flag is set.
+    def place(self, stream: Callable[[FrontEnd, bool], Timed], *, content_rate: float = np.inf) -> Heard:
+        """From a recording's frames through a front end, which is the picker's if the flag is set.
 
         An environment that hears more band than the recording has is passed over, if any other is left.
         """
         numbers = range(len(self.environments))
         fitting = [k for k in numbers if covers(content_rate, self._front_ends[k])] or [*numbers]
         environment, picks = fitting[0], len(fitting) > 1 and all(own.picker for own in self.environments)
-        if picks and len(frames := features(self.system.picker.features, True).frames):
+        if picks and len(frames := stream(self.system.picker.features, True).frames):
             environment = fitting[
                 next(self._picker(frames, [np.array([[0, len(frames)]])]))[fitting].argmax()
             ]
-        return Heard(environment, [timed(features(own, False), own) for own in self._front_ends[environment]])
+        return Heard(environment, [stream(own, False) for own in self._front_ends[environment]])
 
     def hear(self, samples: Callable[[int], Float32], *, content_rate: float = np.inf) -> Heard:
         """From a recording's mono samples at any rate that is asked for."""
         return self.place(
-            lambda front_end, _: front_end.extract(samples(front_end.rate)), content_rate=content_rate
+            lambda own, _: timed(own.framer.extract(samples(own.rate)), own), content_rate=content_rate
         )
 
     def score(self, recording: Heard, spans_s: Float64 = WHOLE_SPAN) -> Float64:
@@ -110,12 +110,12 @@ class TrainedSystem:
             frames = np.sum([own for _, own in streams], axis=0)
         if cohort:
             z = (scores - cohort["means"].T) / cohort["spreads"].T
-            scores = np.vstack([z, scores]) if self.system.norm == "s" else z
+            scores = np.vstack([z, scores]) if self.system.norms_both_ways else z
         return scores, frames
 
     def normalized(self, evidence: Float64) -> Float64:
         """(rows, trials) -> (speakers, trials). Only S-norm changes the order of a trial's speakers."""
         if len(evidence) > len(self.speakers):
             z, raw = np.split(evidence, 2)
-            return (z + t_norm(raw)) / 2
+            return (z + t_norm(raw, top=self.system.cohort_size)) / 2
         return t_norm(evidence) if self.system.norm == "t" else evidence

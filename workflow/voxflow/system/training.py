@@ -8,7 +8,7 @@ from typing import Any, Generic
 from voxflow.base.arrays import Float64
 from voxflow.base.machine import parallel
 from voxflow.config.features import FrontEnd
-from voxflow.config.system import Environment, System
+from voxflow.config.system import Environment, Stream, System
 from voxflow.evaluation.protocol import Protocol
 from voxflow.system import norms, openset
 from voxflow.system.amounts import at_most, background_sample, within_limit
@@ -24,7 +24,7 @@ _FOLDS, _MOST_LEFT_OUT_SINGLY = 5, 7
 _MOST_RETRAINED = 100
 
 Voice = list[Sequence[Speech]]
-"""One speaker's speech by stream, and then for the picker if it is needed; each by copy."""
+"""One speaker's speech by stream, and then for the picker; each by copy."""
 
 
 def selection(system: System, front_end: FrontEnd, most_s: float | None, seed: int) -> Selection:
@@ -38,7 +38,8 @@ def selection(system: System, front_end: FrontEnd, most_s: float | None, seed: i
 
 def draws_at_random(system: System) -> bool:
     """Whether it is worth repeating with other seeds."""
-    copies = (copy for environment in system.enroll_on.values() for copy in environment.copies.values())
+    owners: list[Environment | Stream] = [*system.enroll_on.values(), *system.streams]
+    copies = (copy for own in owners for copy in own.copies.values())
     models = any(stream.model.draws_at_random for stream in system.streams)
     return models or system.limit.pick == "random" or any(copy.changed() for copy in copies)
 
@@ -54,10 +55,17 @@ class Training(Generic[M]):
         self.enrolled = limited(roles.enrolled)
         background = self.enrolled if roles.background == roles.enrolled else limited(roles.background)
         self.background = background_sample(background, system.background_most_s)
+        self._shared: dict[tuple[object, ...], Sequence[Speech]] = {}
+
+    def shared_speech(self, speaker: str, views: list[View], audio: Sequence[Recording]) -> Sequence[Speech]:
+        """Of a stream with its own copies, which are heard once for all environments."""
+        if (key := (speaker, *views, *audio)) not in self._shared:
+            self._shared[key] = self.workshop.speech(speaker, [(view, audio) for view in views])
+        return self._shared[key]
 
     def _environments(self) -> Iterator["_InEnvironment[M]"]:
         """One at a time, so that only one's speech is in memory."""
-        return (_InEnvironment(self, own) for own in self.system.enroll_on.values())
+        return (_InEnvironment(self, name) for name in self.system.enroll_on)
 
     def enrol(self) -> Enrolment[M]:
         return Enrolment(self.system, [*self.enrolled], [own.steps() for own in self._environments()])
@@ -76,30 +84,49 @@ class Training(Generic[M]):
 
 
 class _InEnvironment(Generic[M]):
-    def __init__(self, training: Training[M], environment: Environment) -> None:
+    def __init__(self, training: Training[M], name: str) -> None:
         self._training, self._workshop, self._seed = training, training.workshop, training.seed
         self._system = system = training.system
+        environment = system.enroll_on[name]
         self._streams, self._front_ends = system.streams, system.front_ends(environment)
-        copies = [treatment_of(how, system.enroll_piece_s, self._seed) for how in environment.copies.values()]
         self._views = [
-            [View(own, copy, selection(system, own, system.limit.train_s, self._seed)) for copy in copies]
-            for own in self._front_ends
+            self._copies(own, stream if stream.copies else environment)
+            for stream, own in zip(self._streams, self._front_ends, strict=True)
         ]
-        self._picker_views = [View(system.picker.features, copy, for_picker=True) for copy in copies]
+        self._picker_views = [
+            View(own.front_end, own.treatment, for_picker=True)
+            for own in self._copies(system.picker.features, environment)
+        ]
+        self._impostor_copies = [
+            [*own.copies].index(name) if name in own.copies else 0 for own in self._streams
+        ]
+
+    def _copies(self, front_end: FrontEnd, owner: Environment | Stream) -> list[View]:
+        system, seed = self._system, self._seed
+        frames = selection(system, front_end, system.limit.train_s, seed)
+        treatments = (treatment_of(how, system.enroll_piece_s, seed) for how in owner.copies.values())
+        return [View(front_end, own, frames) for own in treatments]
 
     def _has_the_band(self, audio: Sequence[Recording]) -> bool:
         """If so, the speaker's narrower recordings are passed over here. If not, they lend nothing."""
         return covers(usual_rate(audio), self._front_ends)
 
     def _voice(self, speaker: str, audio: Sequence[Recording], *, for_picker: bool = False) -> Voice:
+        fitting, streams = audio, list(zip(self._streams, self._views, strict=True))
         if self._has_the_band(audio):
-            audio = [own for own in audio if covers(own.content_rate, self._front_ends)]
-        wanted = [(view, audio) for copies in self._views for view in copies]
+            fitting = [own for own in audio if covers(own.content_rate, self._front_ends)]
+        wanted = [(view, fitting) for stream, views in streams if not stream.copies for view in views]
         if for_picker and len(self._system.enroll_on) > 1:
-            first = audio[: self._system.picker.files_used([own.duration_s for own in audio])]
+            first = fitting[: self._system.picker.files_used([own.duration_s for own in fitting])]
             wanted += [(view, first) for view in self._picker_views]
-        speech, copies = self._workshop.speech(speaker, wanted), len(self._picker_views)
-        return [speech[start : start + copies] for start in range(0, len(speech), copies)]
+        speech = iter(self._workshop.speech(speaker, wanted))
+        voice = [
+            self._training.shared_speech(speaker, views, audio)
+            if stream.copies
+            else [next(speech) for _ in views]
+            for stream, views in streams
+        ]
+        return [*voice, list(speech)]
 
     @functools.cached_property
     def _lent(self) -> dict[str, Voice]:
@@ -108,8 +135,8 @@ class _InEnvironment(Generic[M]):
         voices = self._workshop.map(lambda own: self._voice(own, audio[own], for_picker=True), audio)
         return dict(zip(audio, voices, strict=True))
 
-    def _first_copy(self, speaker: str) -> list[Speech]:
-        return [copies[0] for copies in self._lent[speaker][: len(self._streams)]]
+    def _as_impostor(self, speaker: str) -> list[Speech]:
+        return [copies[k] for copies, k in zip(self._lent[speaker], self._impostor_copies, strict=False)]
 
     def _models(
         self, speaker: str, voice: Voice, backgrounds: list[Any], workshop: Workshop[Any]
@@ -117,7 +144,7 @@ class _InEnvironment(Generic[M]):
         models = []
         for stream, copies, background in zip(self._streams, voice, backgrounds, strict=False):
             # A model that draws nothing is shared by all repeats.
-            seed = self._seed if stream.model.draws_at_random or stream.model.has_background else 0
+            seed = self._seed if stream.model.draws_at_random or stream.model.learns_background else 0
             models.append(workshop.make(TrainSpeaker(stream.model, speaker, copies, background, seed)))
         return models
 
@@ -126,7 +153,7 @@ class _InEnvironment(Generic[M]):
         voices, backgrounds = [self._lent[own] for own in lenders], []
         for k, stream in enumerate(self._streams):
             step = TrainBackground(stream.model, [voice[k] for voice in voices], self._seed)
-            backgrounds.append(workshop.make(step) if stream.model.has_background else None)
+            backgrounds.append(workshop.make(step) if stream.model.learns_background else None)
 
         def models(speaker: str) -> list[Any]:
             audio = self._training.enrolled[speaker]
@@ -139,8 +166,8 @@ class _InEnvironment(Generic[M]):
     def steps(self) -> Steps[M]:
         system, workshop, speakers = self._system, self._workshop, [*self._training.enrolled]
         steps = self._enrol(self._lent, speakers, workshop)
-        if system.norm in ("z", "s"):
-            speech = {speaker: self._first_copy(speaker) for speaker in self._lent}
+        if system.norms_models:
+            speech = {speaker: self._as_impostor(speaker) for speaker in self._lent}
             cohort = FitCohort(system, self._front_ends, speakers, steps, speech)
             steps = replace(steps, cohort=workshop.make(cohort))
         if len(system.enroll_on) > 1:
@@ -178,7 +205,7 @@ class _InEnvironment(Generic[M]):
             if retrains and any(own.background for own in bank.streams):
                 again = self._enrol([own for own in others if own in self._lent], others, InMemory()).load()
                 bank = replace(bank, streams=again.streams) if len(again.modelled()) == len(rows) else bank
-            heard = (as_recording(self._first_copy(own), self._front_ends) for own in strangers)
+            heard = (as_recording(self._as_impostor(own), self._front_ends) for own in strangers)
             return [*map(functools.partial(stranger_leads, TrainedSystem(system, others, [bank])), heard)]
 
         with parallel() as mapper:

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from voxflow.base.arrays import Bools, Float32, Float64, Ints
 from voxflow.config.segment import FILE, Segment
+from voxflow.config.system import System
+from voxflow.features.windows import STEP_S, Extent, common_step, sliding_windows
 from voxflow.system.decisions import decide
 from voxflow.system.trained import Heard, TrainedSystem
-from voxflow.system.windows import STEP_S, Extent, sliding_windows
 
 TRIAL = np.dtype([("file", "<i4"), ("decision", "<i4"), ("rank", "<i4")])
 """The file that a trial ends in (the first, for `joined`), the winner (-1 for none), and the true speaker's
@@ -27,6 +28,8 @@ class Trials(NamedTuple):
     scores: Float32
     """For `file` and `joined`: (trials, 2 + impostors) with the true speaker's score, the best other's,
     then an even sample of the others'. NaN where there is no score."""
+    common: Bools
+    """(trials,): which of them a system with an encoder takes too."""
 
 
 class _TimeLine:
@@ -37,18 +40,27 @@ class _TimeLine:
     def owners(self, times_s: Float64) -> Ints:
         return self.starts_s.searchsorted(times_s + _APART_S / 2) - 1
 
-    def spans(self, segment: Segment, *, counted_stream: int | None, join: bool) -> Float64:
+    def spans(self, segment: Segment, system: System, *, join: bool) -> tuple[Float64, Bools]:
+        """The trials that the system takes, and which of them are common to all systems."""
         if segment.whole:
             spans_s = np.column_stack([self.starts_s[:-1], self.starts_s[1:] - 0.6 * _APART_S])
-            return spans_s if segment == FILE else np.array([[0, spans_s[-1, 1]]])
-        if counted_stream is None:
+            spans_s = spans_s if segment == FILE else np.array([[0, spans_s[-1, 1]]])
+            return spans_s, np.ones(len(spans_s), bool)
+        if (counted := system.counted_stream) is None:
             centres_s, step_s = [own.steps_s() for own in self._extents], STEP_S
         else:
-            streams = [own.streams[counted_stream] for own in self.recordings]
+            streams = [own.streams[counted] for own in self.recordings]
             centres_s, step_s = [own.centres_s for own in streams], streams[0].hop_s
         runs = [own + start_s for own, start_s in zip(centres_s, self.starts_s, strict=False)]
         runs = [np.concatenate(runs)] if join else runs
-        return np.concatenate([sliding_windows(run, step_s=step_s, seconds=segment.seconds) for run in runs])
+        each = [sliding_windows(run, step_s=step_s, seconds=segment.seconds) for run in runs]
+        spans_s, every = np.concatenate(each), common_step(segment.seconds, step_s=step_s)
+        if counted is None:  # They lie on a grid from each recording's start, and hold no digital silence.
+            steps = np.round((spans_s - self.starts_s[self.owners(spans_s[:, :1])]) / step_s).astype(int)
+            common = (steps[:, 0] % every == 0) & (np.diff(steps)[:, 0] < segment.seconds / step_s + 1)
+        else:
+            common = np.concatenate([np.arange(len(own)) % every == 0 for own in each])
+        return (spans_s[common], common[common]) if system.embeds else (spans_s, common)
 
     def evidence(self, trained: TrainedSystem, blocks: Sequence[Float64]) -> Iterator[tuple[Float64, Bools]]:
         """A span over several recordings takes the mean of its parts, weighted by their frames."""
@@ -96,7 +108,7 @@ def run_trials(
     """
     line, speakers = _TimeLine(recordings, extents), len(trained.speakers)
     segments = sorted(segments, key=lambda segment: not segment.whole)
-    each = [line.spans(own, counted_stream=trained.system.counted_stream, join=join) for own in segments]
+    each, common = zip(*(line.spans(own, trained.system, join=join) for own in segments), strict=True)
     spans_s, edges = np.concatenate(each), np.cumsum([0, *map(len, each)])
     records, ends_in = np.zeros(len(spans_s), TRIAL), line.owners(spans_s[:, 1])
     records["file"], records["decision"] = ends_in, -1  # Nobody wins on no evidence: the trial is a miss.
@@ -110,13 +122,13 @@ def run_trials(
     blocks = _blocks(spans_s[:, 1], groups, speakers=speakers) if speakers else []
     found = line.evidence(trained, [spans_s[block] for block in blocks]) if speakers else ()
     for block, (evidence, heard) in zip(blocks, found, strict=True):
-        ranking = trained.normalized(evidence) if trained.system.norm == "s" else evidence
+        ranking = trained.normalized(evidence) if trained.system.norms_both_ways else evidence
         winners, ranks = decide(ranking, truth=truth)
         records["decision"][block[heard]], records["rank"][block[heard]] = winners[heard], ranks[heard]
         if (whole := heard & (block < wholes)).any():
             scores = trained.normalized(evidence[:, whole])
             kept[block[whole]] = _kept_scores(scores, truth=truth, impostors=impostors)
     return {
-        segment: Trials(records[start:end], kept[start:end])
-        for segment, start, end in zip(segments, edges, edges[1:], strict=False)
+        segment: Trials(records[start:end], kept[start:end], own)
+        for segment, start, end, own in zip(segments, edges, edges[1:], common, strict=False)
     }

@@ -7,6 +7,7 @@ from typing import Any, Protocol, TypeVar
 from voxflow.base.arrays import Arrays
 from voxflow.base.machine import Mapper
 from voxflow.config.features import Features
+from voxflow.features.embedder import end_to_end
 from voxflow.system.hearing import Request, hear
 from voxflow.system.impostors import FitCohort
 from voxflow.system.steps import Made, Speech, TrainBackground, TrainSpeaker, View
@@ -34,8 +35,8 @@ class Held:
 
 
 class _HeldSpeech(list[Features]):
-    def features(self) -> Sequence[Features]:
-        return self
+    def joined(self) -> Features:
+        return end_to_end(self)
 
 
 class InMemory:

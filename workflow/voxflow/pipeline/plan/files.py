@@ -18,7 +18,9 @@ from voxflow.pipeline.results.frames import StoredSpeech
 from voxflow.pipeline.results.index import STAGES
 from voxflow.pipeline.results.labels import Correction, LabelSource
 from voxflow.system.hearing import Treatment
-from voxflow.system.steps import Selection, View
+from voxflow.system.steps import View
+
+_ENCODER_MB = 250
 
 
 class Folder(NamedTuple):
@@ -40,6 +42,11 @@ def folder(kind: str, name: str, *shared: object) -> Folder:
     """The folder of the files that have `shared` in common."""
     key = digest(kind, *shared)
     return Folder(f"{kind}/{file_name(name.lower())}-{key[:10]}", key)
+
+
+def _keyed(front_end: FrontEnd) -> dict[str, object]:
+    """Its files count by their content, wherever they lie."""
+    return front_end.model_dump(exclude=set(front_end.path_settings))
 
 
 class FilePlanner:
@@ -76,7 +83,7 @@ class FilePlanner:
             self.code.of("voxflow.pipeline.stages.features", "voxflow.corpus.clips"),
             self.code.of_kind(front_end),
         )
-        shared = name, self.inputs.identity, front_end.model_dump(), code
+        shared = name, self.inputs.identity, _keyed(front_end), code
         if treatment is None:
             return FeatureSet(name, folder("features", name, shared), front_end, None)
         return FeatureSet(
@@ -84,7 +91,7 @@ class FilePlanner:
         )
 
     def feature_set(self, view: View) -> FeatureSet:
-        return self._feature_sets(view._replace(selection=Selection()))
+        return self._feature_sets(View(view.stored_front_end, view.treatment, for_picker=view.for_picker))
 
     def _features(self, source: FeatureSet, clip: Clip) -> File:
         file = self.file(source.folder, self._stem(clip), clip.digest)
@@ -94,6 +101,7 @@ class FilePlanner:
             + (clip.duration_s / 1250 if source.treatment else 0)
         )
         memory_mb = clip.duration_s * (0.8 if source.treatment else 0.1) * source.front_end.rate / 16000
+        memory_mb += _ENCODER_MB if source.front_end.embeds else 0
         task = FeatureTask(file, clip.speaker, cost_s, memory_mb, clip, source.front_end, source.treatment)
         return self.add("extract_features", task)
 
@@ -168,7 +176,9 @@ class FilePlanner:
         """What all speakers' speech in a view has in common."""
         source = self.feature_set(view)
         own = self._subset_folder(source) if view.selection.needs_labels else source.folder
-        return digest(own.key, view.selection)
+        embedder = view.front_end != source.front_end and view.front_end
+        embedding = embedder and (_keyed(embedder), self.code.of_kind(embedder))
+        return digest(own.key, view.selection, embedding)
 
     def _speech(
         self, view: View, speaker: str, clips: tuple[Clip, ...], everything: tuple[Clip, ...]

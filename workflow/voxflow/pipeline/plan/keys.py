@@ -21,7 +21,7 @@ _NO_EFFECT = re.compile(
 """Code that cannot change a result other than through settings and inputs, which are hashed themselves."""
 _TELLS = re.compile(r"_?(describe|cost)")
 """Functions that give a methods text or size a job."""
-_COMPUTING = frozenset(["av", "matplotlib", "numba", "numpy", "scipy", "soundfile", "soxr"])
+_COMPUTING = frozenset(["av", "matplotlib", "numba", "numpy", "onnxruntime", "scipy", "soundfile", "soxr"])
 """Libraries whose version can change a result. It counts for the code that imports them."""
 
 

@@ -132,13 +132,13 @@ def plan_study(files: FilePlanner, name: str, study: Study, *, seed: int) -> Stu
             plan.notes.append(f"No test file fits the condition `{label}`, so it is left out.")
             continue
         if study.class_profile and labelled and not plan.protocols:
-            source = files.feature_set(View(study.class_profile.features.effective().for_rates(rates)))
+            source = files.feature_set(View(study.class_profile.features.effective().for_rates(rates).framer))
             for speaker in folds[0].protocol.enrolled:
                 own = folds[0].catalogue[speaker]
                 plan.profiles[speaker] = files.profile(source, own, study.class_profile.clusters)
         plan.protocols[label] = [trials.protocol for trials in folds]
         for system in systems:
-            resolved = system.for_rates(rates)
+            resolved = system.with_front_ends(lambda own: own.located().for_rates(rates))
             repeats = study.repeats if draws_at_random(system) or condition.degrade.changed() else 1
             runs = [
                 Run(fold, repeat, *_run(files, resolved, trials, study, seed=seed + repeat))

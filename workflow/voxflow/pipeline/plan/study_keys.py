@@ -1,5 +1,8 @@
 """Keys of the studies' folders in the reports, which tell without a plan whether one is still current."""
 
+from contextlib import suppress
+
+from voxflow.base.errors import VoxflowError
 from voxflow.config.document import shipped, shipped_names
 from voxflow.config.run import Config
 from voxflow.config.study import Study
@@ -37,6 +40,13 @@ def _labels_key(files: FilePlanner, workspace: Workspace) -> str:
     return key
 
 
+def _pinned(study: Study) -> list[object] | None:
+    """The front ends with the content of their files; None where a file is gone."""
+    with suppress(VoxflowError):
+        return [own.located().model_dump() for system in study.systems for own in system.front_ends()]
+    return None
+
+
 def study_keys(files: FilePlanner, config: Config, workspace: Workspace) -> dict[str, str]:
     """Of the run's studies, and of the earlier ones whose folders would come out the same today."""
     reports, inputs = Reports(workspace), files.inputs
@@ -53,7 +63,9 @@ def study_keys(files: FilePlanner, config: Config, workspace: Workspace) -> dict
     keys = {}
     for name, study in sorted(studies.items()):
         kinds = {files.code.of_kind(kind, words=True) for system in study.systems for kind in system.kinds}
-        key = digest(shared, study.model_dump(), sorted(kinds), labels if needs_labels(study) else None)
+        key = digest(
+            shared, study.model_dump(), sorted(kinds), _pinned(study), labels if needs_labels(study) else None
+        )
         if name in config.run or key == reports.study_key(name):
             keys[name] = key
     return keys

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from voxflow.base.machine import Mapper
@@ -13,6 +14,7 @@ from voxflow.config.segment import Segment
 from voxflow.config.system import System
 from voxflow.corpus.clips import Clip
 from voxflow.evaluation.protocol import Protocol
+from voxflow.features.windows import Extent
 from voxflow.pipeline.plan.files import FilePlanner, Folder, folder
 from voxflow.pipeline.plan.keys import digest
 from voxflow.pipeline.plan.tasks import ScoreTask, StepTask, Tested
@@ -22,7 +24,6 @@ from voxflow.system.hearing import treatment_of
 from voxflow.system.impostors import COHORT_TRIAL_S
 from voxflow.system.steps import Selection, TrainBackground, TrainSpeaker, View
 from voxflow.system.training import Training, selection
-from voxflow.system.windows import Extent
 from voxflow.system.workshop import Step
 
 SCORE_BLOCKS = 64
@@ -41,6 +42,17 @@ class Trialset:
     test_key: str
     population_key: str
     degradation: Degradation
+
+
+def _window_views(view: View, segments: Sequence[Segment]) -> list[View]:
+    """An embedder's windows of each length are features of their own, so that systems share them."""
+    lengths = ({"window_s": own.seconds} for own in segments if not own.whole)
+    return [view._replace(front_end=view.front_end.model_copy(update=own)) for own in lengths]
+
+
+def _embedding_s(view: View, seconds: float) -> float:
+    """The processor time of embedding picked frames, which are a third of the audio or so."""
+    return view.front_end.cost_s(seconds / 3) if view.front_end != view.stored_front_end else 0
 
 
 class SystemPlanner:
@@ -67,7 +79,7 @@ class SystemPlanner:
         if (model, *views) not in self._folders:
             front_end, _, frames, for_picker = views[0]
             amounts = system.enroll_most_s, for_picker and system.picker.train_s
-            lenders = model.has_background and (self._trials.population_key, system.background_most_s)
+            lenders = model.learns_background and (self._trials.population_key, system.background_most_s)
             self._folders[model, *views] = folder(
                 "models",
                 "picker" if for_picker else f"{front_end.name}-{frames.phone_class}-{model.name}",
@@ -92,12 +104,18 @@ class SystemPlanner:
         file = self._files.file(own, file_name(step.speaker), inputs)
         seconds = sum(copy.duration_s for copy in step.copies)
         cost_s = 0.002 + front_end.frames_in(seconds) * step.model.cost(front_end.width).train_s
+        cost_s += _embedding_s(step.copies[0].view, seconds)
         return self._files.add("train_models", StepTask(file, step.speaker, cost_s, seconds / 10, step))
 
     def _folder(self, kind: str, *shared: object) -> Folder:
         system = self._system
         name = system.recipe or ("fused" if system.fuse else f"{system.features.name}-{system.model.name}")
-        how = [stream.weight for stream in system.streams], system.norm, self._trials.population_key
+        how = (
+            [stream.weight for stream in system.streams],
+            system.norm,
+            system.cohort_size,
+            self._trials.population_key,
+        )
         models = [*self._folders.values()], system.background_most_s
         code = self._files.code.of("voxflow.pipeline.stages.scores")
         return folder(kind, f"{name}-{system.phone_class}", models, how, code, *shared)
@@ -135,19 +153,24 @@ class SystemPlanner:
     ) -> list[File]:
         """The trials of the enrolled speakers, or else those of the strangers."""
         files, protocol, views = self._files, self._trials.protocol, self._test_views()
+        # A folder of clean features holds the whole study, whichever files this system reads.
+        for source in {files.feature_set(view) for view in views if not view.treatment}:
+            for clip in (clip for clips in protocol.enrolled.values() for clip in clips):
+                if not source.front_end.embeds:  # Embeddings are too dear to make unasked.
+                    files.features(source, clip)
+        windows = {view: _window_views(view, segments) for view in views if view.stored_front_end.embeds}
+        variants = {view.front_end: [own.front_end for own in each] for view, each in windows.items()}
+        views += chain(*windows.values())
         how = self._system.counted_stream, segments, join
         own = self._folder("scores", [*map(files.view_key, views)], self._trials.test_key, how)
-        for source in {files.feature_set(view) for view in views if not view.treatment}:
-            # A folder of clean features holds the whole study, whichever files this system reads.
-            for clip in (clip for clips in protocol.enrolled.values() for clip in clips):
-                files.features(source, clip)
         tests = []
         known = [speaker for speaker in protocol.tests if speaker in protocol.enrolled]
         for speaker in protocol.strangers if strangers else known:
             clips = protocol.tests[speaker]
             speech = self.speech(speaker, [(view, clips) for view in views])
             by_front_end = {(each.view.front_end, each.view.for_picker): each for each in speech}
-            tests.append(Tested(speaker, [Extent(c.duration_s, c.gaps_s) for c in clips], by_front_end))
+            extents = [Extent(clip.duration_s, clip.gaps_s) for clip in clips]
+            tests.append(Tested(speaker, extents, by_front_end, variants))
         made = [(file.path, file.key) for steps in enrolment.environments for file in steps.made()]
         speakers = protocol.speakers if strangers else enrolment.speakers
         planned, enrolled, name = [], digest(made, speakers), "strangers" if strangers else "block"
@@ -156,7 +179,9 @@ class SystemPlanner:
             block = tests[k * len(tests) // blocks : (k + 1) * len(tests) // blocks]
             heard = [(t.speaker, t.extents, [(s.clips, s.key) for s in t.speech.values()]) for t in block]
             file = files.file(own, f"{name}-{k:02}", enrolled, heard)
-            cost = self._scoring_cost(sum(extent.duration_s for each in block for extent in each.extents))
-            task = ScoreTask(file, file.path, *cost, enrolment, speakers, block, segments, join)
+            seconds = sum(extent.duration_s for each in block for extent in each.extents)
+            cost_s, memory_mb = self._scoring_cost(seconds)
+            cost_s += len(segments) * sum(_embedding_s(view, seconds) for view in views)
+            task = ScoreTask(file, file.path, cost_s, memory_mb, enrolment, speakers, block, segments, join)
             planned.append(files.add("score_trials", task))
         return planned

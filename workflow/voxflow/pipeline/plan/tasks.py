@@ -7,11 +7,11 @@ from voxflow.base.store import File
 from voxflow.config.features import FrontEnd
 from voxflow.config.segment import Segment
 from voxflow.corpus.clips import Clip
+from voxflow.features.windows import Extent
 from voxflow.pipeline.results.frames import StoredSpeech
 from voxflow.pipeline.results.labels import LabelSource
 from voxflow.system.enrolment import Enrolment
 from voxflow.system.hearing import Treatment
-from voxflow.system.windows import Extent
 
 Step = TypeVar("Step")
 
@@ -77,6 +77,8 @@ class Tested(NamedTuple):
     extents: list[Extent]
     speech: dict[tuple[FrontEnd, bool], StoredSpeech]
     """By front end, and whether it is the picker's."""
+    windows: dict[FrontEnd, list[FrontEnd]]
+    """For each embedder, its variants in `speech` that hold the embeddings of windows."""
 
 
 @dataclass(slots=True)

@@ -10,6 +10,7 @@ from voxflow.base.arrays import Bools
 from voxflow.base.seeds import generator
 from voxflow.base.store import File
 from voxflow.config.features import Features
+from voxflow.features.embedder import Embedder, end_to_end
 from voxflow.features.phonetics import keep_at_most, speech_classes
 from voxflow.system.steps import View
 
@@ -52,11 +53,12 @@ _subset = functools.lru_cache(maxsize=2)(Subset)
 
 
 @functools.lru_cache(maxsize=2)
-def _features(files: tuple[File, ...]) -> list[Features]:
+def _features(files: tuple[File, ...], *, embeddings: bool) -> list[Features]:
     found = []
     for file in files:
         with file.opened() as stored:
-            found.append(Features(stored.array("features"), stored.array("positions")))
+            ranges = stored.array("ranges") if embeddings else None
+            found.append(Features(stored.array("features"), stored.array("positions"), ranges))
     return found
 
 
@@ -71,11 +73,19 @@ class StoredSpeech(NamedTuple):
     key: str
     duration_s: float
 
+    def joined(self) -> Features:
+        """An embedder hears the frames that are picked from all the clips together."""
+        features, (front_end, treatment, selection, _) = end_to_end(self.features()), self.view
+        if not (isinstance(front_end, Embedder) and selection.picks_frames):
+            return features
+        piece_s = (treatment and treatment.piece_s) or front_end.piece_s
+        return front_end.model_copy(update={"piece_s": piece_s}).encode(features)
+
     def features(self) -> list[Features]:
         """Of each clip, within the selection's limits."""
         phone_class, most, seed, equal_among = self.view.selection
         if self.subset is None or not self.clips:
-            found = _features(self.files)
+            found = _features(self.files, embeddings=self.view.stored_front_end.embeds)
         else:
             subset = _subset(self.subset)
             found = subset.by_clip(phone_class, self.clips)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from voxflow.base import store
+from voxflow.base.arrays import Arrays
 from voxflow.config.features import FrontEnd
 from voxflow.pipeline.plan.tasks import FeatureTask
 from voxflow.pipeline.stages.job import Output
@@ -25,9 +26,10 @@ def extract_features(tasks: list[FeatureTask]) -> Iterator[Output]:
         [Request(own.part, own.clip, own.front_end, own.treatment) for own in tasks]
     ):
         task = tasks[number]
+        arrays: Arrays = {"features": features.frames, "positions": features.positions.astype(np.uint32)}
         yield Output(
             task,
-            {"features": features.frames, "positions": features.positions.astype(np.uint32)},
+            arrays if features.ranges is None else arrays | {"ranges": features.ranges},
             {"speaker": task.clip.speaker, "utterance": task.clip.name},
             _settings(task.front_end, task.treatment),
         )

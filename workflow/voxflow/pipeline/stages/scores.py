@@ -9,11 +9,12 @@ import numpy as np
 from voxflow.base import store
 from voxflow.base.arrays import Arrays
 from voxflow.base.errors import VoxflowError
-from voxflow.config.features import Features, FrontEnd
+from voxflow.config.features import FrontEnd
 from voxflow.pipeline.plan.tasks import ScoreTask, StepTask, Tested
 from voxflow.pipeline.stages.job import Output
 from voxflow.system.enrolment import Enrolment
 from voxflow.system.impostors import FitCohort
+from voxflow.system.spans import Timed, timed
 from voxflow.system.trained import Heard, TrainedSystem
 from voxflow.system.trials import run_trials
 
@@ -40,10 +41,11 @@ def _load(enrolment: Enrolment[store.File]) -> tuple[TrainedSystem, list[int]]:
 def _heard(trained: TrainedSystem, tested: Tested) -> list[Heard]:
     load = functools.cache(lambda *view: tested.speech[view].features())
 
-    def features(clip: int, front_end: FrontEnd, for_picker: bool) -> Features:
-        return load(front_end, for_picker)[clip]
+    def stream(clip: int, front_end: FrontEnd, for_picker: bool) -> Timed:
+        windows = [load(own, False)[clip] for own in tested.windows.get(front_end, ())]
+        return timed(load(front_end, for_picker)[clip], front_end, windows)
 
-    return [trained.place(functools.partial(features, clip)) for clip in range(len(tested.extents))]
+    return [trained.place(functools.partial(stream, clip)) for clip in range(len(tested.extents))]
 
 
 def _score_block(task: ScoreTask) -> Output:
@@ -68,11 +70,11 @@ def _score_block(task: ScoreTask) -> Output:
                 stranger=stranger,
             )
         )
-        for records, _ in found[-1].values():
+        for records, *_ in found[-1].values():
             records["file"] += len(owners)
             records["decision"] = place_of_row[records["decision"]]
         owners += [places[tested.speaker]] * len(heard)
-        counts += [len(own.streams[0].frames) for own in heard]
+        counts += [len(own.streams[0].centres_s) for own in heard]
     arrays: Arrays = {
         "file_speakers": np.array(owners),
         "file_frames": np.array(counts),
@@ -83,6 +85,8 @@ def _score_block(task: ScoreTask) -> Output:
         arrays[f"trials_{segment}"] = np.concatenate([trials[segment].decisions for trials in found])
         if segment.whole:
             arrays[f"scores_{segment}"] = np.concatenate([trials[segment].scores for trials in found])
+        else:
+            arrays[f"common_{segment}"] = np.concatenate([trials[segment].common for trials in found])
     names = [clip for tested in task.tests for clip in next(iter(tested.speech.values())).clips]
     settings = store.flatten({"speakers": task.speakers, "segments": task.segments})
     return Output(task, arrays, {"utterances": json.dumps(names)}, settings)

@@ -36,7 +36,7 @@ class Detection(NamedTuple):
 
 def has_heard_everyone(system: System) -> bool:
     """A background or cohort knows each enrolled voice, so that it is too easily rejected as an impostor."""
-    return system.norm != "none" or any(stream.model.has_background for stream in system.streams)
+    return system.norm != "none" or any(stream.model.learns_background for stream in system.streams)
 
 
 def detect(

@@ -214,6 +214,13 @@ def study_findings(plan: StudyPlan, settings: ReportSettings, *, workers: int) -
         for row in findings.where(segment=segment, condition=condition):
             if row.tally.total.any():
                 alike.setdefault(_trials_key(row), []).append(row)
+        for row in findings.where(segment=segment, condition=condition):
+            if segment in row.outcome.common:
+                thinned = row._replace(outcome=replace(row.outcome, tallies=row.outcome.common))
+                rivals = alike.get(_trials_key(thinned), [])
+                if any(own.entry.system.embeds for own in rivals) and all(own is not row for own in rivals):
+                    _set_intervals([thinned], settings.confidence)
+                    rivals.append(thinned)
         findings.contests += [_contest(own, settings.confidence) for own in alike.values()]
     findings.overall = _overall(findings)
     return findings

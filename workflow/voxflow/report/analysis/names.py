@@ -1,9 +1,11 @@
 """Systems in few words: unique names, and the settings that tell a study's systems apart."""
 
 import functools
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from voxflow.config.features import FrontEnd
 from voxflow.config.kinds import Kind
 from voxflow.config.sweep import make_system
 from voxflow.config.system import Limit, System
@@ -23,9 +25,10 @@ def setting_text(value: Any) -> str:
 
 @functools.cache
 def used_settings(part: Kind) -> dict[str, Any]:
-    """The settings that have an effect: those whose change `effective` does not undo."""
+    """The settings that have an effect: those whose change `effective` does not undo. Files go by name."""
+    paths = part.path_settings if isinstance(part, FrontEnd) else ()
     return {
-        name: value
+        name: os.path.basename(value) if name in paths else value
         for name, value in part.model_dump().items()
         if name == "kind" or getattr(part.model_copy(update={name: -1}).effective(), name) == -1
     }
@@ -37,11 +40,14 @@ def _settings(system: System) -> dict[str, str]:
         exclude={"recipe", "features", "model", "fuse", "phone_class", "limit", "enroll_on", "picker"}
     )
     parts: dict[str, Mapping[str, Any]] = {"limit": system.limit.model_dump()}
+    if not system.cohort_size:
+        del flat["cohort_top"]
     prefixes = [f"fuse.{name}." for name in system.fuse] or [""]
     for prefix, stream in zip(prefixes, system.streams, strict=True):
         parts[f"{prefix}features"] = used_settings(stream.features)
         parts[f"{prefix}model"] = used_settings(stream.model)
         flat |= {f"{prefix}weight": stream.weight} if prefix else {}
+        parts |= {f"{prefix}copies.{copy}": how.model_dump() for copy, how in stream.copies.items()}
     flat["enroll_on"] = " ".join(
         name if list(own.copies) == [name] else f"{name}({'+'.join(own.copies)})"
         for name, own in system.enroll_on.items()

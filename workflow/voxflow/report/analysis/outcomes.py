@@ -11,12 +11,12 @@ from voxflow.config.report import ReportSettings
 from voxflow.config.segment import FILE, Segment
 from voxflow.config.system import System
 from voxflow.corpus.clips import Clip
+from voxflow.features.windows import STEP_S
 from voxflow.report.analysis.claims import Claims, Detection, detect
 from voxflow.report.analysis.entries import Entry
 from voxflow.report.analysis.listings import decision_lines, speaker_lines
 from voxflow.report.analysis.scores import Scored, read_scores, read_strangers
 from voxflow.report.analysis.studies import Run, StudyPlan
-from voxflow.system.windows import STEP_S
 
 MOST_IMPOSTOR_SCORES = 4_000_000
 CONFUSED_PAIRS = 20
@@ -36,6 +36,7 @@ class Roster:
         self.clip_speakers = np.array([self.places[clip.speaker] for clip in self.clips])
         self.test_s = sum(clip.duration_s for clip in self.clips)
         self.segments = plan.study.segment_s
+        self.embeds = any(experiment.system.embeds for experiment in plan.experiments)
 
     def by_speaker(self, counts: Ints) -> Ints:
         """(clips,) -> (speakers,)"""
@@ -92,6 +93,8 @@ class Outcome:
     """By run; empty unless the system chooses its size."""
     listings: dict[str, bytes]
     """Its lines of the long CSV files."""
+    common: dict[Segment, Tally]
+    """Of only the windows that the study's systems with an encoder take, where this one takes more."""
 
 
 @dataclass(slots=True)
@@ -173,18 +176,24 @@ def read_outcome(entry: Entry, roster: Roster, settings: ReportSettings) -> Outc
     most_scores = len(roster.clips) * min(speakers, 1000) * entry.repeats
     step = -(-most_scores // MOST_IMPOSTOR_SCORES)
     counters = [_Counter(roster, segment, np.zeros((runs, 2), np.int64)) for segment in roster.segments]
+    thinned = [own for own in roster.segments if roster.embeds and not (own.whole or entry.system.embeds)]
+    on_common = [_Counter(roster, segment, np.zeros((runs, 2), np.int64)) for segment in thinned]
     enrolments, models, train_frames, test_frames, tested = np.zeros((5, speakers))
     choices, decisions = [], []
     for number in range(runs):
         run, choice = _choose(entry, number)
         enrolled = np.array([roster.places[speaker] for speaker in run.enrolment.speakers])
         for files in _batches(run, roster):
-            scored = read_scores(files, roster.segments, speakers=enrolled, impostor_step=step)
+            scored = read_scores(
+                files, roster.segments, speakers=enrolled, impostor_step=step, common_of=thinned
+            )
             owners = scored.file_speakers
             keys = zip(owners.tolist(), scored.utterances, strict=True)
             clips = np.array([roster.clip_places[roster.speakers[owner], name] for owner, name in keys])
             for counter in counters:
                 counter.add(scored, clips, run=number)
+            for counter in on_common:
+                counter.add(scored.on_common_windows(), clips, run=number)
             test_frames += np.bincount(owners, scored.file_frames, speakers)
             tested[np.unique(owners)] += 1
             decisions.append(decision_lines(entry, run, scored, roster.speakers))
@@ -205,4 +214,5 @@ def read_outcome(entry: Entry, roster: Roster, settings: ReportSettings) -> Outc
             entry, roster.speakers, counts, (models == enrolments) & (models > 0), (train_s, test_s)
         ),
     }
-    return Outcome(tallies, models < enrolments, train_s, test_s, choices, listings)
+    common = {counter.segment: counter.tally(entry.system, settings) for counter in on_common}
+    return Outcome(tallies, models < enrolments, train_s, test_s, choices, listings, common)

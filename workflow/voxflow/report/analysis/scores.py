@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from voxflow.base.arrays import Float32, Ints
+from voxflow.base.arrays import Bools, Float32, Ints
 from voxflow.base.store import File
 from voxflow.config.segment import Segment
 from voxflow.report.analysis.claims import Claims
@@ -29,6 +29,11 @@ class Scored:
     """By whole segment: (trials, 2) with the true speaker's score and the best other's."""
     impostors: dict[Segment, Float32]
     """By whole segment: other speakers' scores, flat."""
+    common: dict[Segment, Bools]
+    """By length of window, where it was asked for: which trials a system with an encoder takes too."""
+
+    def on_common_windows(self) -> "Scored":
+        return replace(self, trials={own: self.trials[own][kept] for own, kept in self.common.items()})
 
     def hits(self, segment: Segment) -> NDArray[np.bool_]:
         trials = self.trials[segment]
@@ -36,7 +41,12 @@ class Scored:
 
 
 def read_scores(
-    files: Sequence[File], segments: Sequence[Segment], *, speakers: Ints, impostor_step: int = 1
+    files: Sequence[File],
+    segments: Sequence[Segment],
+    *,
+    speakers: Ints,
+    impostor_step: int = 1,
+    common_of: Sequence[Segment] = (),
 ) -> Scored:
     """`speakers` has each enrolled speaker's number in the study. Every `impostor_step`-th score is kept."""
     utterances: list[str] = []
@@ -44,6 +54,7 @@ def read_scores(
     trials: dict[Segment, list[NDArray[Any]]] = {segment: [] for segment in segments}
     scores: dict[Segment, list[Float32]] = {segment: [] for segment in segments if segment.whole}
     impostors: dict[Segment, list[Float32]] = {segment: [] for segment in scores}
+    common: dict[Segment, list[Bools]] = {segment: [] for segment in common_of}
     for number, file in enumerate(files):
         with file.opened() as stored:
             if number == 0:
@@ -56,6 +67,8 @@ def read_scores(
                 scores[segment].append(block[:, :2].copy())
                 others = block[:, 2 + number % impostor_step :: impostor_step]
                 impostors[segment].append(others[np.isfinite(others)])
+            for segment, flags in common.items():
+                flags.append(stored.array(f"common_{segment}"))
             owners.append(stored.array("file_speakers"))
             frames.append(stored.array("file_frames"))
             utterances += json.loads(stored.text("utterances"))
@@ -75,6 +88,7 @@ def read_scores(
         records,
         joined(scores),
         joined(impostors),
+        joined(common),
     )
 
 

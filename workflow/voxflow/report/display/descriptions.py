@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from voxflow.config.degradation import Degradation
 from voxflow.config.features import FrontEnd
 from voxflow.config.kinds import Kind
-from voxflow.config.system import Environment, System
+from voxflow.config.system import Environment, Stream, System
 from voxflow.report.wording import counted, either
 
 _MOST_DESCRIBED = 6
@@ -59,9 +59,9 @@ def degradation_phrase(how: Degradation) -> str:
     return ", ".join(str(step) for step in steps if step) or "as recorded"
 
 
-def _environment(name: str, own: Environment, base: FrontEnd) -> str:
+def _environment(name: str, own: Environment, stream: Stream) -> str:
     text = f"`{name}` ({'; '.join(map(degradation_phrase, own.copies.values()))})"
-    if (used := own.front_end(base)) == base:
+    if (used := own.front_end(stream)) == stream.features:
         return text
     sizes = used.model_dump(include={"coefficients", "filters"})
     band = "a band from {:g} to {:g} Hz".format(*used.band_hz)
@@ -69,9 +69,17 @@ def _environment(name: str, own: Environment, base: FrontEnd) -> str:
 
 
 def _enrolment(system: System) -> Iterator[str]:
-    if system.enroll_on != System().enroll_on:
-        each = [_environment(name, own, system.streams[0].features) for name, own in system.enroll_on.items()]
+    usual = [stream for stream in system.streams if not stream.copies]
+    if usual and system.enroll_on != System().enroll_on:
+        each = [_environment(name, own, usual[0]) for name, own in system.enroll_on.items()]
         yield f"Models were trained on pooled copies of the training audio for {either(each, 'and for')}."
+    for name, stream in system.fuse.items():
+        if stream.copies:
+            copies = "; ".join(map(degradation_phrase, stream.copies.values()))
+            yield f"The stream `{name}` pooled its own copies in every environment ({copies})."
+    if system.recipe and system.fuse:
+        weights = (f"{stream.weight:g} for `{name}`" for name, stream in system.fuse.items())
+        yield f"The streams' weights were fixed beforehand, at {either(weights, 'and')}."
     if system.enroll_most_s:
         yield f"Of a speaker with over {system.enroll_most_s:g} s of training audio, a sample was kept."
     if system.background_most_s:

@@ -12,12 +12,12 @@ from voxflow.config.system import System
 from voxflow.corpus.clips import Clip
 from voxflow.corpus.inputs import Inputs
 from voxflow.evaluation.intervals import DRAWS
+from voxflow.features.windows import STEP_S
 from voxflow.models import FrameModel
 from voxflow.report.analysis.findings import Findings
 from voxflow.report.display.corpus import label_origins
 from voxflow.report.display.descriptions import degradation_phrase, system_paragraphs
 from voxflow.report.wording import counted, either, level
-from voxflow.system.windows import STEP_S
 
 _LIBRARIES = ("voxflow", "snakemake", "numpy", "scipy", "numba", "soundfile", "soxr", "h5py", "matplotlib")
 
@@ -42,6 +42,8 @@ def _options(systems: list[System], inputs: Inputs) -> Iterator[str]:
         yield "Fused systems summed their streams' weighted scores."
     if norms := [f"{system.norm.upper()}-norm" for system in systems if system.norm != "none"]:
         yield f"Where scores were normalised ({either(norms)}), the enrolled speakers were the cohort."
+    if tops := [str(system.cohort_size) for system in systems if system.cohort_size]:
+        yield f"Adaptive S-norm (AS-norm) used the {either(tops)} highest of the cohort's scores."
     if any(system.choose for system in systems):
         yield "Chosen model sizes were picked on the last quarter of the training files, never on test files."
 
@@ -86,6 +88,11 @@ def _trials(findings: Findings, systems: list[System]) -> Iterator[str]:
         yield f"Systems on all frames took the same windows of audio time, {1000 * STEP_S:g} ms apart."
     if windows and any(system.counted_stream is not None for system in systems):
         yield "Where frames were selected or silence removed, windows counted kept frames and slid by one."
+    if windows and any(system.embeds for system in systems):
+        yield (
+            "Systems with an encoder took only windows that overlap by half at most, and other systems were "
+            "compared with them on those."
+        )
     if any(isinstance(stream.model, FrameModel) for system in systems for stream in system.streams):
         yield "Frame scores were averaged over the trial."
     yield "A trial without a frame, or of a speaker without a model, counted as a miss."
@@ -100,7 +107,9 @@ def _trials(findings: Findings, systems: list[System]) -> Iterator[str]:
 
 def versions(inputs: Inputs, config: Config) -> str:
     names = [*_LIBRARIES, *(["pocketsphinx"] if inputs.settings.labels == "auto" else [])]
-    kinds = (kind for study in config.selected.values() for system in study.systems for kind in system.kinds)
+    systems = [system for study in config.selected.values() for system in study.systems]
+    names += ["onnxruntime"] if any(system.embeds for system in systems) else []
+    kinds = (kind for system in systems for kind in system.kinds)
     libraries = [
         *(f"{name} {version(name)}" for name in names),
         *sorted({own.package for own in kinds} - {""}),

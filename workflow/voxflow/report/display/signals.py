@@ -55,7 +55,7 @@ def _draw_labels(
 
 
 def example_chart(example: Example, plan: StudyPlan, inputs: Inputs) -> Chart:
-    front_end = plan.experiments[0].runs[0].enrolment.system.streams[0].features
+    front_end = plan.experiments[0].runs[0].enrolment.system.streams[0].features.framer
     (clip, labels), rate = example, front_end.rate
     removing = front_end if isinstance(front_end, Framed) else Mfcc(sample_rate=rate, hop_ms=front_end.hop_ms)
     if removing.silence == "keep":

@@ -115,12 +115,15 @@ def best_table(findings: Findings) -> Table:
                     "systems": len(contest.ranked),
                 }
             )
+    common = ""
+    if any(result.outcome.common for result in findings.results):
+        common = " An encoder takes fewer windows, and the other systems are compared with it on those alone."
     return Table(
         "best",
         "The best system on each set of trials",
         "Systems are compared only on the same trials; windows over other frames are other trials. The lead "
         "is in points. Rivals are the systems that a paired test cannot tell from the best. Picking the best "
-        "on the test set makes its accuracy optimistic.",
+        f"on the test set makes its accuracy optimistic.{common}",
         rows,
         shown=[*findings.key_columns(), "accuracy", "runner_up", "lead", "p_adjusted", "rivals", "systems"],
         headings={"system": "Best", "runner_up": "Runner-up"},

@@ -1,0 +1,85 @@
+"""The kind `encoder`: embeddings from a pretrained network."""
+
+import os
+from collections.abc import Collection
+from typing import Literal, Self
+
+from pydantic import Field
+
+from voxflow.base.arrays import Float32
+from voxflow.base.errors import VoxflowError
+from voxflow.config.features import Signature
+from voxflow.features import weights
+from voxflow.features.embedder import Embedder
+from voxflow.features.fbank import Fbank
+from voxflow.features.network import Network, network
+
+
+class Encoder(Embedder):
+    """Embeddings from a pretrained speaker encoder, which sets the sample rate and the framing."""
+
+    path_settings = ("path",)
+
+    hop_ms: float = Field(10, ge=10, le=10)
+    path: str = ""
+    """Its ONNX file. By default, the one that `VOXFLOW_ENCODER` names, or else the published CAM++."""
+    sha256: str = ""
+    """If given, a file with another checksum is refused."""
+    silence: Literal["keep", "trim"] = "keep"
+    """Keep all of the audio, or drop digital silence and what lies over half a second from any sound."""
+
+    @property
+    def _network(self) -> Network:
+        file = weights.encoder_file(self.path)
+        if self.sha256 and weights.sha256(file) != self.sha256.casefold():
+            raise VoxflowError(
+                f"{file} does not have the checksum {self.sha256}. If it was replaced during a run, run the "
+                "same command again. If not, name the right file, or take `sha256` out of the settings."
+            )
+        return network(file)
+
+    @property
+    def framer(self) -> Fbank:
+        return self._network.framer.model_copy(
+            update=self.model_dump(include={"silence", "low_hz", "high_hz"})
+        )
+
+    @property
+    def width(self) -> int:
+        return self._network.width
+
+    def embed_piece(self, frames: Float32) -> Float32:
+        return self._network.embed(frames)
+
+    def for_rates(self, rates: Collection[int]) -> Self:
+        """Recordings of one rate are all resampled alike, so they keep their whole band."""
+        rate = self._network.framer.rate
+        if isinstance(self.sample_rate, int) and self.sample_rate != rate:
+            raise VoxflowError(f"{self._network.path} takes audio at {rate} Hz. Leave `sample_rate` out.")
+        fixed = self.model_copy(update={"sample_rate": rate})
+        return Embedder.for_rates(fixed, rates if len(set(rates)) > 1 else [rate])
+
+    def located(self) -> Self:
+        file = self._network.path
+        return self.model_copy(update={"path": str(file), "sha256": weights.sha256(file)})
+
+    def portable(self) -> Self:
+        return self.without(["sha256", *([] if os.path.isfile(self.path) else ["path"])])
+
+    def signature(self) -> Signature:
+        return self._network.signature
+
+    def cost_s(self, seconds: float) -> float:
+        return seconds * (0.05 if self.window_s else 0.02)
+
+    def describe(self, sizes: str) -> str:
+        own, framer = self._network, self.framer
+        credit = f"{weights.CAM_PLUS_PLUS.credit}, " if own.is_published else ""
+        windows = (
+            f"windows of {self.window_s:g} s" if self.window_s else f"pieces of up to {self.piece_s:g} s"
+        )
+        return (
+            f"Embeddings of {own.width} values came from a pretrained encoder, {credit}in the file "
+            f"{own.path.name} with SHA-256 {weights.sha256(own.path)[:12]}. It heard {windows} as "
+            f"{framer.filters} log mel filter energies computed as in Kaldi ({framer.describe_frames()})."
+        )
