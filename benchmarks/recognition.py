@@ -1,50 +1,63 @@
-"""The recognizer's errors on a manifest's test rows, after enrolling its training rows as they are.
+"""A recipe's errors on a manifest's test rows, after enrolling its training rows as they are.
 
-    python benchmarks/recognition.py MANIFEST [--clip SECONDS]
+    python benchmarks/recognition.py MANIFEST [--clip SECONDS] [--recipe NAME] [--babble CORPUS]
 
-The degradations are written here with SciPy, apart from those that voxflow enrols on.
+The recipe `published` is the encoder as its makers use it: plain cosines, and their threshold.
 """
 
 import argparse
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy import signal
+from conditions import RATE, Condition, conditions
 
-from voxflow import Recognizer
+from voxflow import Identification, Recognizer
 from voxflow.audio import read_audio
 from voxflow.base.arrays import Float32
+from voxflow.base.machine import parallel
 from voxflow.config.corpus import CorpusSettings
 from voxflow.corpus import read_corpus
 from voxflow.corpus.utterance import Utterance
 
-RATE = 16000
-rng = np.random.default_rng(0)
+PUBLISHED, PUBLISHED_THRESHOLD = "published", 0.33
 
 
-def over_telephone(samples: Float32) -> Float32:
-    passed = signal.sosfilt(signal.butter(8, (300, 3400), btype="band", output="sos", fs=RATE), samples)
-    return passed + rng.normal(scale=3e-5, size=len(passed))
-
-
-def in_noise(samples: Float32) -> Float32:
-    return (samples + rng.normal(scale=samples.std() / 10 ** (15 / 20), size=len(samples))).astype(np.float32)
-
-
-CONDITIONS: dict[str, Callable[[Float32], Float32]] = {
-    "clean": np.asarray,
-    "telephone band": over_telephone,
-    "white noise at 15 dB": in_noise,
-}
+def samples_of(utterance: Utterance) -> Float32:
+    return read_audio(utterance.path, rate=RATE, span_s=utterance.span_s)
 
 
 def trials(tests: Sequence[Utterance], clip_s: float | None) -> Iterator[tuple[str, Float32]]:
     for utterance in tests:
-        samples = read_audio(utterance.path, rate=RATE, span_s=utterance.span_s)
+        samples = samples_of(utterance)
         length = round(clip_s * RATE) if clip_s else len(samples)
         for clip in samples[: len(samples) // length * length].reshape(-1, length):
             yield utterance.speaker, clip
+
+
+def enrolled(recipe: str, utterances: Sequence[Utterance]) -> Recognizer:
+    recognizer = Recognizer({"features": "encoder"} if recipe == PUBLISHED else recipe)
+    for own in utterances:
+        recognizer.enroll(own.speaker, samples_of(own), rate=RATE)
+    recognizer.prepare()
+    return recognizer
+
+
+def answers(recognizer: Recognizer, clips: Sequence[Float32]) -> list[Identification]:
+    with parallel() as mapper:
+        return list(mapper(lambda clip: recognizer.identify(clip, rate=RATE), clips))
+
+
+def degraded(clips: Sequence[Float32], condition: Condition) -> list[Float32]:
+    """As 16-bit files would hold them."""
+    changed = (condition(clip, np.random.default_rng(k)) for k, clip in enumerate(clips))
+    return [(np.round(own.clip(-1, 1) * 32767) / 32768).astype(np.float32) for own in changed]
+
+
+def name_in(answer: Identification, recipe: str) -> str | None:
+    if recipe != PUBLISHED:
+        return answer.speaker
+    return answer.candidates[0].speaker if answer.candidates[0].score > PUBLISHED_THRESHOLD else None
 
 
 def main() -> None:
@@ -53,31 +66,29 @@ def main() -> None:
     )
     parser.add_argument("manifest")
     parser.add_argument("--clip", type=float, help="test on clips of this length, not on whole files")
+    parser.add_argument("--recipe", default="default")
+    parser.add_argument("--babble", metavar="CORPUS", help="other speakers, who talk in the background")
     options = parser.parse_args()
     utterances = read_corpus(CorpusSettings(path=options.manifest)).utterances
-    tests = list(trials([own for own in utterances if own.fields["role"] == "test"], options.clip))
+    train, test = ([own for own in utterances if own.fields["role"] == role] for role in ("train", "test"))
+    truth, clips = zip(*trials(test, options.clip), strict=True)
+    talkers = read_corpus(CorpusSettings(path=options.babble)).utterances if options.babble else []
+    tests = {name: degraded(clips, own) for name, own in conditions([*map(samples_of, talkers)]).items()}
 
-    started, recognizer = time.perf_counter(), Recognizer()
-    recognizer.enroll_corpus(options.manifest)
-    recognizer.caution()  # Trains the models.
-    seconds = time.perf_counter() - started
-    print(f"{len(recognizer.speakers)} speakers enrolled in {seconds:.0f} s; {len(tests)} trials")
-    for name, condition in CONDITIONS.items():
-        wrong = [
-            recognizer.identify(condition(clip), rate=RATE).candidates[0].speaker != who
-            for who, clip in tests
-        ]
-        print(f"{name}: {np.mean(wrong):.1%} wrong")
+    started, recognizer = time.perf_counter(), enrolled(options.recipe, train)
+    print(f"{len(recognizer.speakers)} speakers enrolled in {time.perf_counter() - started:.0f} s")
+    for name, heard in tests.items():
+        started, found = time.perf_counter(), answers(recognizer, heard)
+        wrong = np.mean([own.candidates[0].speaker != who for who, own in zip(truth, found, strict=True)])
+        print(f"{name}: {wrong:.1%} of {len(found)} wrong, in {time.perf_counter() - started:.1f} s")
 
-    strangers, smaller = sorted(recognizer.speakers)[::3], Recognizer()
-    for own in utterances:
-        if own.fields["role"] == "train" and own.speaker not in strangers:
-            smaller.enroll(own.speaker, read_audio(own.path, rate=RATE, span_s=own.span_s), rate=RATE)
-    named = [(who, smaller.identify(clip, rate=RATE).speaker) for who, clip in tests]
-    print(f"strangers accepted: {np.mean([name is not None for who, name in named if who in strangers]):.1%}")
-    print(
-        f"known speakers named: {np.mean([name == who for who, name in named if who not in strangers]):.1%}"
-    )
+    strangers = sorted(recognizer.speakers)[::3]
+    smaller = enrolled(options.recipe, [own for own in train if own.speaker not in strangers])
+    outside = np.isin(truth, strangers)
+    for name in ("clean", "telephone band", "white noise"):
+        names = np.array([name_in(own, options.recipe) or "" for own in answers(smaller, tests[name])])
+        accepted, named = np.mean(names[outside] != ""), np.mean((names == truth)[~outside])
+        print(f"{name}: {accepted:.1%} of strangers accepted, {named:.1%} of known speakers named")
 
 
 if __name__ == "__main__":

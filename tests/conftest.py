@@ -15,3 +15,13 @@ def corpora():
     if not folder.is_dir():
         pytest.skip("the real-speech corpora are not beside this checkout")
     return folder
+
+
+@pytest.fixture
+def encoder(tmp_path_factory, monkeypatch):
+    """A small stand-in, which the environment names."""
+    from encoders import write_encoder
+
+    path = write_encoder(tmp_path_factory.mktemp("encoder") / "small.onnx")
+    monkeypatch.setenv("VOXFLOW_ENCODER", str(path))
+    return path

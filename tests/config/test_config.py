@@ -58,7 +58,7 @@ def test_a_setting_without_effect_makes_no_second_system():
 def test_a_recipe_is_changed_setting_by_setting(tmp_path, monkeypatch):
     (tmp_path / "recipes").mkdir()
     (tmp_path / "recipes/plain.yaml").write_text("features: {kind: lfcc, deltas: 1}\nnorm: t")
-    (tmp_path / "recipes/default.yaml").write_text("{}")
+    (tmp_path / "recipes/classic.yaml").write_text("{}")
     monkeypatch.setattr(document, "PRESETS", tmp_path)
     found = systems("{recipe: plain, features: {deltas: [0, 2]}}")
     assert [(s.features.kind, s.features.deltas, s.norm) for s in found] == [
@@ -95,7 +95,10 @@ def test_a_misspelt_key_is_placed_and_the_nearest_offered(text, where, nearest):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        (in_system("features: plp"), "features.kind: should be `lfcc`, `lpcc` or `mfcc`, not `plp`."),
+        (
+            in_system("features: plp"),
+            "features.kind: should be `encoder`, `fbank`, `lfcc`, `lpcc` or `mfcc`, not `plp`.",
+        ),
         (
             in_system("features: {frame_ms: 32ms}"),
             "should be a number such as 0.5, without a unit, not `32ms`.",

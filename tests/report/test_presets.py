@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import pytest
 
+from encoders import write_encoder
 from finished_runs import Finished
 from projects import Project, read_rows
 from voxflow.config.document import shipped_names
@@ -18,7 +19,10 @@ PRESETS = [*shipped_names("preset")]
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
-    return Finished(Project(tmp_path_factory.mktemp("presets"), speakers=3, run=PRESETS))
+    folder = tmp_path_factory.mktemp("presets")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("VOXFLOW_ENCODER", str(write_encoder(folder / "small.onnx")))
+        yield Finished(Project(folder, speakers=3, run=PRESETS))
 
 
 def test_accuracy_has_the_fixed_columns_first(run):
@@ -95,16 +99,25 @@ def test_robustness_has_every_system_under_every_condition(run):
         (row["system"], name): value for row in matrix for name, value in row.items() if name != "system"
     }
     assert cells == {(row["system"], row["condition"]): row["accuracy"] for row in rows}
-    assert cells["default", "clean"]
+    assert cells["classic", "clean"]
 
 
 def test_the_methods_tell_adapted_models_degradations_and_the_recipe(run):
-    plain, recipe = run.text("robustness/methods.txt").split("The recipe `default`")
+    plain, recipe = run.text("robustness/methods.txt").split("The recipe `classic`")
     for phrase in ("pink noise at 15 dB SNR", "For `map`", "For `supervector`", "noise at 5 to 25 dB SNR"):
         assert phrase in plain
     for phrase in ("% of each file's mean removed", "pitch", "For `hardmap`", "from 300 to 3400 Hz"):
         assert phrase in recipe
     assert "further variant" not in plain
+
+
+def test_modern_sets_the_papers_systems_beside_the_recipes_and_asks_the_encoder_about_classes(run):
+    rows = run.rows("modern/accuracy.csv", condition="clean", segment_s="file")
+    assert {row["model"] for row in rows} == {"vq", "gmm", "classic", "neural", "fused", "cosine"}
+    assert len({row["phone_class"] for row in rows if row["features"] == "encoder"}) == 6
+    for phrase in ("in the file small.onnx", "0.03 for `classic` and 1 for `neural`", "onnxruntime 1."):
+        assert phrase in run.text("modern/methods.txt")
+    assert "CAM++" not in run.text("modern/methods.txt")
 
 
 def test_synthetic_speech_is_named_everywhere(run):

@@ -62,8 +62,9 @@ def bank_scores(recognizer, path):
 
 
 @pytest.mark.parametrize(
-    "system", [{"recipe": "default"}, FUSED, {"model": "gmm"}], ids=["default", "fused", "plain"]
+    "system", [{"recipe": "default"}, FUSED, {"model": "gmm"}], ids=["default", "two streams", "plain"]
 )
+@pytest.mark.usefixtures("encoder")
 def test_a_study_its_export_and_enroll_give_the_same_scores(tmp_path, system):
     project = Project(tmp_path, corpus="files.csv")
     tests = write_corpus(project)
@@ -78,6 +79,7 @@ def test_a_study_its_export_and_enroll_give_the_same_scores(tmp_path, system):
     export_bank(Request(str(tmp_path)), tmp_path / "exported", system=None)
     enrolled, exported = (Recognizer.load(tmp_path / name) for name in ("enrolled", "exported"))
     assert enrolled.speakers == exported.speakers
+    assert enrolled.recipe == exported.recipe == ("fused" if "recipe" in system else "")
     assert (enrolled.speakers["s3"] <= 32) == (system is FUSED)
     for path, expected in zip(tests, study_scores(project), strict=True):
         assert bank_scores(enrolled, path) == pytest.approx(expected, abs=1e-4)

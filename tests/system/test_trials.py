@@ -18,8 +18,8 @@ from voxflow.system.amounts import at_most
 from voxflow.system.decisions import decide
 from voxflow.system.enrolment import Steps
 from voxflow.system.impostors import FitCohort
-from voxflow.system.norms import t_norm
-from voxflow.system.spans import Timed, end_to_end
+from voxflow.system.norms import impostor_moments, t_norm
+from voxflow.system.spans import Timed, without_gaps
 from voxflow.system.trained import Heard, TrainedSystem
 from voxflow.system.workshop import Held
 
@@ -34,6 +34,10 @@ def speech(speaker, count, *, streams=1, seed=1):
     return [rng.normal(MEANS[k, speaker], 1, (count, 3)).astype(np.float32) for k in range(streams)]
 
 
+def end_to_end(frames, front_end):
+    return without_gaps(Features(frames, np.arange(len(frames))), front_end)
+
+
 def scorer_of(*, norm="none", weights=(1,), speakers=SPEAKERS, **settings):
     fuse = {str(k): {"weight": w} for k, w in enumerate(weights)} if len(weights) > 1 else {}
     system, names = System(norm=norm, fuse=fuse, **settings).for_rates([16000]), [*"abcde"[:speakers]]
@@ -46,7 +50,7 @@ def scorer_of(*, norm="none", weights=(1,), speakers=SPEAKERS, **settings):
     if norm in ("z", "s"):
         lent = {
             name: [
-                Stand(features=lambda x=x: [Features(x, None)])
+                Stand(joined=lambda x=x: Features(x, np.arange(len(x))))
                 for x in speech(s, 1000, streams=len(weights), seed=2)
             ]
             for s, name in enumerate(names)
@@ -229,3 +233,14 @@ def test_memory_does_not_grow_with_the_number_or_length_of_recordings(monkeypatc
 
     peak(1, 100)
     assert max(peak(20, 1024)[0], peak(1, 20480)[0]) < 2 * peak(1, 1024)[0]
+
+
+def test_adaptive_norms_take_the_highest_of_the_cohort():
+    scores = np.random.default_rng(0).normal(size=(9, 20))
+    best = np.array([np.sort(np.delete(scores, row, axis=0), axis=0)[-3:] for row in range(9)])
+    np.testing.assert_allclose(t_norm(scores, top=3), (scores - best.mean(axis=1)) / best.std(axis=1))
+    np.testing.assert_allclose(t_norm(scores, top=50), t_norm(scores))
+    impostor = np.arange(20) % 9 != np.arange(9)[:, None]
+    best = np.array([np.sort(own[others])[-3:] for own, others in zip(scores, impostor, strict=True)])
+    found = impostor_moments(scores, impostor=impostor, top=3)
+    np.testing.assert_allclose(found, [best.mean(axis=1), best.std(axis=1)])

@@ -49,9 +49,9 @@ def test_only_settings_that_differ_and_have_an_effect_get_a_column():
 
 
 def test_a_recipes_own_settings_get_no_column():
-    plain = [{"features": {"deltas": [0, 2]}}, {"recipe": "default"}]
+    plain = [{"features": {"deltas": [0, 2]}}, {"recipe": "classic"}]
     assert [list(own) for own in other_columns(sweep_systems(plain))] == [["features.deltas"]] * 3
-    changed = sweep_systems([{}, {"recipe": "default", "norm": "t"}])
+    changed = sweep_systems([{}, {"recipe": "classic", "norm": "t"}])
     assert other_columns(changed) == [{"norm": "none"}, {"norm": "t"}]
 
 

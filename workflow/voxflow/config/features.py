@@ -3,7 +3,7 @@
 import os
 from abc import abstractmethod
 from collections.abc import Collection
-from typing import Annotated, ClassVar, Literal, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 
@@ -23,6 +23,11 @@ class Features(NamedTuple):
     """(T,): the sample at each frame's centre, counted in the audio as it was given."""
     ranges: Ints | None = None
     """For embeddings, (N, 2): the first frame that each was made from, and the one after its last."""
+
+    @property
+    def row_positions(self) -> Ints:
+        """The sample at the centre of each row of `frames`."""
+        return self.positions if self.ranges is None else self.positions[self.ranges.sum(axis=1) // 2]
 
 
 class Signature(NamedTuple):
@@ -90,6 +95,10 @@ class FrontEnd(Kind):
     def located(self) -> Self:
         """With settings that pin the files that it reads, by place and content. It may download them."""
         return self
+
+    def keyed(self) -> dict[str, Any]:
+        """The settings that decide its features. Its files count by their content, wherever they lie."""
+        return self.model_dump(exclude=set(self.path_settings))
 
     def portable(self) -> Self:
         """Without what would tie a bank to one machine."""

@@ -49,6 +49,7 @@ def _docstrings(settings: type[Settings]) -> dict[str, str]:
         ast.unparse(field.target): " ".join(str(ast.literal_eval(text.value)).split())
         for field, text in pairwise(getattr(definition, "body", ()))
         if isinstance(field, ast.AnnAssign) and isinstance(text, ast.Expr)
+        if ast.unparse(field.target) in settings.model_fields
     }
 
 

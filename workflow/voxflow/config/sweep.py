@@ -67,7 +67,7 @@ def make_system(entry: Any, *, resolve: bool = True) -> System:
     return System.model_validate(entry).effective()
 
 
-def sweep_systems(entries: Any, *, resolve: bool) -> list[System]:
+def sweep_systems(entries: Any, *, resolve: bool = True) -> list[System]:
     """Every combination of each entry's listed values, in order, each system once."""
     entries = _with_class_lists_joined(entries if isinstance(entries, list) else [entries])
     if _count(entries) > MOST_SYSTEMS:

@@ -44,11 +44,6 @@ def folder(kind: str, name: str, *shared: object) -> Folder:
     return Folder(f"{kind}/{file_name(name.lower())}-{key[:10]}", key)
 
 
-def _keyed(front_end: FrontEnd) -> dict[str, object]:
-    """Its files count by their content, wherever they lie."""
-    return front_end.model_dump(exclude=set(front_end.path_settings))
-
-
 class FilePlanner:
     """Labels, features, subsets and class profiles; and the tasks of every stage, by path."""
 
@@ -83,7 +78,7 @@ class FilePlanner:
             self.code.of("voxflow.pipeline.stages.features", "voxflow.corpus.clips"),
             self.code.of_kind(front_end),
         )
-        shared = name, self.inputs.identity, _keyed(front_end), code
+        shared = name, self.inputs.identity, front_end.keyed(), code
         if treatment is None:
             return FeatureSet(name, folder("features", name, shared), front_end, None)
         return FeatureSet(
@@ -177,7 +172,7 @@ class FilePlanner:
         source = self.feature_set(view)
         own = self._subset_folder(source) if view.selection.needs_labels else source.folder
         embedder = view.front_end != source.front_end and view.front_end
-        embedding = embedder and (_keyed(embedder), self.code.of_kind(embedder))
+        embedding = embedder and (embedder.keyed(), self.code.of_kind(embedder))
         return digest(own.key, view.selection, embedding)
 
     def _speech(

@@ -57,8 +57,8 @@ def _features(files: tuple[File, ...], *, embeddings: bool) -> list[Features]:
     found = []
     for file in files:
         with file.opened() as stored:
-            ranges = stored.array("ranges") if embeddings else None
-            found.append(Features(stored.array("features"), stored.array("positions"), ranges))
+            names = ("frame positions", "ranges") if embeddings else ("positions",)
+            found.append(Features(stored.array("features"), *map(stored.array, names)))
     return found
 
 

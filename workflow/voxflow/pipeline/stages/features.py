@@ -16,7 +16,7 @@ from voxflow.system.hearing import Request, Treatment, hear
 @functools.cache
 def _settings(front_end: FrontEnd, treatment: Treatment | None) -> store.Attributes:
     applied = treatment._asdict() | {"degradation": treatment.degradation.changed()} if treatment else {}
-    return store.flatten(front_end.model_dump() | applied)
+    return store.flatten(front_end.keyed() | applied)
 
 
 def extract_features(tasks: list[FeatureTask]) -> Iterator[Output]:
@@ -26,10 +26,12 @@ def extract_features(tasks: list[FeatureTask]) -> Iterator[Output]:
         [Request(own.part, own.clip, own.front_end, own.treatment) for own in tasks]
     ):
         task = tasks[number]
-        arrays: Arrays = {"features": features.frames, "positions": features.positions.astype(np.uint32)}
+        arrays: Arrays = {"features": features.frames, "positions": features.row_positions.astype(np.uint32)}
+        if features.ranges is not None:
+            arrays |= {"frame positions": features.positions.astype(np.uint32), "ranges": features.ranges}
         yield Output(
             task,
-            arrays if features.ranges is None else arrays | {"ranges": features.ranges},
+            arrays,
             {"speaker": task.clip.speaker, "utterance": task.clip.name},
             _settings(task.front_end, task.treatment),
         )

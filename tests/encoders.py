@@ -1,0 +1,58 @@
+"""A small ONNX speaker encoder with random weights, and what its makers would compute with it."""
+
+import kaldi_native_fbank as kaldi
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+SPEAKER_3D = {
+    "framework": "3d-speaker",
+    "sample_rate": "16000",
+    "normalize_samples": "1",
+    "feature_normalize_type": "global-mean",
+}
+
+
+def _weights(seed, filters):
+    """Each unit takes a difference between filters, and the last layer takes out what all voices share."""
+    rng = np.random.default_rng(seed)
+    hidden, last = rng.normal(size=(filters, 96)), rng.normal(size=(96, 24))
+    hidden -= hidden.mean(axis=0)
+    return (hidden / np.linalg.norm(hidden, axis=0)).astype("f"), (last - last.mean(axis=0)).astype("f")
+
+
+def write_encoder(path, *, metadata=SPEAKER_3D, seed=0, filters=80, names=("x", "embedding"), pools=True):
+    hidden, last = _weights(seed, filters)
+    nodes = [
+        helper.make_node("MatMul", [names[0], "hidden"], ["sums"]),
+        helper.make_node("Relu", ["sums"], ["units"]),
+        helper.make_node("ReduceMean", ["units"], ["pooled"], axes=[1], keepdims=0),
+        helper.make_node("MatMul", ["pooled" if pools else "units", "last"], [names[1]]),
+    ]
+    graph = helper.make_graph(
+        nodes,
+        "encoder",
+        [helper.make_tensor_value_info(names[0], TensorProto.FLOAT, ["N", "T", filters])],
+        [helper.make_tensor_value_info(names[1], TensorProto.FLOAT, None)],
+        [numpy_helper.from_array(hidden, "hidden"), numpy_helper.from_array(last, "last")],
+    )
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8)
+    helper.set_model_props(model, metadata)
+    onnx.save(model, path)
+    return path
+
+
+def kaldi_fbank(samples, *, rate=16000, window="povey", filters=80):
+    options = kaldi.FbankOptions()
+    options.frame_opts.dither, options.frame_opts.samp_freq, options.frame_opts.window_type = 0, rate, window
+    options.mel_opts.num_bins = filters
+    fbank = kaldi.OnlineFbank(options)
+    fbank.accept_waveform(rate, samples.tolist())
+    fbank.input_finished()
+    return np.array([fbank.get_frame(k) for k in range(fbank.num_frames_ready)])
+
+
+def reference_embedding(frames, *, seed=0, remove_mean=True):
+    hidden, last = _weights(seed, frames.shape[1])
+    vector = np.maximum((frames - frames.mean(axis=0) * remove_mean) @ hidden, 0).mean(axis=0) @ last
+    return vector / np.linalg.norm(vector)
