@@ -6,6 +6,8 @@ import pytest
 # No test may find the encoder of whoever runs it, or ask the real hub for one.
 os.environ.pop("VOXFLOW_ENCODER", None)
 os.environ |= {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": os.path.join(os.devnull, "hub")}
+# Without bytecode, each of the many commands and jobs that the tests start would compile voxflow again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @pytest.fixture(scope="session")

@@ -37,8 +37,7 @@ def uv(*arguments):
 @pytest.mark.parametrize(
     ("version", "resolution", "source"), [(OLDEST, "lowest-direct", "wheel"), (NEWEST, "highest", "git")]
 )
-def test_an_installed_voxflow(tmp_path, monkeypatch, version, resolution, source):
-    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # uv compiles nothing, so every start would.
+def test_an_installed_voxflow(tmp_path, version, resolution, source):
     venv = tmp_path / "venv"
     uv("venv", "--python", find_python(version), venv)
     requirement = f"git+{CHECKOUT.as_uri()}"
@@ -47,9 +46,10 @@ def test_an_installed_voxflow(tmp_path, monkeypatch, version, resolution, source
         (requirement,) = tmp_path.glob("voxflow-*.whl")
     # Reading pyproject.toml as well makes voxflow's dependencies the direct ones.
     uv("pip", "install", "--python", venv, "--resolution", resolution, "-r", PYPROJECT, requirement)
-    uv("pip", "install", "--python", venv, "pytest")
+    uv("pip", "install", "--python", venv, "pytest", "onnx", "kaldi-native-fbank")
 
-    tests = ["tests/audio", "tests/cli", "--basetemp", tmp_path / "tests", "-p", "no:cacheprovider"]
+    tests = ["tests/audio", "tests/cli", "tests/features/test_encoder.py", "tests/features/test_weights.py"]
+    tests += ["--basetemp", tmp_path / "tests", "-p", "no:cacheprovider"]
     subprocess.run([venv / "bin/pytest", "--quiet", "--exitfirst", *tests], cwd=CHECKOUT, check=True)
     works_read_only_and_without_a_home(venv, tmp_path)
     shutil.rmtree(venv)
