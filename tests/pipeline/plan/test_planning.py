@@ -9,6 +9,7 @@ from projects import Project
 from voxflow.base.errors import VoxflowError
 from voxflow.config.features import FrontEnd
 from voxflow.pipeline.launch import run_workflow
+from voxflow.pipeline.plan.files import FeatureSet
 from voxflow.pipeline.request import Request
 from voxflow.pipeline.results.workspace import Workspace
 from voxflow.pipeline.status import status
@@ -91,3 +92,13 @@ def test_the_report_as_target_a_copied_project_and_a_typing_error(project, tmp_p
     assert "The last report" not in project.voxflow("run", "--study", "smal", status=1)
     assert (project.results / "reports" / "index.html").is_file()
     assert "Nothing would be recomputed" in status(project.request())
+
+
+def test_the_reports_key_does_not_depend_on_where_objects_lie_in_memory(project, monkeypatch):
+    streams = {kind: {"features": kind} for kind in ("mfcc", "lfcc")}
+    project.study["systems"] = [{"fuse": streams, "limit": {"train_s": 1}, "enroll_piece_s": 1}]
+    found = set()
+    for first in streams:
+        monkeypatch.setattr(FeatureSet, "__hash__", lambda own, first=first: own.front_end.kind == first)
+        found.add(project.plan().report.file.key)
+    assert len(found) == 1

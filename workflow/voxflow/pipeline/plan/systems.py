@@ -154,7 +154,7 @@ class SystemPlanner:
         """The trials of the enrolled speakers, or else those of the strangers."""
         files, protocol, views = self._files, self._trials.protocol, self._test_views()
         # A folder of clean features holds the whole study, whichever files this system reads.
-        for source in {files.feature_set(view) for view in views if not view.treatment}:
+        for source in dict.fromkeys(files.feature_set(view) for view in views if not view.treatment):
             for clip in (clip for clips in protocol.enrolled.values() for clip in clips):
                 if not source.front_end.embeds:  # Embeddings are too dear to make unasked.
                     files.features(source, clip)
