@@ -107,6 +107,24 @@ def test_a_folder_given_as_label_root_is_not_cleaned(project):
     assert vowel_share(project) == 1
 
 
+@pytest.mark.parametrize("how", ["manifest", "links"])
+def test_labels_that_the_corpus_points_at_are_not_cleaned(project, how):
+    project.run()
+    grids = sorted(project.results.rglob("*.TextGrid"))
+    audio = [project.corpus / grid.parent.name / f"{grid.stem}.wav" for grid in grids]
+    rows = ["path,speaker,label_path"]
+    for path, grid in zip(audio, grids, strict=True):
+        rows.append(f"{path},{path.parent.name},{grid}")
+        if how == "links":
+            path.with_suffix(".TextGrid").symlink_to(grid)
+    if how == "manifest":
+        (project.corpus / "manifest.csv").write_text("\n".join(rows))
+    project.config["corpus"] = "corpus"
+    project.run()
+    studies.clean(yes=True)
+    assert sorted(project.results.rglob("*.TextGrid")) == grids
+
+
 def test_the_first_releases_textgrids_are_told_apart_without_a_checksum(project, monkeypatch):
     project.run()
     for grid in project.results.rglob("*.TextGrid"):

@@ -1,10 +1,11 @@
 """The stored files that no study uses any more."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from voxflow.base.records import read_json
-from voxflow.config.corpus import CorpusSettings
+from voxflow.corpus.inputs import Inputs
 from voxflow.pipeline.plan.demos import demo_files
 from voxflow.pipeline.plan.run import make_plan
 from voxflow.pipeline.plan.study_keys import reported_studies
@@ -36,11 +37,15 @@ def _indexes(results: Path, wanted: set[str]) -> Iterator[Path]:
                 yield index
 
 
-def _input_folders(settings: CorpusSettings, results: Path) -> list[Path]:
-    """A config may read files that voxflow wrote: automatic labels, or a demo by its path."""
-    folders = (Path(path).resolve() for path in (settings.path, settings.label_root) if path)
+def _input_folders(inputs: Inputs, results: Path) -> set[Path]:
+    """A config, a table or a link may lead to files that voxflow wrote: automatic labels, or a demo."""
+    files = {path for own in inputs.corpus.utterances for path in (own.path, own.label_path) if path}
+    named = {os.path.dirname(os.path.realpath(path) if os.path.islink(path) else path) for path in files}
+    folders = {
+        Path(own).resolve() for own in (inputs.settings.path, inputs.settings.label_root, *named) if own
+    }
     inside = results.resolve()
-    return [results / own.relative_to(inside) for own in folders if inside in own.parents]
+    return {results / own.relative_to(inside) for own in folders if inside in own.parents}
 
 
 def unused_files(request: Request) -> list[Path]:
@@ -60,5 +65,5 @@ def unused_files(request: Request) -> list[Path]:
         *(path for name in demos for path in demo_files(name, workspace)),
         *_indexes(results, wanted),
     ]
-    inputs = _input_folders(plan.report.inputs.settings, results)
-    return [path for path in unused if not any(map(path.is_relative_to, inputs))]
+    inputs = _input_folders(plan.report.inputs, results)
+    return [path for path in unused if inputs.isdisjoint(path.parents)]
