@@ -251,6 +251,12 @@ def test_another_studys_folder_stays_only_while_it_is_current(finished, monkeypa
     assert ("left out until they run again (1): one." in output) != stays
 
 
+def test_a_study_that_the_config_lacks_is_named_as_its_folder_goes(finished):
+    del finished.config["studies"]["one"]
+    assert "this config has no such study (1): one." in finished.run(run="two")
+    assert not (finished.results / "reports" / "one").exists()
+
+
 def test_a_new_version_of_a_library_that_computes_makes_the_files_again(finished, monkeypatch):
     upgrade_soxr(finished, monkeypatch)
     assert stores(finished.rewritten_by(finished.run)) >= {"features", "subsets", "models", "scores"}

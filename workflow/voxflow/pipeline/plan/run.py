@@ -7,7 +7,7 @@ from voxflow.base.errors import VoxflowError
 from voxflow.base.store import File
 from voxflow.config.run import Config
 from voxflow.corpus.inputs import Inputs
-from voxflow.corpus.notes import listed
+from voxflow.corpus.notes import all_listed, listed
 from voxflow.evaluation.splits import matches
 from voxflow.pipeline.plan.corrections import find_corrections
 from voxflow.pipeline.plan.files import FilePlanner
@@ -108,11 +108,14 @@ def _folder_notes(
     used = {correction.checksum for correction in files.corrections.values()}
     fitting = [own.path for own in grids.values() if own.checksum in used]
     others = [own.path for own in grids.values() if own.checksum not in used]
-    outdated = [name for name in reported_studies(report.config, reports) if name not in report.study_keys]
+    reported = reported_studies(report.config, reports)
+    outdated = [name for name in reported if name not in report.study_keys]
+    unknown = reports.folders_besides(reported)
     return [
         *listed("Corrected TextGrids that are used", fitting),
         *listed("Corrected TextGrids that fit no recording of this corpus, and are not used", others),
         *listed("Studies whose reports are out of date, and are left out until they run again", outdated),
+        *all_listed("Folders that a run takes out of the reports, as this config has no such study", unknown),
     ]
 
 

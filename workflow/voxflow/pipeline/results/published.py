@@ -72,6 +72,10 @@ class Reports:
     def has_study(self, name: str) -> bool:
         return file_name(name) in self._record.get("studies", ())
 
+    def folders_besides(self, studies: Iterable[str]) -> set[str]:
+        """The names of the report's folders that belong to none of these studies."""
+        return set(self._record.get("studies", ())).difference(map(file_name, studies))
+
     def study_key(self, name: str) -> str | None:
         """What a study's folder was made from."""
         return self._record.get("study_keys", {}).get(file_name(name))
