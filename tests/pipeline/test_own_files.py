@@ -257,6 +257,16 @@ def test_a_study_that_the_config_lacks_is_named_as_its_folder_goes(finished):
     assert not (finished.results / "reports" / "one").exists()
 
 
+def test_another_studys_folder_goes_when_the_names_of_its_phone_numbers_change(fresh):
+    lines = [f"{path.parent.name}_{path.stem} 1 0 1 7" for path in fresh.corpus.rglob("*.WAV")]
+    write(fresh.folder, {"ali/phones.ctm": "\n".join(lines), "ali/phones.txt": "aa 7"})
+    fresh.config["corpus"] = {"path": "corpus", "label_root": "ali/phones.ctm"}
+    fresh.run()
+    assert "one" in fresh.plan(run="two").report.study_keys
+    write(fresh.folder, {"ali/phones.txt": "s 7"})
+    assert "one" not in fresh.plan(run="two").report.study_keys
+
+
 def test_a_new_version_of_a_library_that_computes_makes_the_files_again(finished, monkeypatch):
     upgrade_soxr(finished, monkeypatch)
     assert stores(finished.rewritten_by(finished.run)) >= {"features", "subsets", "models", "scores"}

@@ -42,7 +42,7 @@ class Archive:
         start, length = (parse_time(word, path=self.path, line=number) for word in words[2:4])
         symbol = words[4]
         if symbol.isdecimal():
-            table = os.path.join(os.path.dirname(self.path), "phones.txt")
+            table = phone_table_beside(self.path)
             symbol = _phone_table(table, _version(table)).get(symbol, "")
             if not symbol:
                 raise VoxflowError(
@@ -50,6 +50,11 @@ class Archive:
                     "Put the model's phones.txt, which names that number, beside this file."
                 )
         return start, round(start + length, 9), symbol, number
+
+
+def phone_table_beside(archive: str) -> str:
+    """The file from which Kaldi's phone numbers take their names. It need not exist."""
+    return os.path.join(os.path.dirname(archive), "phones.txt")
 
 
 def is_archive(text: str) -> bool:

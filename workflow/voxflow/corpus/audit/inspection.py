@@ -1,6 +1,5 @@
 """The audit of a corpus: stamp its files, read those that changed, and judge what was found."""
 
-import os
 from collections.abc import Collection
 from dataclasses import dataclass, fields, replace
 from functools import partial
@@ -19,7 +18,7 @@ from voxflow.corpus.audit.copies import Id, find_copies
 from voxflow.corpus.audit.examine import LabelFacts, examine_audio, examine_labels, map_files
 from voxflow.corpus.audit.summary import summarize
 from voxflow.corpus.utterance import Corpus, Utterance
-from voxflow.labels.archives import has_archive_suffix
+from voxflow.labels.archives import has_archive_suffix, phone_table_beside
 
 _as_row = attrgetter(*(field.name for field in fields(AudioFacts)))
 
@@ -198,8 +197,7 @@ def _label_facts(
         key = f"{_audio_key(u)}\0{u.speaker}\0{u.name}"
         state = f"{u.label_path} {stamps[u.label_path]} {facts[u.id].rate} {reading_key}"
         if has_archive_suffix(u.label_path) or u.label_path == settings.label_root:
-            # Kaldi's phone numbers take their names from this file.
-            state += str(stamp(os.path.join(os.path.dirname(u.label_path), "phones.txt")))
+            state += str(stamp(phone_table_beside(u.label_path)))
         entry = known.get(key)
         if entry and entry[0] == state:
             found[u.id] = LabelFacts(*entry[1:])

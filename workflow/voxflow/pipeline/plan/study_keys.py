@@ -6,6 +6,7 @@ from voxflow.base.errors import VoxflowError
 from voxflow.config.document import shipped, shipped_names
 from voxflow.config.run import Config
 from voxflow.config.study import Study
+from voxflow.labels.archives import has_archive_suffix, phone_table_beside
 from voxflow.pipeline.plan.files import FilePlanner
 from voxflow.pipeline.plan.inputs import needs_labels
 from voxflow.pipeline.plan.keys import digest
@@ -31,11 +32,13 @@ def reported_studies(config: Config, reports: Reports) -> dict[str, Study]:
 
 def _labels_key(files: FilePlanner, workspace: Workspace) -> str:
     """Label files count by their bytes, since only a run that needs them parses them."""
-    clips = files.inputs.clips
+    clips, label_root = files.inputs.clips, files.inputs.settings.label_root
     if files.inputs.settings.labels == "auto":
         return digest([files.labels(clip).key for clip in clips])
     cache = ContentCache(workspace.caches / "checksums.json")
-    key = digest([path and cache.of(path) for path in (clip.utterance.label_path for clip in clips)])
+    paths = [clip.utterance.label_path for clip in clips]
+    archives = (own for own in dict.fromkeys(paths) if own and (has_archive_suffix(own) or own == label_root))
+    key = digest([path and cache.of(path) for path in (*paths, *map(phone_table_beside, archives))])
     cache.save()
     return key
 
