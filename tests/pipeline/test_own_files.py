@@ -267,6 +267,13 @@ def test_another_studys_folder_goes_when_the_names_of_its_phone_numbers_change(f
     assert "one" not in fresh.plan(run="two").report.study_keys
 
 
+def test_a_study_named_as_a_file_of_the_report_is_refused(fresh):
+    fresh.config["studies"]["config.yaml"] = study()
+    fresh.save()
+    assert "Give the study another name" in refused(fresh, run="config.yaml")
+    assert not fresh.results.exists()
+
+
 def test_a_new_version_of_a_library_that_computes_makes_the_files_again(finished, monkeypatch):
     upgrade_soxr(finished, monkeypatch)
     assert stores(finished.rewritten_by(finished.run)) >= {"features", "subsets", "models", "scores"}

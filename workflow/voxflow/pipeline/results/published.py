@@ -86,6 +86,10 @@ class Reports:
     def require_room(self, studies: Iterable[str]) -> None:
         """Stop before any work if files of the user's lie where the report of these studies would."""
         new = {file_name(study) for study in studies} - self._folders_ever()
+        if taken := sorted(new.intersection(_AT_THE_TOP)):
+            raise VoxflowError(
+                f"`{taken[0]}` is the name of a file of the report. Give the study another name."
+            )
         foreign = []
         for folder in (self._folder, self._outdated):
             foreign += [folder / name for name in _AT_THE_TOP if name not in self.files]
