@@ -179,6 +179,18 @@ def test_without_strangers_a_system_with_a_background_gets_no_verification_figur
     assert seconds == pytest.approx([spoken_s] * 2, abs=0.15)
 
 
+def test_speakers_who_are_strangers_in_one_condition_are_named_with_it(project, voices):
+    with_strangers(project, voices)
+    project.study["conditions"] = {"all": {}, "two": {"train": {"speaker": ["ann", "bob"]}}}
+    output = " ".join(project.run().split())
+    assert "have no training files, so they are strangers: dan, eve." in output
+    assert "have no training files in two, so they are strangers there: cat." in output
+    assert "are only impostors in two (1): cat." in output
+    assert "enrolled but not tested" not in output
+    methods = " ".join((project.results / "reports/small/methods.txt").read_text().split())
+    assert "1 stranger without training files in two took only impostor trials there." in methods
+
+
 def test_a_run_in_which_no_test_speaker_is_enrolled_stops(project, voices):
     rows = ["path,speaker,role"]
     for name, takes in voices.items():

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from importlib.resources import files as package_files
+from itertools import chain
 
 from voxflow.base.errors import VoxflowError
 from voxflow.base.store import File
@@ -52,11 +53,11 @@ class Plan:
 
     def notes(self) -> list[str]:
         strangers = "Strangers, who have no training files and are only impostors"
-        return [
-            f"{study.name}: {note}"
-            for study in self.report.studies
-            for note in study.notes + listed(strangers, study.strangers)
-        ] + self.folder_notes
+        notes = []
+        for study in self.report.studies:
+            groups = (listed(strangers + where, names) for where, names in study.strangers.items())
+            notes += [f"{study.name}: {note}" for note in chain(study.notes, *groups)]
+        return notes + self.folder_notes
 
     def describe(self) -> str:
         """What was found and what was left out, for the start of a run."""

@@ -9,6 +9,7 @@ from voxflow.config.system import System
 from voxflow.corpus.clips import Clip
 from voxflow.evaluation.protocol import Protocol
 from voxflow.evaluation.splits import Division, Roles
+from voxflow.report.wording import named
 from voxflow.system.enrolment import Enrolment
 
 
@@ -52,10 +53,19 @@ class StudyPlan:
         return [*dict.fromkeys(s for folds in self.protocols.values() for own in folds for s in own.enrolled)]
 
     @functools.cached_property
-    def strangers(self) -> list[str]:
-        return [
-            *dict.fromkeys(s for folds in self.protocols.values() for own in folds for s in own.strangers)
-        ]
+    def strangers(self) -> dict[str, list[str]]:
+        """By where they are strangers: ` in` and some conditions, or empty for those who never train."""
+        conditions: dict[str, list[str]] = {}
+        for condition, folds in self.protocols.items():
+            for speaker in dict.fromkeys(s for own in folds for s in own.strangers):
+                conditions.setdefault(speaker, []).append(condition)
+        enrolled, groups = set(self.speakers), dict[str, list[str]]()
+        for speaker, own in conditions.items():
+            where = own if len(self.protocols) > 1 else ["some folds"]
+            groups.setdefault(f" in {named(where, most=4)}" if speaker in enrolled else "", []).append(
+                speaker
+            )
+        return groups
 
     @functools.cached_property
     def divisions(self) -> dict[str, list[Division]]:

@@ -92,8 +92,10 @@ def _gaps(findings: Findings) -> Iterator[str]:
     }
     untested: dict[str, list[str]] = {}
     for condition, own in tested.items():
-        if not own.all():
-            untested.setdefault(named(roster.names(~own)), []).append(condition)
+        folds = findings.plan.divisions[condition]
+        idle = ~own & np.array([any(division[s].train for division in folds) for s in roster.speakers])
+        if idle.any():
+            untested.setdefault(named(roster.names(idle)), []).append(condition)
     for speakers, conditions in untested.items():
         where = f" in {named(conditions, most=4)}" if len(tested) > 1 else ""
         yield f"No test file{where}, so enrolled but not tested: {speakers}."
@@ -142,9 +144,9 @@ def _magnets(findings: Findings) -> Iterator[str]:
 
 def study_caveats(findings: Findings) -> list[str]:
     notes = [*findings.plan.notes, *_unknown_comparisons(findings), *filter(None, [session_caveat(findings)])]
-    if strangers := findings.plan.strangers:
+    for where, strangers in findings.plan.strangers.items():
         notes.append(
-            f"These test speakers have no training files, so they are strangers: {named(strangers)}. They "
-            "count only as impostors in verification, and not in accuracy."
+            f"These test speakers have no training files{where}, so they are strangers{where and ' there'}: "
+            f"{named(strangers)}. They count only as impostors in verification, and not in accuracy."
         )
     return [*notes, *_gaps(findings), *_magnets(findings)]

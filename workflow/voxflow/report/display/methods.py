@@ -58,8 +58,9 @@ def _data(findings: Findings, inputs: Inputs) -> Iterator[str]:
     plan, speakers = findings.plan, len(findings.roster.speakers)
     kind = "synthetic speakers" if inputs.corpus.synthetic else "speakers"
     yield f"Closed-set identification was tested among {speakers:,} {kind}."
-    if plan.strangers:
-        yield f"{counted(len(plan.strangers), 'stranger')} without training files took only impostor trials."
+    for where, strangers in plan.strangers.items():
+        who = counted(len(strangers), "stranger")
+        yield f"{who} without training files{where} took only impostor trials{where and ' there'}."
     told: dict[str, list[str]] = {}
     for condition, folds in plan.divisions.items():
         train, test = (_amount([roles[side] for own in folds for roles in own.values()]) for side in (0, 1))
