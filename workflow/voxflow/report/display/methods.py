@@ -63,7 +63,8 @@ def _data(findings: Findings, inputs: Inputs) -> Iterator[str]:
         yield f"{who} without training files{where} took only impostor trials{where and ' there'}."
     told: dict[str, list[str]] = {}
     for condition, folds in plan.divisions.items():
-        train, test = (_amount([roles[side] for own in folds for roles in own.values()]) for side in (0, 1))
+        enrolled = [roles for own in folds for roles in own.values() if roles.train]
+        train, test = (_amount([roles[side] for roles in enrolled]) for side in (0, 1))
         rotated = f", in each of {len(folds)} folds" if len(folds) > 1 else ""
         told.setdefault(f"trained on a mean of {train} and was tested on {test}{rotated}", []).append(
             condition
