@@ -11,10 +11,12 @@ from projects import Project, stores
 from user_files import write
 from voxflow import demo
 from voxflow.base.errors import VoxflowError
+from voxflow.base.store import File
 from voxflow.cli import corpora, studies
 from voxflow.pipeline.export import export_bank
 from voxflow.pipeline.launch import run_workflow
 from voxflow.pipeline.plan import keys
+from voxflow.pipeline.results.stored import write_stored, written_there
 from voxflow.pipeline.status import status
 from voxflow.pipeline.withdrawal import withdraw_outdated_report
 
@@ -115,6 +117,14 @@ def test_a_stored_file_that_is_not_as_written_is_neither_replaced_nor_cleaned(fi
     studies.clean(yes=True)
     assert list(path.parent.iterdir()) == [path]
     assert path.read_bytes() == before
+
+
+def test_a_setting_may_have_the_name_of_a_stored_files_own_attribute(tmp_path):
+    file = File(str(tmp_path), "models/ann.h5", "key")
+    write_stored(file, {}, {"frames": 9}, shared={"path": "weights.bin", "frames": 2})
+    assert written_there(file.results, file.path)
+    with h5py.File(file.location) as stored:
+        assert [stored.attrs[name] for name in ("frames", "setting frames")] == [9, 2]
 
 
 def test_edited_report_files_are_kept_and_the_run_says_where(finished):

@@ -25,7 +25,9 @@ def write_stored(
     file: store.File, arrays: Arrays, attributes: store.Attributes, *, shared: store.Attributes
 ) -> None:
     own = {"key": file.key, "path": file.path, "checksum": _checksum(arrays), **attributes}
-    store.write(file.location, arrays, own, shared=shared)
+    # A kind from another package may give a setting any name.
+    settings = {f"setting {name}" if name in own else name: value for name, value in shared.items()}
+    store.write(file.location, arrays, own, shared=settings)
 
 
 def written_there(results: str, path: str) -> bool:
