@@ -38,7 +38,7 @@ def trials(tests: Sequence[Utterance], clip_s: float | None) -> Iterator[tuple[s
 def enrolled(recipe: str, utterances: Sequence[Utterance]) -> Recognizer:
     recognizer = Recognizer({"features": "encoder"} if recipe == PUBLISHED else recipe)
     for own in utterances:
-        recognizer.enroll(own.speaker, samples_of(own), rate=RATE)
+        recognizer.enroll(own.speaker, samples_of(own), rate=RATE, force=True)
     recognizer.prepare()
     return recognizer
 

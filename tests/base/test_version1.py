@@ -16,7 +16,7 @@ from voxflow.config.features import FrontEnd
 from voxflow.config.segment import Segment
 from voxflow.features import extract
 from voxflow.pipeline.results.frames import Subset
-from voxflow.recognizer.bank import read_bank
+from voxflow.recognizer.bank_file import read_bank
 from voxflow.report.analysis.scores import read_scores
 
 FOLDER = Path(__file__).with_name("version1")

@@ -17,7 +17,8 @@ from voxflow import Recognizer, VoxflowError
 from voxflow.augment.degrade import degrade
 from voxflow.config.degradation import Degradation
 from voxflow.demo import write_timit
-from voxflow.recognizer.bank import Bank, read_bank
+from voxflow.recognizer.bank import Bank
+from voxflow.recognizer.bank_file import read_bank
 
 QUICK = {"features": {"coefficients": 20}, "model": {"kind": "map", "components": 8}}
 

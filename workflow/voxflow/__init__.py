@@ -5,9 +5,34 @@ from typing import TYPE_CHECKING, Any
 from voxflow.base.errors import VoxflowError
 
 if TYPE_CHECKING:
-    from voxflow.recognizer import Candidate, Identification, Recognizer, Turn, Verification
+    from voxflow.recognizer import (
+        Candidate,
+        Comparison,
+        Enrolled,
+        Identification,
+        Recognizer,
+        Stream,
+        Turn,
+        Verification,
+        cluster,
+        compare,
+        embed,
+    )
 
-__all__ = ["Candidate", "Identification", "Recognizer", "Turn", "Verification", "VoxflowError"]
+__all__ = [
+    "Candidate",
+    "Comparison",
+    "Enrolled",
+    "Identification",
+    "Recognizer",
+    "Stream",
+    "Turn",
+    "Verification",
+    "VoxflowError",
+    "cluster",
+    "compare",
+    "embed",
+]
 
 
 def __getattr__(name: str) -> Any:

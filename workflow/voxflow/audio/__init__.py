@@ -5,7 +5,7 @@ from voxflow.audio.facts import AudioFacts, survey
 from voxflow.audio.fingerprint import Fingerprint, Fingerprinter
 from voxflow.audio.matching import shared_audio
 from voxflow.audio.probes import measure_band, talker_channels
-from voxflow.audio.read import from_array, read_audio, resample
+from voxflow.audio.read import from_array, read_audio, resample, stream_audio
 from voxflow.audio.source import MAX_DURATION_S, AudioError
 
 __all__ = [
@@ -20,6 +20,7 @@ __all__ = [
     "read_audio",
     "resample",
     "shared_audio",
+    "stream_audio",
     "survey",
     "talker_channels",
 ]

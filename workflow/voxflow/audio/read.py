@@ -29,6 +29,12 @@ def read_audio(
         return _collect(only_channel(source, channel), span_s, to_rate=rate)
 
 
+def stream_audio(path: str | os.PathLike[str], *, rate: int, channel: int | None = None) -> Iterator[Float32]:
+    """What `read_audio` gives, a few seconds at a time."""
+    with open_audio(path, whole=True) as source:
+        yield from _pieces(only_channel(source, channel), None, to_rate=rate)
+
+
 def from_array(
     samples: ArrayLike, *, rate: int, to_rate: int, name: str, channel: int | None = None
 ) -> Float32:
@@ -58,10 +64,13 @@ def resample(samples: Float32, *, rate: int, to_rate: int) -> Float32:
     return resampled
 
 
+def _pieces(source: Source, span_s: tuple[float, float] | None, *, to_rate: int) -> Iterator[Float32]:
+    pieces = (mono for _, mono in mono_blocks(source, span_s))
+    return pieces if source.rate == to_rate else _resampled(pieces, rate=source.rate, to_rate=to_rate)
+
+
 def _collect(source: Source, span_s: tuple[float, float] | None, *, to_rate: int) -> Float32:
-    pieces: Iterator[Float32] = (mono for _, mono in mono_blocks(source, span_s))
-    if source.rate != to_rate:
-        pieces = _resampled(pieces, rate=source.rate, to_rate=to_rate)
+    pieces = _pieces(source, span_s, to_rate=to_rate)
     first = next(pieces)
     # A bytearray grows in place, where joining a list of blocks would need the result's memory twice.
     joined = bytearray()

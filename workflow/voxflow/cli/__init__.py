@@ -7,7 +7,7 @@ import sys
 import typer
 
 from voxflow.base.errors import VoxflowError
-from voxflow.cli import banks, corpora, studies, terminal
+from voxflow.cli import banks, corpora, recognition, studies, terminal, voices
 
 app = typer.Typer(
     help="Tell speakers apart by voice.",
@@ -18,7 +18,8 @@ app = typer.Typer(
 )
 for command in (
     *(studies.run, corpora.check, corpora.fetch, studies.init, studies.status, studies.clean),
-    *(banks.enroll, banks.identify, banks.verify, banks.speakers, banks.remove, banks.export),
+    *(banks.enroll, recognition.identify, recognition.verify, voices.compare, voices.cluster, voices.embed),
+    *(banks.speakers, banks.remove, banks.rename, banks.merge, banks.seal, banks.export),
 ):
     app.command()(command)
 

@@ -1,91 +1,35 @@
-"""Commands that make speaker banks and recognise speakers with them."""
+"""Commands that make and change speaker banks."""
 
-import json
 import os
 import sys
-from collections.abc import Callable, Sequence
-from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
-import typer
 from typer import Argument, Option
 
 from voxflow.base.errors import VoxflowError
-from voxflow.cli.options import Channel, ConfigFile, Out, Pattern, SkipBad, current_request, given
+from voxflow.cli.options import (
+    BankFile,
+    Channel,
+    ConfigFile,
+    FalseAccept,
+    Out,
+    Pattern,
+    SkipBad,
+    current_request,
+)
+from voxflow.cli.recordings import STANDARD_INPUT, audio_of
 
 if TYPE_CHECKING:
     from voxflow.recognizer import Recognizer
 
-BankFile = Annotated[str, Argument(metavar="BANK", help="The bank's file.")]
-Files = Annotated[list[str], Argument(metavar="FILE...", help="Audio, at any sample rate.")]
-Json = Annotated[bool, Option("--json", help="Print one JSON object for each file.")]
-FalseAccept = Annotated[
-    float | None,
-    Option(
-        metavar="SHARE",
-        help="Of strangers' recordings that may get a name; 1 always names the best. "
-        "[default: the bank's, at first 0.05]",
-    ),
-]
+Force = Annotated[bool, Option("--force", help="Go on even if the voices seem not to fit their names.")]
 
 
-def _open(bank: str, false_accept: float | None = None) -> "Recognizer":
-    from voxflow.recognizer import Recognizer
-
-    recognizer = Recognizer.load(bank)
-    if false_accept is not None:
-        recognizer.false_accept = false_accept
-    _caution(recognizer)
-    return recognizer
-
-
-def _caution(recognizer: "Recognizer") -> None:
+def _tell(bank: str, recognizer: "Recognizer") -> None:
+    print(f"Speakers in {bank}: {len(recognizer.speakers):,}")
     if caution := recognizer.caution():
         print(f"Warning: {caution}", file=sys.stderr)
-
-
-def _channels(recognizer: "Recognizer", asked: int | None) -> Callable[[str], list[int]]:
-    return lambda file: [asked] if asked else recognizer.channels(file)
-
-
-def _answer_each(
-    files: list[str],
-    channels: Callable[[str], Sequence[int | None]],
-    answer: Callable[[str, int | None], tuple[dict[str, Any], str]],
-    *,
-    as_json: bool,
-    failed: dict[str, Any],
-) -> None:
-    """A call is answered channel by channel. A file that cannot be read does not stop the others."""
-    from voxflow.base.machine import parallel
-
-    def attempt(file: str) -> list[tuple[int | None, dict[str, Any], str]]:
-        try:
-            return [(channel, *answer(file, channel)) for channel in channels(file) or [None]]
-        except VoxflowError as error:
-            return [(None, failed | {"error": str(error)}, "")]
-
-    errors = 0
-    with parallel() as mapper:
-        for file, found in zip(files, mapper(attempt, files), strict=True):
-            for channel, fields, text in found:
-                if "error" in fields:
-                    errors += 1
-                    print(f"Error: {fields['error']}", file=sys.stderr)
-                if as_json:
-                    print(json.dumps({"file": file} | given(channel=channel) | fields), flush=True)
-                elif text:
-                    print(f"{file}, channel {channel}: {text}" if channel else f"{file}: {text}", flush=True)
-    if errors:
-        raise typer.Exit(1)
-
-
-def _shown(speaker: str | None) -> str:
-    """A speaker may be called `unknown`, or have a line break in their name."""
-    if speaker is None:
-        return "unknown"
-    return speaker if speaker.isprintable() and speaker != "unknown" else repr(speaker)
 
 
 def _name_and_sources(arguments: list[str]) -> tuple[str | None, list[str]]:
@@ -93,7 +37,7 @@ def _name_and_sources(arguments: list[str]) -> tuple[str | None, list[str]]:
     from voxflow.corpus.tree import audio_stem
 
     first, *rest = arguments
-    if os.path.isfile(first) and (rest or audio_stem(first)):
+    if first == STANDARD_INPUT or (os.path.isfile(first) and (rest or audio_stem(first))):
         raise VoxflowError(f"Say who speaks in {first}: voxflow enroll BANK NAME FILE...")
     if rest and all(map(os.path.isdir, arguments)) and first not in map(os.path.normpath, rest):
         raise VoxflowError(
@@ -101,6 +45,22 @@ def _name_and_sources(arguments: list[str]) -> tuple[str | None, list[str]]:
             "voxflow enroll BANK --speaker NAME FOLDER..."
         )
     return (first, rest) if rest else (None, arguments)
+
+
+def _marks_among(arguments: list[str]) -> str | None:
+    """Nobody should have to know of --marks to give an RTTM file, or labels after their audio."""
+    suffixes = (".rttm", ".txt") if len(arguments) > 1 else (".rttm",)
+    return next((own for own in arguments if own.lower().endswith(suffixes) and os.path.isfile(own)), None)
+
+
+def _audio_beside(marks: str) -> str:
+    from voxflow.corpus.tree import audio_stem
+
+    path = Path(marks)
+    beside = [str(own) for own in path.parent.iterdir() if audio_stem(own.name) == path.stem]
+    if len(beside) != 1:
+        raise VoxflowError(f"Say which recording {marks} is for: voxflow enroll BANK AUDIO --marks {marks}")
+    return beside[0]
 
 
 def enroll(
@@ -124,10 +84,15 @@ def enroll(
         str | None,
         Option("--speaker", "--name", metavar="NAME", help="All arguments are this speaker's files."),
     ] = None,
+    marks: Annotated[
+        str | None,
+        Option(metavar="FILE", help="RTTM or Audacity labels that say who speaks when in the one recording."),
+    ] = None,
     pattern: Pattern = None,
     skip_bad: SkipBad = False,
     channel: Channel = None,
     false_accept: FalseAccept = None,
+    force: Force = False,
 ) -> None:
     """Create a bank of speakers, or add to it."""
     from voxflow.recognizer import Recognizer
@@ -136,100 +101,96 @@ def enroll(
         raise VoxflowError(
             "Say what to enroll: voxflow enroll BANK CORPUS, or voxflow enroll BANK NAME FILE..."
         )
-    if sources and speaker is None:
+    if sources and (marks := marks or _marks_among(sources)):
+        *named, last = [own for own in sources if own != marks] or [_audio_beside(marks)]
+        if len(named) > (speaker is None) or any(map(os.path.isfile, named)):
+            raise VoxflowError("Marks are for one recording: voxflow enroll BANK [NAME] AUDIO --marks FILE")
+        speaker, sources = named[0] if named else speaker, [last]
+    elif sources and speaker is None:
         speaker, sources = _name_and_sources(sources)
     with Recognizer.editing(bank, create=bool(sources), recipe=recipe) as recognizer:
         if false_accept is not None:
             recognizer.false_accept = false_accept
         if not sources:
             notes = []
+        elif marks:
+            notes = recognizer.enroll_marked(
+                audio_of(sources[0]), marks, speaker=speaker, channel=channel, skip_bad=skip_bad, force=force
+            )
         elif speaker is None:
-            notes = recognizer.enroll_corpus(sources[0], pattern=pattern, skip_bad=skip_bad, channel=channel)
+            notes = recognizer.enroll_corpus(
+                sources[0], pattern=pattern, skip_bad=skip_bad, channel=channel, force=force
+            )
         else:
-            notes = recognizer.enroll(speaker, sources, channel=channel)
+            notes = recognizer.enroll(speaker, map(audio_of, sources), channel=channel, force=force)
         for note in notes:
             print(note, file=sys.stderr)
         print(
             f"Training the recipe {recognizer.recipe} ..." if recognizer.recipe else "Training ...",
             file=sys.stderr,
         )
-    print(f"Speakers in {bank}: {len(recognizer.speakers):,}")
-    _caution(recognizer)
+    _tell(bank, recognizer)
 
 
-def identify(
+def speakers(
     bank: BankFile,
-    files: Files,
-    as_json: Json = False,
-    timeline: Annotated[bool, Option("--timeline", help="Say who speaks when.")] = False,
-    channel: Channel = None,
-    false_accept: FalseAccept = None,
+    recordings: Annotated[bool, Option("--recordings", help="List each recording, with its id.")] = False,
 ) -> None:
-    """Name the speaker of each file, or answer unknown."""
-    recognizer = _open(bank, false_accept)
-    recognizer.prepare()
-
-    def whole(file: str, channel: int | None) -> tuple[dict[str, Any], str]:
-        found = recognizer.identify(file, channel=channel)
-        best = ", ".join(f"{_shown(own.speaker)} {own.score:.2f}" for own in found.candidates[:3])
-        fields = {name: getattr(found, name) for name in found.__slots__}
-        fields["candidates"] = [{"speaker": own.speaker, "score": own.score} for own in found.candidates]
-        answer = f"unknown ({found.reason})" if found.reason else _shown(found.speaker)
-        return fields, f"{answer}  [{best}]" if best else answer
-
-    def in_turns(file: str, channel: int | None) -> tuple[dict[str, Any], str]:
-        turns = recognizer.timeline(file, channel=channel)
-        lines = "".join(f"\n{turn.start_s:9.1f} {turn.end_s:9.1f}  {_shown(turn.speaker)}" for turn in turns)
-        return {"timeline": [asdict(turn) for turn in turns]}, lines or "no speech"
-
-    failed: dict[str, Any] = {"timeline": []} if timeline else {"speaker": None, "candidates": []}
-    _answer_each(
-        files, _channels(recognizer, channel), in_turns if timeline else whole, as_json=as_json, failed=failed
-    )
-
-
-def verify(
-    bank: BankFile,
-    speaker: str,
-    files: Files,
-    as_json: Json = False,
-    channel: Channel = None,
-    false_accept: FalseAccept = None,
-) -> None:
-    """Say whether each file is of SPEAKER."""
-    recognizer = _open(bank, false_accept)
-    name = recognizer.enrolled_name(speaker)
-    recognizer.prepare()
-
-    def answer(file: str, channel: int | None) -> tuple[dict[str, Any], str]:
-        found = recognizer.verify(name, file, channel=channel)
-        verdict = f"accepted as {_shown(name)}" if found.accepted else f"rejected ({found.reason})"
-        return asdict(found), f"{verdict}  [score {found.score:.2f}]"
-
-    _answer_each(
-        files,
-        _channels(recognizer, channel),
-        answer,
-        as_json=as_json,
-        failed={"speaker": name, "score": None, "accepted": False},
-    )
-
-
-def speakers(bank: BankFile) -> None:
     """List a bank's speakers, with their seconds of enrolment audio."""
-    for name, seconds in _open(bank).speakers.items():
-        print(f"{_shown(name)}\t{seconds:.1f} s")
+    from voxflow.recognizer import Recognizer
+    from voxflow.recognizer.answers import shown
+
+    recognizer = Recognizer.load(bank)
+    for name, seconds in recognizer.speakers.items():
+        print(f"{shown(name)}\t{seconds:.1f} s")
+        for own in recognizer.recordings(name) if recordings else ():
+            print(f"  {own.id}\t{own.seconds:.1f} s\t{own.name}")
 
 
-def remove(bank: BankFile, names: Annotated[list[str], Argument(metavar="SPEAKER...")]) -> None:
+def remove(
+    bank: BankFile,
+    names: Annotated[list[str], Argument(metavar="SPEAKER...")],
+    recordings: Annotated[
+        list[str] | None,
+        Option("--recording", metavar="FILE|ID", help="Take out only this recording of SPEAKER; repeatable."),
+    ] = None,
+) -> None:
     """Take speakers and their audio out of a bank."""
     from voxflow.recognizer import Recognizer
 
     with Recognizer.editing(bank, create=False) as recognizer:
         for name in dict.fromkeys(names):
-            recognizer.remove(name)
+            for recording in dict.fromkeys(recordings) if recordings else [None]:
+                recognizer.remove(name, recording)
+    _tell(bank, recognizer)
+
+
+def rename(bank: BankFile, old: str, new: str) -> None:
+    """Give a speaker another name."""
+    from voxflow.recognizer import Recognizer
+
+    with Recognizer.editing(bank, create=False) as recognizer:
+        recognizer.rename(old, new)
     print(f"Speakers in {bank}: {len(recognizer.speakers):,}")
-    _caution(recognizer)
+
+
+def merge(bank: BankFile, speaker: str, into: str, force: Force = False) -> None:
+    """Give all of SPEAKER's audio to INTO, and take the first name out."""
+    from voxflow.recognizer import Recognizer
+
+    with Recognizer.editing(bank, create=False) as recognizer:
+        for note in recognizer.merge(speaker, into, force=force):
+            print(note, file=sys.stderr)
+    _tell(bank, recognizer)
+
+
+def seal(bank: BankFile, out: Annotated[str, Argument(help="The file to write.")]) -> None:
+    """Write a copy of a bank that answers alike and holds no audio."""
+    from voxflow.recognizer import Recognizer
+
+    recognizer = Recognizer.load(bank)
+    recognizer.seal(out)
+    print(f"Speakers in {out}: {len(recognizer.speakers):,}")
 
 
 def export(
@@ -243,7 +204,8 @@ def export(
 ) -> None:
     """Make a bank from a system of the last run, which then decides as the study did."""
     from voxflow.pipeline.export import export_bank
+    from voxflow.recognizer import Recognizer
 
     out = out and os.path.abspath(os.path.expanduser(out))  # From here, not from where the run began.
     export_bank(current_request(None, [study] if study else None, config, out), Path(bank), system=system)
-    print(f"Speakers in {bank}: {len(_open(bank).speakers):,}")
+    _tell(bank, Recognizer.load(bank))

@@ -26,6 +26,19 @@ Channel = Annotated[
     int | None, Option("--channel", min=1, metavar="N", help="Use only this channel, counted from 1.")
 ]
 SkipBad = Annotated[bool, Option("--skip-bad", help="Leave out unreadable, truncated and silent files.")]
+BankFile = Annotated[str, Argument(metavar="BANK", help="The bank's file.")]
+Paths = Annotated[
+    list[str], Argument(metavar="PATH...", help="Audio files, folders of them, or - for standard input.")
+]
+Json = Annotated[bool, Option("--json", help="Print one JSON object for each file.")]
+FalseAccept = Annotated[
+    float | None,
+    Option(
+        metavar="SHARE",
+        help="Of strangers' recordings that may get a name; 1 always names the best. "
+        "[default: the bank's, at first 0.05]",
+    ),
+]
 
 
 def given(**values: Any) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Praat TextGrids. The long and short forms hold the same strings and numbers in the same order."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from voxflow.base.errors import VoxflowError
 from voxflow.labels.intervals import Labels, Row
@@ -138,8 +138,8 @@ def _phone_tiers(tiers: list[Tier], speaker: str) -> list[Tier]:
     return tiers if len(tiers) == 1 and not _is_word_tier(tiers[0]) else []
 
 
-def textgrid_text(labels: Labels, *, duration_s: float, tier: str) -> str:
-    """A long-form TextGrid of one tier. Praat needs a tier without gaps, so gaps become empty intervals."""
+def _interval_lines(labels: Labels, *, duration_s: float) -> list[str]:
+    """Praat needs a tier without gaps, so gaps become empty intervals."""
     intervals: list[tuple[float, float, str]] = []
     reached, duration_s = 0.0, float(duration_s)
     for start, end, phone in zip(
@@ -153,22 +153,7 @@ def textgrid_text(labels: Labels, *, duration_s: float, tier: str) -> str:
         intervals.append((start, reached, phone))
     if reached < duration_s:
         intervals.append((reached, duration_s, ""))
-    lines = [
-        'File type = "ooTextFile"',
-        'Object class = "TextGrid"',
-        "",
-        "xmin = 0",
-        f"xmax = {_decimal(duration_s)}",
-        "tiers? <exists>",
-        "size = 1",
-        "item []:",
-        "    item [1]:",
-        '        class = "IntervalTier"',
-        f"        name = {_quoted(tier)}",
-        "        xmin = 0",
-        f"        xmax = {_decimal(duration_s)}",
-        f"        intervals: size = {len(intervals)}",
-    ]
+    lines = [f"        intervals: size = {len(intervals)}"]
     for number, (start, end, phone) in enumerate(intervals, 1):
         lines += [
             f"        intervals [{number}]:",
@@ -176,7 +161,23 @@ def textgrid_text(labels: Labels, *, duration_s: float, tier: str) -> str:
             f"            xmax = {_decimal(end)}",
             f"            text = {_quoted(phone)}",
         ]
+    return lines
+
+
+def textgrid_of_tiers(tiers: Mapping[str, Labels], *, duration_s: float) -> str:
+    """In the long form."""
+    end = f"xmax = {_decimal(duration_s)}"
+    lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", "xmin = 0", end]
+    lines += ["tiers? <exists>", f"size = {len(tiers)}", "item []:"]
+    for number, (name, labels) in enumerate(tiers.items(), 1):
+        head = ['class = "IntervalTier"', f"name = {_quoted(name)}", "xmin = 0", end]
+        lines += [f"    item [{number}]:", *(f"        {line}" for line in head)]
+        lines += _interval_lines(labels, duration_s=duration_s)
     return "\n".join(lines) + "\n"
+
+
+def textgrid_text(labels: Labels, *, duration_s: float, tier: str) -> str:
+    return textgrid_of_tiers({tier: labels}, duration_s=duration_s)
 
 
 def _decimal(time_s: float) -> str:

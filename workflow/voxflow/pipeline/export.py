@@ -11,10 +11,12 @@ from voxflow.pipeline.plan.run import Plan, make_plan
 from voxflow.pipeline.plan.studies import trialsets
 from voxflow.pipeline.plan.systems import SystemPlanner
 from voxflow.pipeline.request import Request
-from voxflow.recognizer.api import FALSE_ACCEPT
-from voxflow.recognizer.bank import Bank, portable, signatures_of, write_bank
+from voxflow.recognizer.bank import Bank, portable, signatures_of
+from voxflow.recognizer.bank_file import write_bank
 from voxflow.recognizer.enrolment import kept_audio
 from voxflow.recognizer.recipes import require_whole_frames
+from voxflow.recognizer.roster import FALSE_ACCEPT
+from voxflow.recognizer.voices import Voice
 from voxflow.report.analysis.names import system_names
 from voxflow.report.analysis.studies import Experiment, StudyPlan
 
@@ -58,5 +60,5 @@ def _write_bank(plan: Plan, path: Path, *, system: str | None) -> None:
             raise VoxflowError("No speaker has enough speech for this system's models. Export another.")
         recipe = portable(trained.system)
         clips = (clip for speaker in trained.speakers for clip in trials.protocol.enrolled[speaker])
-        audio = kept_audio(clips, recipe=recipe)
-        write_bank(Bank(recipe, FALSE_ACCEPT, audio, trained, signatures=signatures_of(recipe)), path)
+        voices = {speaker: Voice(own) for speaker, own in kept_audio(clips, recipe=recipe).items()}
+        write_bank(Bank(recipe, FALSE_ACCEPT, voices, trained, signatures=signatures_of(recipe)), path)

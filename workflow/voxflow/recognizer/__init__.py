@@ -1,6 +1,20 @@
-"""Enrolling speakers, and recognising them in new recordings."""
+"""Enrolling speakers in a bank, and identifying, verifying and comparing them."""
 
-from voxflow.recognizer.answers import Candidate, Identification, Turn, Verification
+from voxflow.recognizer.answers import Candidate, Comparison, Enrolled, Identification, Turn, Verification
 from voxflow.recognizer.api import Recognizer
+from voxflow.recognizer.comparing import cluster, compare, embed
+from voxflow.recognizer.stream import Stream
 
-__all__ = ["Candidate", "Identification", "Recognizer", "Turn", "Verification"]
+__all__ = [
+    "Candidate",
+    "Comparison",
+    "Enrolled",
+    "Identification",
+    "Recognizer",
+    "Stream",
+    "Turn",
+    "Verification",
+    "cluster",
+    "compare",
+    "embed",
+]

@@ -1,11 +1,23 @@
 """What a recognizer says."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
 Reason = Literal[
-    "too little speech", "below the threshold", "bank not calibrated", "another speaker fits better"
+    "too little speech", "below the threshold", "too unlike the speaker", "another speaker fits better"
 ]
+
+
+def shown(speaker: str | None) -> str:
+    """A speaker may be called `unknown`, or have a line break in their name."""
+    if speaker is None:
+        return "unknown"
+    return speaker if speaker.isprintable() and not stands_for_a_stranger(speaker) else repr(speaker)
+
+
+def stands_for_a_stranger(label: str) -> bool:
+    return bool(re.fullmatch(r"unknown([ _]\d+)?", label))
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +36,7 @@ class Identification:
     reason: Reason | None = None
     """Why the answer is unknown."""
     lead: float | None = None
-    """The best score less the mean of the next three."""
+    """How far the best candidate stands out."""
     threshold: float | None = None
     """What the lead must exceed."""
     environment: str | None = None
@@ -35,7 +47,7 @@ class Identification:
 class Verification:
     speaker: str
     score: float
-    """The claimed speaker's score less the mean of the best three others'; 0 without a frame of sound."""
+    """The claimed speaker's lead; 0 without a frame of sound."""
     accepted: bool
     reason: Reason | None = None
     """Why the claim is rejected."""
@@ -50,3 +62,31 @@ class Turn:
     end_s: float
     speaker: str | None
     """None for unknown."""
+    score: float = 0.0
+    """The lead of the best candidate for this voice."""
+    stranger: int | None = None
+    """Which unknown voice this is, counted from 1, in a bank that can tell them apart."""
+
+    @property
+    def label(self) -> str:
+        """The name, or `unknown 1` and so on."""
+        return f"unknown {self.stranger}" if self.stranger else shown(self.speaker)
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    score: float
+    """The cosine of two recordings' embeddings."""
+    same: bool
+    threshold: float
+    """What the score must exceed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Enrolled:
+    """One recording in a bank."""
+
+    id: str
+    name: str
+    """Its file, as it was given. Empty for an array, and in banks of the first release."""
+    seconds: float

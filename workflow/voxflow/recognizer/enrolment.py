@@ -1,12 +1,10 @@
 """Checking new enrolment audio, and adding it to what a bank has."""
 
-import os
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from voxflow.base.errors import VoxflowError
 from voxflow.base.machine import parallel
-from voxflow.base.naming import natural_key
 from voxflow.config.corpus import CorpusSettings
 from voxflow.config.system import System
 from voxflow.corpus import alike_names, read_corpus
@@ -14,10 +12,8 @@ from voxflow.corpus.audit import audit, summarize
 from voxflow.corpus.clips import Clip
 from voxflow.corpus.inputs import clips_of
 from voxflow.corpus.notes import listed
-from voxflow.corpus.tree import Listings, scan
 from voxflow.features import speech
 from voxflow.recognizer.recordings import Recording, recording_of_clip
-from voxflow.recognizer.sound import Audio
 from voxflow.system.amounts import total_s, within_limit
 
 LEAST_SPEAKER_S = 1
@@ -28,15 +24,6 @@ def speaker_name(name: str) -> str:
     if not isinstance(name, str) or not name.strip():
         raise VoxflowError(f"{name!r} cannot name a speaker. Give some text.")
     return unicodedata.normalize("NFC", name.strip())
-
-
-def audio_in(source: Audio) -> tuple[list[Audio], list[str]]:
-    """All recordings below a folder, and notes on what was skipped. Anything else stands for itself."""
-    if not (isinstance(source, str | os.PathLike) and os.path.isdir(source)):
-        return [source], []
-    if not (tree := scan(os.path.abspath(source), Listings())).recordings:
-        raise VoxflowError(f"{source} holds no audio. Give the speaker's files, or the folder that has them.")
-    return [*sorted((recording.path for recording in tree.recordings), key=natural_key)], tree.notes
 
 
 def training_clips(settings: CorpusSettings) -> tuple[list[Clip], list[str]]:
@@ -80,6 +67,16 @@ def _fault(speaker: str, *, fresh: Sequence[Recording], kept: Sequence[Recording
     return None
 
 
+def refuse_alike_names(known: Collection[str], new: Collection[str]) -> None:
+    for alike in alike_names([*known, *new]):
+        if unknown := [name for name in alike if name not in known]:
+            other = next(name for name in alike if name != unknown[-1])
+            raise VoxflowError(
+                f"`{unknown[-1]}` and `{other}` differ only in case, spaces or leading zeros. If they are "
+                "one person, spell the name one way. If they are two, give them clearly different names."
+            )
+
+
 def merged(
     known: Mapping[str, Sequence[Recording]],
     new: Mapping[str, Sequence[Recording]],
@@ -91,13 +88,7 @@ def merged(
 
     Refuses what would spoil a bank.
     """
-    for alike in alike_names([*known, *new]):
-        if unknown := [name for name in alike if name not in known]:
-            other = next(name for name in alike if name != unknown[-1])
-            raise VoxflowError(
-                f"`{unknown[-1]}` and `{other}` differ only in case, spaces or leading zeros. If they are "
-                "one person, spell the name one way. If they are two, give them clearly different names."
-            )
+    refuse_alike_names(known, new)
     owners = {recording.source: speaker for speaker, own in known.items() for recording in own}
     changed, faults = {}, []
     for speaker, recordings in new.items():

@@ -1,34 +1,48 @@
 """Answering with a bank as it was at one moment, so that other threads may change it meanwhile."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from voxflow.audio import resample
 from voxflow.base.arrays import Float32, Float64
 from voxflow.features import speech
-from voxflow.recognizer.answers import Candidate, Identification, Reason, Turn, Verification
-from voxflow.recognizer.sound import Sound
-from voxflow.recognizer.timeline import turns
+from voxflow.recognizer.answers import Candidate, Identification, Reason, Verification
+from voxflow.recognizer.evidence import Evidence, Trial
+from voxflow.recognizer.voices import Voice, is_narrow
 from voxflow.system import openset
-from voxflow.system.trained import Heard, TrainedSystem
+from voxflow.system.trained import TrainedSystem
 
 Samples = Callable[[int], Float32]
 """A recording at any rate that is asked for."""
+_LENIENT_RATE = 0.5
+"""In a large bank, a claim must also pass alone what this share of strangers would."""
 
 
 def _lead(scores: Float64) -> float:
     return openset.claim_lead(scores, int(scores.argmax()))
 
 
+class Judgement(NamedTuple):
+    lead: float
+    threshold: float | None = None
+    reason: Reason | None = None
+
+
 class Identifier(NamedTuple):
     trained: TrainedSystem
+    voices: Sequence[Voice]
+    evidence: Evidence
     narrow: dict[str, int]
     """The rate of each speaker who was enrolled in a narrower band than the bank's."""
     false_accept: float
 
-    def _scores(self, samples: Samples, content_rate: int) -> tuple[Heard, Float64]:
+    @property
+    def calibrates_itself(self) -> bool:
+        large = len(self.voices) > self.evidence.sizes[-1]
+        return large and all(own.thresholds for own in self.trained.environments)
+
+    def _scores(self, samples: Samples, content_rate: int) -> tuple[Trial, Float64]:
         """A narrow speaker has fair models only in a narrow environment, so that is asked as well."""
         trained = self.trained
         heard = trained.hear(samples, content_rate=content_rate)
@@ -38,43 +52,54 @@ class Identifier(NamedTuple):
             theirs = trained.score(narrowly)[:, 0]
             if trained.speakers[theirs.argmax()] in self.narrow and _lead(theirs) > _lead(scores):
                 heard, scores = narrowly, theirs
-        return heard, scores
+        wide = samples(speech.RATE)
+        return Trial(wide, is_narrow(wide, content_rate=content_rate), heard), scores
+
+    def _judge(self, trial: Trial, scores: Float64, row: int) -> Judgement:
+        """The claim that the speaker in this row speaks."""
+        evidence, rate, size = self.evidence, self.false_accept, len(self.voices)
+        band = evidence.band(trial.narrow, self.voices[row].is_narrow())
+        seconds = next(own.kept_s for own in trial.heard.streams if own.kept_s)
+        if not self.calibrates_itself:
+            likeness = evidence.likeness(trial, range(size), band=band)
+            lead = float(evidence.leads(likeness[row], np.delete(likeness, row)))
+            threshold = evidence.threshold(band=band, seconds=seconds, size=size, false_accept=rate)
+        else:
+            table = self.trained.environments[trial.heard.environment].thresholds
+            lead = openset.claim_lead(scores, row)
+            threshold = openset.threshold(table, seconds=seconds, false_accept=rate)
+        if rate == 1:
+            return Judgement(lead)
+        if lead <= threshold:
+            return Judgement(lead, threshold, "below the threshold")
+        if self.calibrates_itself:
+            least = evidence.threshold(
+                band=band, seconds=seconds, size=1, false_accept=max(rate, _LENIENT_RATE)
+            )
+            if evidence.likeness(trial, [row], band=band)[0] <= least:
+                return Judgement(lead, threshold, "too unlike the speaker")
+        return Judgement(lead, threshold)
 
     def identify(self, samples: Samples, content_rate: int) -> Identification:
-        trained, (heard, scores) = self.trained, self._scores(samples, content_rate)
+        trained, (trial, scores) = self.trained, self._scores(samples, content_rate)
         if np.isnan(scores).all():
             return Identification(None, (), "too little speech")
         order = np.argsort(-scores, kind="stable")
         candidates = tuple(Candidate(trained.speakers[row], float(scores[row])) for row in order)
-        lead, table = _lead(scores), trained.environments[heard.environment].thresholds
-        name, threshold = list(trained.system.enroll_on)[heard.environment], None
-        if table and self.false_accept < 1:
-            seconds = next(own.kept_s for own in heard.streams if own.kept_s)
-            threshold = openset.threshold(table, seconds=seconds, false_accept=self.false_accept)
-        reason: Reason | None = None
-        if not speech.has_speech(samples(speech.RATE)):
+        lead, threshold, reason = self._judge(trial, scores, order[0])
+        reason = reason if speech.has_speech(trial.samples) else "too little speech"
+        environment = list(trained.system.enroll_on)[trial.heard.environment]
+        speaker = None if reason else candidates[0].speaker
+        return Identification(speaker, candidates, reason, lead, threshold, environment)
+
+    def verify(self, name: str, samples: Samples, content_rate: int) -> Verification:
+        trial, scores = self._scores(samples, content_rate)
+        if np.isnan(scores).all():
+            return Verification(name, 0.0, False, "too little speech")
+        row = self.trained.speakers.index(name)
+        lead, threshold, reason = self._judge(trial, scores, row)
+        if not speech.has_speech(trial.samples):
             reason = "too little speech"
-        elif self.false_accept < 1 and threshold is None:
-            reason = "bank not calibrated"
-        elif threshold is not None and lead <= threshold:
-            reason = "below the threshold"
-        return Identification(
-            None if reason else candidates[0].speaker, candidates, reason, lead, threshold, name
-        )
-
-    def verify(self, name: str, sound: Sound) -> Verification:
-        found = self.identify(sound.samples, sound.content_rate)
-        if not found.candidates:
-            return Verification(name, 0.0, False, found.reason)
-        place = [candidate.speaker for candidate in found.candidates].index(name)
-        score = openset.claim_lead(np.array([candidate.score for candidate in found.candidates]), place)
-        reason = found.reason or ("another speaker fits better" if place else None)
-        return Verification(name, score, reason is None, reason, found.threshold)
-
-    def timeline(self, sound: Sound) -> list[Turn]:
-        top = max(own.rate for own in self.trained.system.front_ends())
-
-        def identify(window: Float32) -> Identification:
-            return self.identify(lambda rate: resample(window, rate=top, to_rate=rate), sound.content_rate)
-
-        return turns(sound.samples(top), rate=top, identify=identify)
+        elif scores.argmax() != row:
+            reason = "another speaker fits better"
+        return Verification(name, lead, reason is None, reason, threshold)

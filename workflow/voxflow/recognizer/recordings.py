@@ -13,7 +13,7 @@ from voxflow.audio.kept import at_rate, full_scale
 from voxflow.base.arrays import Float32
 from voxflow.base.errors import VoxflowError
 from voxflow.corpus.clips import Clip
-from voxflow.recognizer.sound import Audio, Sound
+from voxflow.recognizer.sound import Audio, sound_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +26,8 @@ class Recording:
     scale: float
     flac: Callable[[], bytes]
     """The samples, divided by `scale`."""
+    name: str = ""
+    """Of its file, if it had one."""
 
     @property
     def source(self) -> str:
@@ -46,32 +48,41 @@ class Recording:
         samples, rate = self._decoded()
         parts = (samples[round(start_s * rate) : round(end_s * rate)] for start_s, end_s in pairwise(edges_s))
         return [
-            _encoded(part, rate, f"{self.digest}:{k}", self.source_rate, self.content_rate)
+            _encoded(part, rate, f"{self.digest}:{k}", (self.source_rate, self.content_rate), self.name)
             for k, part in enumerate(parts)
             if part.any()
         ]
 
+    def excerpt(self, spans_s: Sequence[tuple[float, float]]) -> "Recording":
+        """These stretches end to end."""
+        samples, rate = self._decoded()
+        joined = np.concatenate([samples[round(start * rate) : round(end * rate)] for start, end in spans_s])
+        digest = xxhash.xxh3_128_hexdigest(joined.tobytes())
+        return _encoded(joined, rate, digest, (self.source_rate, self.content_rate), self.name)
 
-def _encoded(samples: Float32, rate: int, digest: str, source_rate: int, content_rate: int) -> Recording:
+
+def _encoded(samples: Float32, rate: int, digest: str, rates: tuple[int, int], name: str) -> Recording:
+    """`rates` are the source's and the content's."""
     import soundfile
 
     scale, buffer = full_scale(samples), io.BytesIO()
     soundfile.write(buffer, (samples / scale * 2**31).astype(np.int32), rate, "PCM_24", format="FLAC")
-    return Recording(digest, source_rate, content_rate, len(samples) / rate, scale, buffer.getvalue)
+    return Recording(digest, *rates, len(samples) / rate, scale, buffer.getvalue, name)
 
 
 def recording_of(audio: Audio, *, rate: int | None, channel: int | None, most_rate: int | None) -> Recording:
     """A file or an array, at no higher rate than the bank needs."""
-    sound = Sound(audio, rate=rate, channel=channel)
-    facts = None if sound.path is None else survey(sound.path, channel=channel)
-    source_rate = facts.rate if facts else int(rate or 0)
-    kept_rate = min(source_rate, most_rate or source_rate)
-    if not (samples := sound.samples(kept_rate)).any():
-        raise VoxflowError(f"{sound.path or 'The array'} is silent. Enroll recordings of speech.")
+    with sound_of(audio, rate=rate, channel=channel) as sound:
+        facts = None if sound.path is None else survey(sound.path, channel=channel)
+        source_rate = facts.rate if facts else int(rate or 0)
+        kept_rate = min(source_rate, most_rate or source_rate)
+        if not (samples := sound.samples(kept_rate)).any():
+            raise VoxflowError(f"{sound} is silent. Enroll recordings of speech.")
     digest = facts.digest if facts else xxhash.xxh3_128_hexdigest(samples.tobytes())
-    return _encoded(samples, kept_rate, digest, source_rate, sound.content_rate)
+    return _encoded(samples, kept_rate, digest, (source_rate, sound.content_rate), sound.name)
 
 
 def recording_of_clip(clip: Clip, *, most_rate: int | None) -> Recording:
-    kept_rate = min(clip.rate, most_rate or clip.rate)
-    return _encoded(clip.samples(kept_rate), kept_rate, clip.digest, clip.rate, clip.content_rate)
+    kept_rate, own = min(clip.rate, most_rate or clip.rate), clip.utterance
+    name = f"{own.path} from {own.span_s[0]:g} s" if own.span_s else own.path
+    return _encoded(clip.samples(kept_rate), kept_rate, clip.digest, (clip.rate, clip.content_rate), name)

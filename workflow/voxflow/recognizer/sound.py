@@ -1,42 +1,91 @@
-"""A file or an array that is given to a recognizer."""
+"""A file, its bytes or an array that is given to a recognizer."""
 
+import io
 import os
-from typing import Any
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from voxflow.audio import from_array, measure_band, read_audio, talker_channels
+from voxflow.audio import AudioError, from_array, measure_band, read_audio, stream_audio, talker_channels
 from voxflow.audio.kept import in_24_bits
 from voxflow.base.arrays import Float32
 from voxflow.base.errors import VoxflowError
+from voxflow.base.naming import natural_key
+from voxflow.corpus.tree import Listings, scan
 
-Audio = str | os.PathLike[str] | NDArray[Any]
-"""A file, or samples as (frames,) or (frames, channels), whose rate is then given beside them."""
+Location = str | os.PathLike[str]
+Audio = Location | bytes | IO[bytes] | NDArray[Any]
+"""A file's path, bytes or open object; or samples as (frames,) or (frames, channels), beside their rate."""
 
 
-def is_file(audio: object, rate: int | None) -> bool:
-    if isinstance(audio, str | os.PathLike):
-        return True
-    if rate is None:
+def audio_in(audio: Audio | Iterable[Audio]) -> tuple[list[Audio], list[str]]:
+    """One recording or several, with all those below a folder in its place; and notes on what was skipped."""
+    one = isinstance(audio, str | os.PathLike | bytes | bytearray | np.ndarray) or hasattr(audio, "read")
+    sources: Any = [audio] if one else audio
+    recordings, notes = [], []
+    for source in sources:
+        if not (isinstance(source, str | os.PathLike) and os.path.isdir(source)):
+            recordings.append(source)
+        elif (tree := scan(os.path.abspath(source), Listings())).recordings:
+            inside = (os.path.relpath(own.path, os.path.abspath(source)) for own in tree.recordings)
+            recordings += [os.path.join(source, own) for own in sorted(inside, key=natural_key)]
+            notes += tree.notes
+        else:
+            raise VoxflowError(f"{source} holds no audio. Give the files, or the folder that has them.")
+    return recordings, notes
+
+
+@contextmanager
+def readable(audio: Audio, rate: int | None) -> Iterator[Location | NDArray[Any]]:
+    """A path or an array. Decoders read a file more than once, so bytes go into a private temporary one."""
+    if isinstance(audio, bytes | bytearray) or hasattr(audio, "read"):
+        with tempfile.NamedTemporaryFile(prefix="voxflow-") as file:
+            source: Any = io.BytesIO(audio) if isinstance(audio, bytes | bytearray) else audio
+            try:
+                shutil.copyfileobj(source, file)
+            except (TypeError, ValueError):
+                raise VoxflowError("The file object gives no bytes. Open it in the mode `rb`.") from None
+            file.flush()
+            try:
+                yield file.name
+            except AudioError as error:
+                raise error.at(name_of(audio) or "The bytes") from None
+    elif not isinstance(audio, str | os.PathLike) and rate is None:
         raise VoxflowError("An array of samples needs its sample rate. Pass rate=..., in Hz.")
-    return False
+    else:
+        yield audio
+
+
+def name_of(audio: Audio) -> str:
+    """Empty where it has none."""
+    name = audio if isinstance(audio, str | os.PathLike) else getattr(audio, "name", "")
+    return os.fspath(name) if isinstance(name, str | os.PathLike) else ""
 
 
 class Sound:
     """One channel, or the mix of all. Channels that hold different talkers are never mixed."""
 
-    def __init__(self, audio: Audio, *, rate: int | None, channel: int | None) -> None:
-        self.path = str(audio) if is_file(audio, rate) else None
-        self._audio, self._rate, self._channel = audio, rate, channel
+    def __init__(
+        self, audio: Location | NDArray[Any], *, rate: int | None, channel: int | None, name: str
+    ) -> None:
+        self.path = os.fspath(audio) if isinstance(audio, str | os.PathLike) else None
+        self.name, self._audio, self._rate, self._channel = name, audio, rate, channel
         self._samples: dict[int, Float32] = {}
         if channel is None and (apart := talker_channels(audio, rate=rate)):
             channels = " and ".join(map(str, apart))
             raise VoxflowError(
-                f"{self.path or 'The array'} has different talkers on channels {channels}, as a telephone "
-                "call has. Say which one is meant, with --channel N (in Python, channel=N)."
+                f"{self} has different talkers on channels {channels}, as a telephone call has. "
+                "Say which one is meant, with --channel N (in Python, channel=N)."
             )
         self.content_rate = measure_band(audio, rate=rate, channel=channel).content_rate
+
+    def __str__(self) -> str:
+        return self.name or ("The bytes" if self.path else "The array")
 
     def samples(self, rate: int) -> Float32:
         if rate not in self._samples:
@@ -47,3 +96,15 @@ class Sound:
                 read = read_audio(self.path, rate=rate, channel=self._channel)
             self._samples[rate] = in_24_bits(read)
         return self._samples[rate]
+
+    def blocks(self, rate: int) -> Iterator[Float32]:
+        """A file is never in memory as a whole."""
+        if self.path is None:
+            return iter([self.samples(rate)])
+        return stream_audio(self.path, rate=rate, channel=self._channel)
+
+
+@contextmanager
+def sound_of(audio: Audio, *, rate: int | None, channel: int | None) -> Iterator[Sound]:
+    with readable(audio, rate) as source:
+        yield Sound(source, rate=rate, channel=channel, name=name_of(audio))

@@ -1,5 +1,6 @@
 """Spans of a recording in seconds, and the frames or embeddings of a stream that lie in them."""
 
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -29,6 +30,16 @@ class Timed(NamedTuple):
     def kept_s(self) -> float:
         return len(self.centres_s) * self.hop_s
 
+    def whole_embedding(self) -> Float32 | None:
+        count = len(self.centres_s)
+        return self.embed(np.array([[0, count]]))[0] if self.embed and count else None
+
+
+def _embedding(framed: Features, front_end: Embedder) -> Embed:
+    """The last range is remembered, since a bank asks for the whole recording twice."""
+    embed = functools.lru_cache(maxsize=1)(lambda start, end: front_end.embed(framed.frames[start:end]))
+    return lambda ranges: np.array([embed(*own) for own in ranges.tolist()], np.float32)
+
 
 def _looking_up(pieces: Features, windows: Sequence[Features]) -> Embed:
     """A range that was not embedded as a window takes the mean of the pieces, by its share of each."""
@@ -54,7 +65,7 @@ def timed(features: Features, front_end: FrontEnd, windows: Sequence[Features] =
     if not isinstance(front_end, Embedder):
         return stream
     if features.ranges is None:
-        return stream._replace(embed=lambda ranges: front_end.encode(features, ranges).frames)
+        return stream._replace(embed=_embedding(features, front_end))
     return stream._replace(embed=_looking_up(features, windows))
 
 

@@ -1,0 +1,62 @@
+"""How many planted mistakes enrolment catches, and how many honest speakers it stops.
+
+    python benchmarks/enrolment_mistakes.py MANIFEST [--recipe NAME]
+
+Each trial adds one speaker's training rows to a bank of four others.
+"""
+
+import argparse
+from collections import defaultdict
+
+import numpy as np
+from conditions import RATE
+from recognition import samples_of
+from remembering import remember_features
+
+from voxflow import Recognizer, VoxflowError
+from voxflow.base.arrays import Float32
+from voxflow.config.corpus import CorpusSettings
+from voxflow.corpus import read_corpus
+
+LEAST_TRIALS = 100
+rng = np.random.default_rng(0)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("manifest")
+    parser.add_argument("--recipe", default="default")
+    options = parser.parse_args()
+    remember_features()
+    audio: dict[str, dict[str, list[Float32]]] = defaultdict(lambda: defaultdict(list))
+    for own in read_corpus(CorpusSettings(path=options.manifest)).utterances:
+        audio[own.speaker][own.fields["role"]].append(samples_of(own))
+    names, stopped = list(audio), defaultdict(list)
+    for name in names * -(-LEAST_TRIALS // len(names)):
+        outsider, *members = rng.choice([own for own in names if own != name], 5, replace=False).tolist()
+        (first, *rest), theirs = audio[name]["train"], audio[outsider]["train"]
+        foreign = theirs[rng.integers(len(theirs))]
+        cases = {
+            "honest": [first, *rest],
+            "honest, with the test rows": [first, *rest, *audio[name]["test"]],
+            "somebody else's recording": [first, *rest, foreign],
+            "two voices in a recording": [np.concatenate([first, foreign]), *rest],
+            "a member's test rows under a second name": audio[members[0]]["test"],
+        }
+        for case, recordings in cases.items():
+            recognizer = Recognizer(options.recipe)
+            for member in members:
+                recognizer.enroll(member, audio[member]["train"], rate=RATE, force=True)
+            try:
+                recognizer.enroll(name, recordings, rate=RATE)
+                stopped[case].append(False)
+            except VoxflowError:
+                stopped[case].append(True)
+    for case, outcomes in stopped.items():
+        print(f"{case}: {sum(outcomes)} of {len(outcomes)} stopped")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,178 @@
+"""Listening to new enrolment audio for the wrong person, two voices, and two names for one voice.
+
+With the published encoder it finds all three. Without it, it finds only the last, and only clear cases.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from voxflow.base.arrays import Arrays, Float64
+from voxflow.base.errors import VoxflowError
+from voxflow.base.machine import parallel
+from voxflow.config.features import WIDEBAND_HZ
+from voxflow.config.system import System
+from voxflow.features.embedder import Embedder
+from voxflow.models.vectors import unit
+from voxflow.recognizer.evidence import MixtureEvidence, measured_stream
+from voxflow.recognizer.recordings import Recording
+from voxflow.recognizer.voices import Voice
+
+_WINDOW_FRAMES, _LEAST_FRAMES = 150, 80
+_QUIET_DB = 22
+_NOISE = 0.75
+"""One window's embedding scatters round its speaker's with this variance, as a share of the speaker's own."""
+_MANY_SPEAKERS = 30
+"""Among more new speakers than this, some honest one would be doubted, so only gross cases stop it."""
+_OTHER_PERSON, _SECOND_VOICE, _BRIEF_SECOND_VOICE = 0.5, 0.4, 0.27
+_GROSS_SHARE = 0.55
+_ONE_VOICE, _ONE_VOICE_STEP, _OVER_THE_USUAL = 0.84, 0.025, 0.25
+_ONE_MIXTURE, _MOST_MIXTURES, _MIXTURE_S = 1.5, 30, 20
+
+
+class Doubt(NamedTuple):
+    text: str
+    gross: bool = False
+
+
+def _windows(recording: Recording, encoder: Embedder) -> Float64:
+    """Embeddings of each 1.5 s of sound. Pauses go, since a window of mostly pause is like nobody."""
+    frames = encoder.framer.extract(recording.samples(encoder.rate)).frames
+    if len(frames):
+        levels_db = 10 * np.log10(np.exp(frames).sum(axis=1, dtype=np.float64))
+        loud = levels_db > np.quantile(levels_db, 0.9) - _QUIET_DB
+        frames = frames[np.convolve(loud, np.ones(21))[10 : 10 + len(loud)] > 0]
+    if len(frames) < _LEAST_FRAMES:
+        return np.empty((0, encoder.width))
+    parts = np.array_split(frames, max(1, round(len(frames) / _WINDOW_FRAMES)))
+    return np.array([encoder.embed(part) for part in parts], np.float64)
+
+
+def _counted(windows: Float64) -> Float64:
+    """A voiceprint: the sum of the windows, and then their number."""
+    return np.append(windows.sum(axis=0), len(windows))
+
+
+def _likeness(a: Float64, b: Float64) -> Float64:
+    """The cosine that endless audio would give, from voiceprints in the last axis. 1 where one is empty."""
+    counts = a[..., -1] * b[..., -1]
+    reliability = np.sqrt(counts / ((a[..., -1] + _NOISE) * (b[..., -1] + _NOISE)))
+    cosines = (unit(a[..., :-1]) * unit(b[..., :-1])).sum(axis=-1)
+    return np.divide(cosines, reliability, out=np.ones_like(cosines), where=counts > 0)
+
+
+def _second_voice(windows: Float64, everything: Float64) -> float:
+    """Under 1 if some of a recording's windows are too unlike the rest of the speaker's."""
+    centred = windows - windows.mean(axis=0)
+    ordered = windows[np.argsort(centred @ np.linalg.svd(centred, full_matrices=False)[2][0])]
+    counted = np.column_stack([ordered, np.ones(len(ordered))])
+    parts = np.vstack([counted.cumsum(axis=0)[:-1], counted[::-1].cumsum(axis=0)[:-1]])
+    fewer = np.minimum(parts[:, -1], everything[-1] - parts[:, -1])
+    bars = np.where(fewer > 1, _SECOND_VOICE, _BRIEF_SECOND_VOICE)
+    return float((_likeness(parts, everything - parts) / bars).min(initial=1))
+
+
+def _recording_doubts(speaker: str, heard: Mapping[Recording, Float64], known: Float64) -> Iterator[Doubt]:
+    """The worst recording is set aside first, so that it casts no doubt on the others."""
+    left = {recording: windows for recording, windows in heard.items() if len(windows)}
+    while left:
+        everything = known + sum(map(_counted, left.values()))
+        mixed = {own: _second_voice(windows, everything) for own, windows in left.items()}
+        other = {
+            own: float(_likeness(whole := _counted(windows), everything - whole)) / _OTHER_PERSON
+            for own, windows in left.items()
+        }
+        worst = min(left, key=lambda own: min(mixed[own], other[own]))
+        if (share := min(mixed[worst], other[worst])) >= 1:
+            return
+        windows, name = left.pop(worst), worst.name or f"An array of {worst.duration_s:.1f} s"
+        if _second_voice(windows, _counted(windows)) < 1 or other[worst] >= 1:
+            text = (
+                f"{name} seems to hold two voices, and is given for `{speaker}`. Cut it, or mark who speaks "
+                "when and give that with --marks."
+            )
+        else:
+            rest = [own.name for own in left if own.name] if len(left) == 1 and not known[-1] else []
+            text = (
+                f"{name} does not sound like {rest[0] if rest else 'the other recordings'} of `{speaker}`. "
+                "Listen, and leave out what is somebody else's."
+            )
+        yield Doubt(text, share < _GROSS_SHARE)
+
+
+def _one_voice(first: str, second: str) -> Doubt:
+    return Doubt(
+        f"`{first}` and `{second}` sound like one person, who would be named less surely under two names. "
+        "Enroll all of the audio under one."
+    )
+
+
+def _by_encoder(
+    encoder: Embedder, known: Mapping[str, Voice], changed: Mapping[str, Voice]
+) -> Iterator[Doubt]:
+    def voiceprint(voice: Voice | None) -> Float64:
+        def find() -> Float64:
+            return _counted(np.vstack([_windows(own, encoder) for own in voice.recordings] if voice else []))
+
+        return voice.fact("voiceprint", find) if voice else np.zeros(encoder.width + 1)
+
+    def listen(speaker: str) -> list[Doubt]:
+        earlier = known.get(speaker)
+        kept = {own.digest for own in earlier.recordings} if earlier else set()
+        heard = {own: _windows(own, encoder) for own in changed[speaker].recordings if own.digest not in kept}
+        changed[speaker].facts["voiceprint"] = voiceprint(earlier) + sum(map(_counted, heard.values()))
+        return list(_recording_doubts(speaker, heard, voiceprint(earlier)))
+
+    everyone = {**known, **changed}
+    with parallel() as mapper:
+        for doubts in mapper(listen, changed):
+            yield from doubts
+        prints = dict(zip(everyone, mapper(voiceprint, everyone.values()), strict=True))
+    names = [name for name in everyone if prints[name][-1]]
+    new = [name for name in names if name not in known]
+    rows = {name: _likeness(prints[name], np.array([prints[own] for own in names])) for name in new}
+    others = [value for name in new for own, value in zip(names, rows[name], strict=True) if own != name]
+    # The more speakers, the closer an honest pair. Synthetic voices are all close.
+    bar = _ONE_VOICE + _ONE_VOICE_STEP * math.log(max(1, len(names) / 12))
+    bar = max(bar, float(np.quantile(others, 0.25)) + _OVER_THE_USUAL) if len(others) > 2 else bar
+    for name in new:
+        close = (own for own, value in zip(names, rows[name], strict=True) if value > bar)
+        yield from (_one_voice(own, name) for own in close if names.index(own) < names.index(name))
+
+
+def _by_mixtures(
+    outsiders: Arrays, known: Mapping[str, Voice], changed: Mapping[str, Voice]
+) -> Iterator[Doubt]:
+    """Each of the two must be far more like the other's model than like any third speaker's."""
+    everyone = {**known, **changed}
+    names, voices = list(everyone), list(everyone.values())
+    if not 1 < len(names) <= _MOST_MIXTURES or changed.keys() <= known.keys():
+        return
+    evidence, band = MixtureEvidence(outsiders, voices), int(any(own.is_narrow() for own in voices))
+    rows = range(len(names))
+    likeness = np.array(
+        [evidence.likeness_of([*own.audio(most_s=_MIXTURE_S)], rows, band=band) for own in voices]
+    )
+    for a, b in combinations(rows, 2):
+        thirds = np.delete(likeness[[a, b]], [a, b], axis=1).max(axis=1, initial=0)
+        if names[b] not in known and (likeness[[a, b], [b, a]] - thirds).min() > _ONE_MIXTURE:
+            yield _one_voice(names[a], names[b])
+
+
+def listen(
+    system: System, outsiders: Arrays, known: Mapping[str, Voice], changed: Mapping[str, Voice]
+) -> list[str]:
+    """Stops at what seems to be a mistake in the `changed` voices, or returns notes on lesser doubts."""
+    if (stream := measured_stream(system, outsiders)) is None:
+        doubts: Sequence[Doubt] = list(_by_mixtures(outsiders, known, changed))
+    else:
+        encoder = system.streams[stream].features.for_rates([WIDEBAND_HZ])
+        assert isinstance(encoder, Embedder)
+        doubts = list(_by_encoder(encoder, known, changed))
+    if grave := [own.text for own in doubts if own.gross or len(changed) <= _MANY_SPEAKERS]:
+        remedy = "Nothing was enrolled. If all is as it should be, add --force (in Python, force=True)."
+        raise VoxflowError("\n".join([*grave, remedy]))
+    return [f"Check this: {own.text}" for own in doubts]

@@ -1,0 +1,62 @@
+"""Enrolment audio from a recording in which a file marks who speaks when."""
+
+import os
+from pathlib import Path
+
+from voxflow.audio import talker_channels
+from voxflow.base.errors import VoxflowError
+from voxflow.corpus.notes import listed
+from voxflow.labels.marks import Mark, read_marks, solo_stretches
+from voxflow.recognizer.answers import stands_for_a_stranger
+from voxflow.recognizer.enrolment import LEAST_SPEAKER_S, speaker_name
+from voxflow.recognizer.recordings import Recording, recording_of
+from voxflow.recognizer.sound import Audio, Location, name_of, readable
+from voxflow.recognizer.transcripts import rttm_word
+
+_LEAST_STRETCH_S, _OVERSHOOT_S = 0.25, 0.5
+
+
+def _marks_of(audio: Audio, path: Location) -> list[Mark]:
+    """An RTTM file may cover many recordings."""
+    marks, stem = read_marks(path), Path(name_of(audio)).stem
+    names = list(dict.fromkeys(own.recording for own in marks))
+    own = [mark for mark in marks if len(names) == 1 or mark.recording in (stem, rttm_word(stem))]
+    if not own:
+        raise VoxflowError(
+            f"{path} marks {len(names)} recordings, such as `{names[0]}`, and none is named `{stem}`. "
+            "Give the audio file the name that its lines have."
+        )
+    return own
+
+
+def marked_audio(
+    audio: Audio, path: Location, *, rate: int | None, channel: int | None, most_rate: int | None
+) -> tuple[dict[str, list[Recording]], list[str]]:
+    """By speaker, what they say while nobody else does; and notes on who is left out."""
+    marks, found = _marks_of(audio, path), dict[str, list[Recording]]()
+    with readable(audio, rate) as source:
+        sides = sorted({own.channel for own in marks})
+        by_channel: dict[int | None, list[Mark]] = {channel: marks}
+        if len(sides) > 1 and set(sides) <= set(map(str, talker_channels(source, rate=rate))):
+            chosen = (int(side) for side in sides if channel in (None, int(side)))
+            by_channel = {side: [own for own in marks if own.channel == str(side)] for side in chosen}
+        for side, own in by_channel.items():
+            whole = recording_of(source, rate=rate, channel=side, most_rate=most_rate)
+            if (end_s := max(mark.end_s for mark in own)) > whole.duration_s + _OVERSHOOT_S:
+                raise VoxflowError(
+                    f"{os.fspath(path)} marks speech until {end_s:g} s, and the audio ends at "
+                    f"{whole.duration_s:.1f} s. Check that they belong together, with times in seconds."
+                )
+            for speaker, spans_s in solo_stretches(own).items():
+                long = [(start_s, end_s) for start_s, end_s in spans_s if end_s - start_s >= _LEAST_STRETCH_S]
+                if sum(end_s - start_s for start_s, end_s in long) >= LEAST_SPEAKER_S:
+                    found.setdefault(speaker_name(speaker), []).append(whole.excerpt(long))
+    named = {speaker_name(mark.speaker) for own in by_channel.values() for mark in own}
+    strangers = {name for name in named if stands_for_a_stranger(name)}
+    return {name: own for name, own in found.items() if name not in strangers}, [
+        *listed(
+            f"Left out speakers who talk alone for under {LEAST_SPEAKER_S} s",
+            named - strangers - found.keys(),
+        ),
+        *listed("Left out labels that stand for strangers", strangers),
+    ]

@@ -1,0 +1,20 @@
+"""A copy of a bank that answers alike and holds no audio."""
+
+from dataclasses import replace
+
+from voxflow.base.machine import parallel
+from voxflow.recognizer.bank import Bank
+from voxflow.recognizer.evidence import Evidence
+from voxflow.recognizer.voices import Voice
+
+
+def sealed(bank: Bank, evidence: Evidence) -> Bank:
+    """Of a trained bank. What would be measured in the audio later is measured now."""
+
+    def without_audio(voice: Voice) -> Voice:
+        evidence.measure(voice)
+        return Voice([replace(own, flac=bytes, name="") for own in voice.recordings], dict(voice.facts))
+
+    with parallel() as mapper:
+        voices = dict(zip(bank.voices, mapper(without_audio, bank.voices.values()), strict=True))
+    return replace(bank, voices=voices, sealed_with=bank.outsiders)
