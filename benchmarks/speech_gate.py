@@ -6,7 +6,7 @@ A corpus is a folder of WAV or FLAC files, with a folder for each speaker if bab
 file with an RTTM file beside it, only the stretches of one talker count.
 
 `--fit` prints the gate's weights instead. Those in use are of `learners readers --talkers crowd --half 0
---clips 200`, so measure these two with `--half 1`. The fit never hears the played tunes.
+--clips 200`, so measure these two with `--half 1`. The fit never hears the arranged tunes.
 """
 
 import argparse
@@ -30,9 +30,9 @@ from voxflow.features.speech_cues import Cues, speech_cues
 Speakers = list[list[Float32]]
 Trial = tuple[str, str, Float32]
 """A row of the table, a column, and the sound."""
-RIVALS = (("additive tunes", "gliding tunes", "signals"), ("babble",), ("noises",))
-FITTED_LOSSES = (0.002, 0.002, 0.0005)
-"""The share of the speech of 2 s and longer that the fit gives up against each rival, at most."""
+RIVALS = (("additive tunes", "gliding tunes", "played tunes", "signals"), ("babble",), ("noises",))
+LEANINGS = (1.0, 2.3, 2.0)
+"""Log odds given to speech against each rival, since losing speech is the worse fault."""
 
 
 def solo_stretches(path: Path) -> list[Float32]:
@@ -100,13 +100,15 @@ def babbled(name: str, speakers: Speakers, *, clips: int) -> Iterator[Trial]:
             yield f"babble of {name}", f"{talkers} talkers", heard
 
 
-def synthetic(*, clips: int, seed: int) -> Iterator[Trial]:
-    rng = np.random.default_rng(seed)
+def synthetic(*, clips: int, fitting: bool) -> Iterator[Trial]:
+    rng = np.random.default_rng(4 if fitting else 3)
     for k in range(clips):
         samples = speak(compose(rng), draw_voice(rng, female=bool(k % 2)), rng, rate=RATE)[0] / 32768
         yield "demo voices", "whole", samples
         yield "demo voices", "1 s", cut(samples, 1, rng)
     for name, make in MAKERS.items():
+        if fitting and name == "arranged tunes":
+            continue
         for _ in range(clips):
             for seconds in (1.5, 3, 5):
                 yield name, f"{seconds:g} s", make(rng, seconds)
@@ -121,10 +123,10 @@ def trials(options: argparse.Namespace) -> Iterator[Trial]:
     changes["room and noise"] = lambda samples, rng: white_noise(room(samples, rng), rng)
     for folder in options.corpora:
         speakers = read_speakers(folder, half=options.half)
-        yield from spoken(folder.name, speakers, changes, clips=options.clips)
+        yield from spoken(f"speech of {folder.name}", speakers, changes, clips=options.clips)
         yield from babbled(folder.name, speakers, clips=options.clips)
     yield from babbled(options.talkers.name, talkers, clips=options.clips)
-    yield from synthetic(clips=2 * options.clips, seed=3 + options.fit)
+    yield from synthetic(clips=2 * options.clips, fitting=options.fit)
 
 
 def measure(heard: Iterable[Trial]) -> None:
@@ -142,26 +144,26 @@ def measure(heard: Iterable[Trial]) -> None:
     print(f"{1000 * spent_s / heard_s:.2f} ms for each second of audio")
 
 
-def fit_against(rival: Float64, speech: Float64, long: Float64, *, loss: float) -> Float64:
-    """Weights, then a bias that keeps all but `loss` of the `long` speech: (clips, cues) -> (cues + 1,)."""
+def fit_against(rival: Float64, speech: Float64, *, leaning: float) -> Float64:
+    """Weights, and then a bias: (clips, cues) -> (cues + 1,)."""
     from sklearn.linear_model import LogisticRegression
 
     both = np.concatenate([rival, speech])
     centre, scale = both.mean(axis=0), both.std(axis=0)
-    model = LogisticRegression(C=0.5, solver="newton-cholesky")
+    model = LogisticRegression(C=2, solver="newton-cholesky")
     model.fit((both - centre) / scale, np.arange(len(both)) >= len(rival))
     weights = model.coef_[0] / scale
-    return np.append(weights, max(model.intercept_[0] - centre @ weights, -np.quantile(long @ weights, loss)))
+    return np.append(weights, model.intercept_[0] - centre @ weights + leaning)
 
 
 def fit(measured: Sequence[tuple[str, Cues]]) -> None:
     def table(*parts: str) -> Float64:
         return np.array([[*cues.values()] for row, cues in measured if any(own in row for own in parts)])
 
-    speech, long = table(", ", "demo voices"), table(", 2 to 6 s")
+    speech = table("speech of", "demo voices")
     columns = [
-        fit_against(table(*names), speech, long, loss=loss)
-        for names, loss in zip(RIVALS, FITTED_LOSSES, strict=True)
+        fit_against(table(*names), speech, leaning=leaning)
+        for names, leaning in zip(RIVALS, LEANINGS, strict=True)
     ]
     *weights, biases = map(tuple, np.transpose(columns).round(2).tolist())
     print(f"_BIASES = {biases}\n_WEIGHTS = {{")

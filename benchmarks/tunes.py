@@ -208,7 +208,7 @@ def _patch(rng: np.random.Generator) -> Callable[[float, Float64], Float64]:
 
 
 def arranged_tune(rng: np.random.Generator, seconds: float) -> Float32:
-    """A lead over some of bass, chords and arpeggio, on wavetables, with an echo and an overdriven amplifier."""
+    """A lead over some of bass, chords and arpeggio, on wavetables, perhaps echoed and overdriven."""
     mix, bar_s, key_hz = 0 * _times(seconds), rng.uniform(1.2, 3), _between(rng, 110, 330)
     roots = rng.choice([0, 5, 7, -3], int(seconds / bar_s) + 2)
     parts = ((0, (4, 8), 1), (-12, (2, 4), 1), (0, (1, 2), 3), (12, (8, 16), 1))

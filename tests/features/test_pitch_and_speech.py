@@ -1,19 +1,26 @@
 """Pitch, trimming, levels, and the gate that keeps names from what is not speech."""
 
+import runpy
+import tracemalloc
+from pathlib import Path
+
 import numpy as np
 import pytest
 
+from audio.speech import in_room, speech
 from voxflow.audio import read_audio
 from voxflow.augment.degrade import degrade
 from voxflow.config.degradation import Degradation
 from voxflow.config.features import FrontEnd
 from voxflow.demo import write_timit
 from voxflow.features import extract
-from voxflow.features.speech import has_speech
+from voxflow.features.speech import _WEIGHTS, has_speech
+from voxflow.features.speech_cues import speech_cues
 
 RATE = 16000
 TIME = np.arange(3 * RATE) / RATE
 NOISE = np.random.default_rng(0).standard_normal(len(TIME))
+MAKERS = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "tunes.py"))["MAKERS"]
 
 
 def buzz(hz):
@@ -90,6 +97,64 @@ def test_other_sounds_do_not(name):
 def test_nor_does_a_fifth_of_a_second_of_speech_however_it_is_padded(sentence):
     loudest = int(np.abs(sentence).argmax())
     assert not has_speech(np.pad(sentence[loudest - 1600 : loudest + 1600], RATE))
+
+
+def voice(seed, seconds=3):
+    return (speech(int(seconds * RATE), seed=seed) / 32768).astype(np.float32)
+
+
+def mixed(samples, background, *, snr_db):
+    return (samples + background * samples.std() / background.std() / 10 ** (snr_db / 20)).astype(np.float32)
+
+
+def crowd(seed):
+    return sum(np.roll(voice(k), 7919 * k * (seed + 1)) / voice(k).std() for k in range(seed, seed + 8)) / 50
+
+
+@pytest.mark.parametrize("name", MAKERS)
+def test_tunes_signals_and_noises_do_not_pass(name):
+    assert not [k for k in range(20) if has_speech(MAKERS[name](np.random.default_rng(k), 4))]
+
+
+def test_a_long_tune_does_not_pass():
+    assert not has_speech(MAKERS["gliding tunes"](np.random.default_rng(0), 40))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_crowd_passes_only_with_someone_in_front(seed):
+    assert not has_speech(crowd(seed))
+    assert has_speech(mixed(voice(20 + seed), crowd(seed), snr_db=10))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_speech_passes_over_music_in_a_room_and_when_short(seed):
+    tune = MAKERS["arranged tunes"](np.random.default_rng(seed), 3)
+    assert has_speech(mixed(voice(seed), tune, snr_db=10))
+    assert has_speech(in_room(voice(seed), direct_db=0).astype(np.float32))
+    assert has_speech(voice(seed, 1))
+
+
+@pytest.mark.parametrize("gain", [1e-4, 1, 3e4])
+def test_every_cue_is_weighed_and_blind_to_the_level(sentence, gain):
+    cues = speech_cues(sentence * np.float32(gain))
+    assert list(cues) == list(_WEIGHTS)
+    assert cues == pytest.approx(speech_cues(sentence), abs=0.02)
+
+
+@pytest.mark.parametrize("length", [0, 1, 639, 4200])
+def test_scraps_of_sound_do_not_pass(length):
+    assert not has_speech(buzz(150)[:length].astype(np.float32))
+
+
+def test_speech_is_found_after_minutes_of_music_in_little_memory():
+    tune = MAKERS["additive tunes"](np.random.default_rng(0), 6)
+    samples = np.concatenate([np.tile(tune, 30), voice(0, 6)])
+    has_speech(tune)
+    tracemalloc.start()
+    found, peak_bytes = has_speech(samples), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert found
+    assert peak_bytes < samples.nbytes / 2
 
 
 @pytest.mark.parametrize("batch_frames", [1, 7])

@@ -186,7 +186,6 @@ def _partials(frames: _Frames, likeness: Float32) -> Cues:
         "recurrence": _mean(recurrence, frames.loud),
         "exact recurrence": _mean(np.log(1.01 - recurrence), frames.sounding),
         "most recurrence": _quantile(recurrence, frames.loud, 0.8),
-        "least recurrence": _quantile(recurrence, frames.loud, 0.2),
     }
 
 
@@ -211,7 +210,6 @@ def _articulation(frames: _Frames, shapes: Float32, likeness: Float32) -> Cues:
             (0.05 + _mean(_moves(formants, lag=3), loud_runs)) / (0.05 + _mean(steps[1:-1], loud_runs))
         ),
         "first formant": np.log(0.1 + _mean(np.abs(opening[3:] - opening[:-3]), runs)),
-        "loud change": np.log(0.05 + _mean(_moves(shapes, lag=3), loud_runs)),
         "held timbre": _mean(_moves(shapes, lag=3) < 0.6, runs),
         "timbres of a pitch": np.log(0.2 + (apart @ alike + 0.5) / (alike.sum() + 0.5)),
     }
