@@ -14,6 +14,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from conditions import RATE, Condition, conditions, room, telephone_band, white_noise
@@ -67,8 +68,8 @@ def over_music(samples: Float32, rng: np.random.Generator) -> Float32:
     return samples + music * samples.std() / music.std() / 10**0.5
 
 
-def amid_quiet(samples: Float32, rng: np.random.Generator) -> Float32:
-    padded = np.pad(samples, rng.integers(0, 1.5 * RATE, 2))
+def amid_quiet(samples: Float32, rng: np.random.Generator) -> Any:
+    padded = np.pad(samples, rng.integers(0, 3 * RATE // 2, 2))
     return padded + rng.normal(scale=samples.std() * 10 ** rng.uniform(-3, -1), size=len(padded))
 
 
@@ -103,7 +104,7 @@ def babbled(name: str, speakers: Speakers, *, clips: int) -> Iterator[Trial]:
 def synthetic(*, clips: int, fitting: bool) -> Iterator[Trial]:
     rng = np.random.default_rng(4 if fitting else 3)
     for k in range(clips):
-        samples = speak(compose(rng), draw_voice(rng, female=bool(k % 2)), rng, rate=RATE)[0] / 32768
+        samples: Any = speak(compose(rng), draw_voice(rng, female=bool(k % 2)), rng, rate=RATE)[0] / 32768
         yield "demo voices", "whole", samples
         yield "demo voices", "1 s", cut(samples, 1, rng)
     for name, make in MAKERS.items():
