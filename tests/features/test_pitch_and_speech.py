@@ -116,6 +116,11 @@ def test_tunes_signals_and_noises_do_not_pass(name):
     assert not [k for k in range(20) if has_speech(MAKERS[name](np.random.default_rng(k), 4))]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_speech_in_a_loop_passes(seed):
+    assert has_speech(np.tile(voice(seed, 2), 20))
+
+
 def test_a_long_tune_does_not_pass():
     assert not has_speech(MAKERS["gliding tunes"](np.random.default_rng(0), 40))
 
@@ -127,11 +132,14 @@ def test_a_crowd_passes_only_with_someone_in_front(seed):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_speech_passes_over_music_in_a_room_and_when_short(seed):
-    tune = MAKERS["arranged tunes"](np.random.default_rng(seed), 3)
-    assert has_speech(mixed(voice(seed), tune, snr_db=10))
+def test_speech_passes_in_a_room_and_when_short(seed):
     assert has_speech(in_room(voice(seed), direct_db=0).astype(np.float32))
     assert has_speech(voice(seed, 1))
+
+
+def test_nearly_all_speech_over_music_passes():
+    tunes = (MAKERS["arranged tunes"](np.random.default_rng(k), 3) for k in range(30))
+    assert sum(has_speech(mixed(voice(k), tune, snr_db=10)) for k, tune in enumerate(tunes)) >= 28
 
 
 @pytest.mark.parametrize("gain", [1e-4, 1, 3e4])

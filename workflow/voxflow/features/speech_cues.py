@@ -25,6 +25,8 @@ _HELD_HZ, _SLOW_SHARE = 1.5, 0.006
 """How far a partial moves in 20 ms where an instrument holds it, and where a level voice does."""
 _OPENING_BINS = [slice(*np.searchsorted(_HZ, band)) for band in ((0, 500), (500, 1500))]
 """Energy passes from the first to the second as the jaw opens."""
+_MEMORY_FRAMES = 75
+"""Spectra are compared only within 1.5 s, or a sentence played in a loop would recur like a tune."""
 _TINY = np.float32(1e-20)
 
 Cues = dict[str, float]
@@ -223,6 +225,8 @@ def speech_cues(samples: Float32) -> Cues | None:
     shapes = np.log(frames.bands + 3e-3 * frames.bands.max(axis=1, keepdims=True)) @ _matrices()[-1]
     partials = _unit(frames.ripple)
     likeness = partials @ partials.T
+    for t in range(_MEMORY_FRAMES, len(likeness)):
+        likeness[t, : t - _MEMORY_FRAMES + 1] = likeness[: t - _MEMORY_FRAMES + 1, t] = 0
     return (
         _rhythm(frames)
         | _intonation(frames, shapes)
