@@ -32,7 +32,7 @@ Speakers = list[list[Float32]]
 Trial = tuple[str, str, Float32]
 """A row of the table, a column, and the sound."""
 RIVALS = (("additive tunes", "gliding tunes", "played tunes", "signals"), ("babble",), ("noises",))
-LEANINGS = (1.0, 2.3, 2.0)
+LEANINGS = (2.0, 2.3, 2.0)
 """Log odds given to speech against each rival, since losing speech is the worse fault."""
 
 

@@ -15,7 +15,7 @@ _MOST_MARGIN = 4
 
 # Each cue's weight for speech against (music and tones, babble, noise), by logistic regression.
 # `benchmarks/speech_gate.py --fit` prints this table, and must run again when a cue changes.
-_BIASES = (28.56, 10.69, 19.53)
+_BIASES = (29.56, 10.69, 19.53)
 _WEIGHTS = {
     "sounding time": (0.26, -3.1, -0.46),
     "loud time": (-3.85, -1.11, -2.77),
