@@ -14,7 +14,7 @@ from typing import Any
 
 import h5py
 import numpy as np
-from conditions import RATE, telephone_band
+from conditions import RATE, Condition, telephone_band, white_noise
 
 from voxflow import Recognizer, recognizer
 from voxflow.audio import read_audio
@@ -25,7 +25,15 @@ from voxflow.corpus import read_corpus
 from voxflow.features.speech import has_speech
 from voxflow.models.mixture import likelihood_scorer
 from voxflow.models.vectors import unit
-from voxflow.recognizer import evidence
+from voxflow.recognizer.encoder_evidence import EncoderEvidence, encoder_band
+from voxflow.recognizer.evidence import Evidence
+from voxflow.recognizer.mixture_evidence import (
+    BANDS,
+    MIXTURE,
+    MixtureEvidence,
+    mixture_frames,
+    mixture_likeness,
+)
 from voxflow.recognizer.outsiders import RATES, SECONDS
 
 BANKS, MOST_CLIPS, CROWD_WEIGHT = 3000, 4, 4
@@ -41,8 +49,8 @@ def speakers_of(path: str, role: str | None = None) -> Speakers:
     return list(found.values())
 
 
-def narrowed(speakers: Speakers) -> Speakers:
-    return [[telephone_band(own, rng).astype(np.float32) for own in audio] for audio in speakers]
+def under(condition: Condition, speakers: Speakers) -> Speakers:
+    return [[condition(own, rng).astype(np.float32) for own in audio] for audio in speakers]
 
 
 def each(function: Callable[[Any], Any], items: Sequence[Any]) -> Any:
@@ -65,7 +73,7 @@ def quantiles(values: Float64) -> Float64:
     return np.quantile(values, 1 - RATES)
 
 
-def strangers_leads(kind: type[evidence.Evidence], likeness: Float64, owners: Ints) -> Float64:
+def strangers_leads(kind: type[Evidence], likeness: Float64, owners: Ints) -> Float64:
     """From (trials, speakers) -> (sizes, rates)."""
     found = []
     for size in kind.sizes:
@@ -76,7 +84,7 @@ def strangers_leads(kind: type[evidence.Evidence], likeness: Float64, owners: In
 
 
 def encoder_statistics(train: list[Speakers], test: list[Speakers]) -> Arrays:
-    """`train` and `test` are wide, then narrow."""
+    """`train` and `test` are first wide, then narrow."""
     means, files = [], []
     for speakers in train:
         bank = Recognizer("neural")
@@ -92,36 +100,36 @@ def encoder_statistics(train: list[Speakers], test: list[Speakers]) -> Arrays:
             return encoder.embed(encoder.framer.extract(samples).frames)
 
         files.append(unit(each(lambda audio: embed(np.concatenate(audio[:2])), speakers)))
-    leads = np.zeros((4, len(SECONDS), len(evidence.EncoderEvidence.sizes), len(RATES)))
+    leads = np.zeros((4, len(SECONDS), len(EncoderEvidence.sizes), len(RATES)))
     pairs = np.zeros((4, len(SECONDS), 1, len(RATES)))
-    for (k, seconds), narrow in product(enumerate(SECONDS), (0, 1)):
+    for (k, seconds), narrow in product(enumerate(SECONDS), (False, True)):
         clips, owners = clips_of(test[narrow], seconds)
         vectors = unit(each(embed, clips))
         others: Bools = owners[:, None] != np.arange(len(means[0]))
-        for enrolled in (0, 1):
+        for enrolled in (False, True):
             likeness = vectors @ means[enrolled].T
-            leads[narrow + 2 * enrolled, k] = strangers_leads(evidence.EncoderEvidence, likeness, owners)
-            pairs[narrow + 2 * enrolled, k] = quantiles((vectors @ files[enrolled].T)[others])
+            leads[encoder_band(narrow, enrolled), k] = strangers_leads(EncoderEvidence, likeness, owners)
+            pairs[encoder_band(narrow, enrolled), k] = quantiles((vectors @ files[enrolled].T)[others])
     return {"encoder leads": leads, "encoder pairs": pairs, "encoder signature": encoder.signature().values}
 
 
 def mixture_statistics(train: Speakers, crowd: Speakers, test: Speakers, band: int) -> tuple[Arrays, Float64]:
-    frames = [evidence.mixture_frames(audio, band=band) for audio in train + crowd]
+    frames = [mixture_frames(audio, band=band, enrolling=True) for audio in train + crowd]
     weighted = frames + frames[len(train) :] * (CROWD_WEIGHT - 1)
-    background = evidence.MIXTURE.train_background([own.copy for own in weighted], rng=rng)
-    models = [evidence.MIXTURE.train(own, background=background, rng=rng) for own in frames]
+    background = MIXTURE.train_background([own.copy for own in weighted], rng=rng)
+    models = [MIXTURE.train(own, background=background, rng=rng) for own in frames]
     score = likelihood_scorer([*models, background])
     usual, leads = np.median([score(own)[-1].mean() for own in frames[: len(train)]]), []
     for seconds in SECONDS:
         clips, owners = clips_of(test, seconds)
-        scores = each(lambda clip: score(evidence.mixture_frames([clip], band=band)).mean(axis=1), clips)
+        scores = each(lambda clip: score(mixture_frames([clip], band=band)).mean(axis=1), clips)
         likeness = np.zeros((len(clips), len(train)))
         for member in range(len(train)):  # Neither the member nor the stranger is among a bank's outsiders.
             outsiders = scores[:, :-1].copy()
             outsiders[:, member] = outsiders[np.arange(len(clips)), owners] = -np.inf
-            own = evidence.mixture_likeness(scores[:, [member]], outsiders, scores[:, -1], usual=usual)
+            own = mixture_likeness(scores[:, [member]], outsiders, scores[:, -1], usual=usual)
             likeness[:, member] = own[:, 0]
-        leads.append(strangers_leads(evidence.MixtureEvidence, likeness, owners))
+        leads.append(strangers_leads(MixtureEvidence, likeness, owners))
     offsets = np.array([own["means"] - background["means"] for own in models], np.float16)
     arrays = background | {"outsiders": offsets, "usual": np.array(usual)}
     return {f"{band} {name}": own for name, own in arrays.items()}, np.array(leads)
@@ -135,12 +143,13 @@ def main() -> None:
     parser.add_argument("crowd")
     options = parser.parse_args()
     train, test = (speakers_of(options.manifest, role)[::2] for role in ("train", "test"))
-    trains, tests = [train, narrowed(train)], [test, narrowed(test)]
+    trains, tests = ([own, under(telephone_band, own)] for own in (train, test))
+    tests.append(under(white_noise, test))
     crowd = speakers_of(options.crowd)
-    (wide, wide_leads), (narrow, narrow_leads) = (
-        mixture_statistics(train, crowd, tests[band], band) for band in (0, 1)
-    )
-    arrays = wide | narrow | {"mixture leads": np.array([wide_leads, narrow_leads])}
+    models, leads = zip(*(mixture_statistics(train, crowd, tests[band], band) for band in BANDS), strict=True)
+    arrays = {name: array for own in models for name, array in own.items()} | {
+        "mixture leads": np.array(leads)
+    }
     arrays |= encoder_statistics(trains, tests)
     with h5py.File(Path(recognizer.__file__).with_name("outsiders.h5"), "w") as file:
         file.update(arrays)

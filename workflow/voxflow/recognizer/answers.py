@@ -63,7 +63,7 @@ class Turn:
     speaker: str | None
     """None for unknown."""
     score: float = 0.0
-    """The lead of the best candidate for this voice."""
+    """The lead of its best candidate."""
     stranger: int | None = None
     """Which unknown voice this is, counted from 1, in a bank that can tell them apart."""
 

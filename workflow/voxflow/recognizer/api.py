@@ -13,7 +13,6 @@ from voxflow.recognizer.answers import Identification, Turn, Verification
 from voxflow.recognizer.bands import narrow_speakers
 from voxflow.recognizer.bank import Bank
 from voxflow.recognizer.bank_file import require_replaceable, write_bank
-from voxflow.recognizer.evidence import evidence_for, measured_stream
 from voxflow.recognizer.identifier import Identifier
 from voxflow.recognizer.outsiders import RATES
 from voxflow.recognizer.roster import Roster
@@ -42,7 +41,7 @@ class Recognizer(Roster):
             bank.require_encoders()
             if self._last is None or self._last.trained is not trained:
                 voices = [bank.voices[name] for name in trained.speakers]
-                evidence = evidence_for(trained, voices, bank.outsiders)
+                evidence = bank.evidence(trained)
                 narrow = narrow_speakers(trained.system, bank.recordings)
                 self._last = Identifier(trained, voices, evidence, narrow, bank.false_accept)
             return self._last._replace(false_accept=bank.false_accept)
@@ -57,7 +56,7 @@ class Recognizer(Roster):
             return None
         identifier = self._identifier()
         if not identifier.calibrates_itself:
-            if self.false_accept >= RATES[0] / identifier.evidence.margin:
+            if self.false_accept >= RATES[0] / identifier.evidence.margin(len(identifier.voices)):
                 return None
             return (
                 f"This bank is too small to calibrate for {self.false_accept:.2%}, and the threshold is "
@@ -102,9 +101,9 @@ class Recognizer(Roster):
             return identifier.verify(name, sound.samples, sound.content_rate)
 
     def _follower(self, content_rate: int, strangers: Iterator[int]) -> Follower:
-        identifier = self._identifier()
+        with self._lock:
+            identifier, stream = self._identifier(), self._bank.encoder_stream()
         system = identifier.trained.system
-        stream = measured_stream(system, self._bank.outsiders)
         encoder = None if stream is None else system.streams[stream].features
         top = encoder.rate if encoder else max(own.rate for own in system.front_ends())
 

@@ -12,7 +12,9 @@ from voxflow.config.system import System
 from voxflow.evaluation.protocol import Protocol
 from voxflow.features.weights import VARIABLE
 from voxflow.recognizer.bands import resolved
-from voxflow.recognizer.evidence import calibrates_itself
+from voxflow.recognizer.encoder_evidence import EncoderEvidence, measured_stream
+from voxflow.recognizer.evidence import Evidence
+from voxflow.recognizer.mixture_evidence import MixtureEvidence
 from voxflow.recognizer.outsiders import shipped_outsiders
 from voxflow.recognizer.recordings import Recording
 from voxflow.recognizer.voices import Voice
@@ -69,6 +71,15 @@ class Bank:
                 "was made from, and seal that again."
             )
 
+    def encoder_stream(self) -> int | None:
+        """The stream with the published encoder, if there is one."""
+        return measured_stream(self.recipe, self.outsiders)
+
+    def evidence(self, trained: TrainedSystem) -> Evidence:
+        if (stream := self.encoder_stream()) is None:
+            return MixtureEvidence(self.outsiders, [self.voices[name] for name in trained.speakers])
+        return EncoderEvidence(self.outsiders, trained, stream)
+
     def hold(self, voices: dict[str, Voice]) -> None:
         self.voices = {name: voices[name] for name in sorted(voices, key=natural_key)}
 
@@ -116,7 +127,10 @@ class Bank:
             training = Training(system, Protocol(speakers, speakers), InMemory(mapper), seed=0)
             if settled and self.trained:
                 trained = training.updated(self.trained, changed)
-            elif calibrates_itself(system, self.outsiders, speakers=len(speakers)):
+            elif (
+                len(speakers)
+                > (MixtureEvidence if self.encoder_stream() is None else EncoderEvidence).sizes[-1]
+            ):
                 trained = training.calibrated()
             else:
                 trained = training.enrol().load()

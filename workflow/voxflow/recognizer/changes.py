@@ -21,7 +21,7 @@ _LONGEST = 24
 """A steady sound has no best place."""
 _LOOKAHEAD = 2 * _HALF + _CONTEXT - 1 + _REACH
 _QUIET_DB, _LOUDNESS_STEPS = 30, 40
-_PAUSE_STEPS = 4
+_PAUSE_STEPS = 6
 
 
 class Piece(NamedTuple):
@@ -35,7 +35,7 @@ class Piece(NamedTuple):
 
 
 class Cutter:
-    """Holds the steps from the last cut on. A pause of a second ends a run of sound, and so a piece."""
+    """Holds the steps from the last cut on. A pause of 1.5 s ends a run of sound, and so a piece."""
 
     def __init__(self, encoder: Embedder) -> None:
         self._encoder, self._nothing = encoder, np.zeros(encoder.width)

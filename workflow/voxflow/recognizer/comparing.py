@@ -15,7 +15,7 @@ from voxflow.features import speech
 from voxflow.features.encoder import Encoder
 from voxflow.models.vectors import unit
 from voxflow.recognizer.answers import Comparison
-from voxflow.recognizer.evidence import EncoderEvidence, is_measured
+from voxflow.recognizer.encoder_evidence import encoder_band, is_measured
 from voxflow.recognizer.outsiders import Table, checked_rate, shipped_outsiders
 from voxflow.recognizer.sound import Audio, audio_in, sound_of
 from voxflow.recognizer.voices import is_narrow
@@ -89,7 +89,7 @@ def compare(
         (hear(own, encoder, rate=rate, channel=channel) for own in (a, b)), key=lambda own: own.seconds
     )
     threshold = Table([1], shipped_outsiders()["encoder pairs"]).threshold(
-        band=EncoderEvidence.band(shorter.narrow, longer.narrow),
+        band=encoder_band(shorter.narrow, longer.narrow),
         seconds=shorter.seconds,
         size=1,
         rate=false_accept,

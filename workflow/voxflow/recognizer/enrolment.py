@@ -59,11 +59,11 @@ def kept_audio(clips: Iterable[Clip], *, recipe: System) -> dict[str, list[Recor
         return dict(zip(by_speaker, mapper(read, by_speaker.values()), strict=True))
 
 
-def _fault(speaker: str, *, fresh: Sequence[Recording], kept: Sequence[Recording]) -> str | None:
+def _fault(speaker: str, *, fresh: Sequence[Recording], kept: Sequence[Recording], force: bool) -> str | None:
     if total_s(kept) < LEAST_SPEAKER_S:
         return f"`{speaker}` has under {LEAST_SPEAKER_S} s of audio. Enroll 20 s or more if you can."
-    if not any(speech.has_speech(own.samples(speech.RATE)) for own in fresh):
-        return f"The recordings for `{speaker}` hold no speech. Listen to them, and enroll others."
+    if not force and not any(speech.has_speech(own.samples(speech.RATE)) for own in fresh):
+        return f"The recordings for `{speaker}` seem to hold no speech. Enroll others, or add --force."
     return None
 
 
@@ -83,6 +83,7 @@ def merged(
     *,
     most_s: float | None,
     skip_bad: bool,
+    force: bool,
 ) -> tuple[dict[str, list[Recording]], list[str]]:
     """The recordings, old and new, of each speaker who has new ones; and notes on who was left out.
 
@@ -104,7 +105,7 @@ def merged(
         kept = within_limit([*known.get(speaker, ()), *fresh], most_s)
         if [own.digest for own in kept] == [own.digest for own in known.get(speaker, ())]:
             continue  # The same files again, of which the same sample stays.
-        if fault := _fault(speaker, fresh=fresh, kept=kept):
+        if fault := _fault(speaker, fresh=fresh, kept=kept, force=force):
             faults.append(fault)
         else:
             changed[speaker] = kept

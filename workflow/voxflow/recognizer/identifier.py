@@ -15,7 +15,7 @@ from voxflow.system.trained import TrainedSystem
 
 Samples = Callable[[int], Float32]
 """A recording at any rate that is asked for."""
-_LENIENT_RATE = 0.5
+_LENIENT_RATE = 0.7
 """In a large bank, a claim must also pass alone what this share of strangers would."""
 
 
@@ -58,7 +58,7 @@ class Identifier(NamedTuple):
     def _judge(self, trial: Trial, scores: Float64, row: int) -> Judgement:
         """The claim that the speaker in this row speaks."""
         evidence, rate, size = self.evidence, self.false_accept, len(self.voices)
-        band = evidence.band(trial.narrow, self.voices[row].is_narrow())
+        band = evidence.band(trial, self.voices[row])
         seconds = next(own.kept_s for own in trial.heard.streams if own.kept_s)
         if not self.calibrates_itself:
             likeness = evidence.likeness(trial, range(size), band=band)

@@ -17,7 +17,8 @@ from voxflow.config.features import WIDEBAND_HZ
 from voxflow.config.system import System
 from voxflow.features.embedder import Embedder
 from voxflow.models.vectors import unit
-from voxflow.recognizer.evidence import MixtureEvidence, measured_stream
+from voxflow.recognizer.encoder_evidence import measured_stream
+from voxflow.recognizer.mixture_evidence import MixtureEvidence
 from voxflow.recognizer.recordings import Recording
 from voxflow.recognizer.voices import Voice
 

@@ -3,9 +3,13 @@
 import os
 from pathlib import Path
 
+import numpy as np
+
 from voxflow.audio import talker_channels
+from voxflow.base.arrays import Float32
 from voxflow.base.errors import VoxflowError
 from voxflow.corpus.notes import listed
+from voxflow.features import speech
 from voxflow.labels.marks import Mark, read_marks, solo_stretches
 from voxflow.recognizer.answers import stands_for_a_stranger
 from voxflow.recognizer.enrolment import LEAST_SPEAKER_S, speaker_name
@@ -13,7 +17,7 @@ from voxflow.recognizer.recordings import Recording, recording_of
 from voxflow.recognizer.sound import Audio, Location, name_of, readable
 from voxflow.recognizer.transcripts import rttm_word
 
-_LEAST_STRETCH_S, _OVERSHOOT_S = 0.25, 0.5
+_LEAST_STRETCH_S, _JUDGED_S, _OVERSHOOT_S = 0.25, 1.5, 0.5
 
 
 def _marks_of(audio: Audio, path: Location) -> list[Mark]:
@@ -27,6 +31,20 @@ def _marks_of(audio: Audio, path: Location) -> list[Mark]:
             "Give the audio file the name that its lines have."
         )
     return own
+
+
+def _speech_in(whole: Recording, spans_s: list[tuple[float, float]]) -> list[Recording]:
+    """These stretches as one recording, if they hold enough. People also mark breaths and laughter."""
+    samples = whole.samples(speech.RATE)
+
+    def heard(start_s: float, end_s: float) -> Float32:
+        return samples[round(start_s * speech.RATE) : round(end_s * speech.RATE)]
+
+    long = (own for own in spans_s if own[1] - own[0] >= _LEAST_STRETCH_S)
+    spoken = [own for own in long if own[1] - own[0] < _JUDGED_S or speech.has_speech(heard(*own))]
+    joined = np.concatenate([samples[:0], *(heard(*own) for own in spoken)])
+    enough = len(joined) >= LEAST_SPEAKER_S * speech.RATE and speech.has_speech(joined)
+    return [whole.excerpt(spoken)] if enough else []
 
 
 def marked_audio(
@@ -48,12 +66,11 @@ def marked_audio(
                     f"{whole.duration_s:.1f} s. Check that they belong together, with times in seconds."
                 )
             for speaker, spans_s in solo_stretches(own).items():
-                long = [(start_s, end_s) for start_s, end_s in spans_s if end_s - start_s >= _LEAST_STRETCH_S]
-                if sum(end_s - start_s for start_s, end_s in long) >= LEAST_SPEAKER_S:
-                    found.setdefault(speaker_name(speaker), []).append(whole.excerpt(long))
+                found.setdefault(speaker_name(speaker), []).extend(_speech_in(whole, spans_s))
     named = {speaker_name(mark.speaker) for own in by_channel.values() for mark in own}
     strangers = {name for name in named if stands_for_a_stranger(name)}
-    return {name: own for name, own in found.items() if name not in strangers}, [
+    found = {name: own for name, own in found.items() if own and name not in strangers}
+    return found, [
         *listed(
             f"Left out speakers who talk alone for under {LEAST_SPEAKER_S} s",
             named - strangers - found.keys(),

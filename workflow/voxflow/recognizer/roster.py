@@ -165,7 +165,9 @@ class Roster:
             bank, recipe = self._bank, self._bank.recipe
             known = {name: voice for name, voice in bank.voices.items() if name != without}
             audio = {name: voice.recordings for name, voice in known.items()}
-            grown, notes = enrolment.merged(audio, new, most_s=recipe.enroll_most_s, skip_bad=skip_bad)
+            grown, notes = enrolment.merged(
+                audio, new, most_s=recipe.enroll_most_s, skip_bad=skip_bad, force=force
+            )
             changed = {name: Voice(own) for name, own in grown.items()}
             notes += band_notes(audio, grown, recipe=recipe)
             notes += [] if force else listen(recipe, bank.outsiders, known, changed)

@@ -9,8 +9,9 @@ from voxflow.base.arrays import Arrays, Float64
 RIVALS = 3
 LEAST_SPEAKERS = 3
 """With fewer, a bank without one of them has no rival to lead."""
-ENOUGH_SPEAKERS = 12
-"""With fewer, too few strangers can be simulated for their share to mean much."""
+_FEW, _MANY = 12, 30
+"""Among few strangers the hardest sets a threshold, among many their share, and in between both do."""
+_ODD_RATIO = 3
 WINDOWS_S = (0.25, 0.5, 1, 2, 4, 8, 16)
 _LEAST_WINDOWS = 10
 """A duration gets a threshold only from this many windows that do not overlap."""
@@ -29,11 +30,18 @@ def claim_lead(scores: Float64, claimed: int) -> float:
     return float(scores[claimed] - rivals.mean()) if len(rivals) else 0.0
 
 
+def _without_the_odd(strangers: list[Float64]) -> list[Float64]:
+    """Somebody who is in the bank under a second name is no stranger, and would raise all thresholds."""
+    usual = [float(np.median(own)) for own in strangers]
+    most = _ODD_RATIO * np.median(usual)
+    return [own for own, lead in zip(strangers, usual, strict=True) if lead <= most or most <= 0]
+
+
 def thresholds(strangers: Sequence[Sequence[Float64]], *, seconds: Iterable[float]) -> Arrays:
     """A table from each stranger's leads by `WINDOWS_S`, and `seconds` of audio. Empty for too little.
 
     It has `seconds` (L,), the `trials` behind each (L,), `rates` (R,), and the `leads` (L, R) that this share
-    of strangers' windows exceeds. Among few strangers, the one who is hardest to reject sets them.
+    of strangers' windows exceeds.
     """
     trials = (np.array(list(seconds))[:, None] // WINDOWS_S).sum(axis=0)
     usable = np.flatnonzero(trials >= _LEAST_WINDOWS)
@@ -41,10 +49,12 @@ def thresholds(strangers: Sequence[Sequence[Float64]], *, seconds: Iterable[floa
         return {}
     leads = []
     for k in usable.tolist():
-        groups = [own[k] for own in strangers if len(own[k])]
-        if len(strangers) >= ENOUGH_SPEAKERS:
-            groups = [np.concatenate(groups)]
-        leads.append(np.max([np.quantile(group, 1 - _RATES) for group in groups], axis=0))
+        groups = _without_the_odd([own[k] for own in strangers if len(own[k])])
+        pooled = np.quantile(np.concatenate(groups), 1 - _RATES)
+        hardest = np.max([np.quantile(group, 1 - _RATES) for group in groups], axis=0)
+        leads.append(
+            hardest if len(strangers) < _FEW else (hardest + pooled) / 2 if len(strangers) < _MANY else pooled
+        )
     return {
         "seconds": np.array(WINDOWS_S)[usable],
         "trials": trials[usable],
