@@ -21,8 +21,32 @@ def _weights(seed, filters):
     return (hidden / np.linalg.norm(hidden, axis=0)).astype("f"), (last - last.mean(axis=0)).astype("f")
 
 
-def write_encoder(path, *, metadata=SPEAKER_3D, seed=0, filters=80, names=("x", "embedding"), pools=True):
-    hidden, last = _weights(seed, filters)
+def _ripple_weights():
+    """A linear map of the filters onto their fine ripple, which speech itself has little of."""
+    cosines = np.cos(np.pi * np.outer(np.arange(56) + 0.5, np.arange(10, 42)) / 56)
+    basis = np.vstack([np.zeros((20, 32)), cosines, np.zeros((4, 32))])
+    return np.hstack([basis, -basis]).astype("f"), np.vstack([np.eye(32), -np.eye(32)]).astype("f")
+
+
+def write_ripple_encoder(path):
+    """It tells `rippled` voices apart about as well as the real encoder tells people apart."""
+    return write_encoder(
+        path, metadata=SPEAKER_3D | {"feature_normalize_type": ""}, weights=_ripple_weights()
+    )
+
+
+def rippled(samples, voice):
+    """Speech at 16 kHz through a filter that is particular to a numbered voice."""
+    mels = np.log1p(np.fft.rfftfreq(len(samples), 1 / 16000) / 700)
+    filters = 81 * (mels - np.log1p(20 / 700)) / (mels[-1] - np.log1p(20 / 700)) - 1
+    decibels = 9 * np.cos(np.pi * (filters - 19.5) * (12 + 4 * voice) / 56) * (filters > 19.5)
+    return (np.fft.irfft(np.fft.rfft(samples) * 10 ** (decibels / 20), len(samples)) / 3).astype("f")
+
+
+def write_encoder(
+    path, *, metadata=SPEAKER_3D, seed=0, filters=80, names=("x", "embedding"), pools=True, weights=None
+):
+    hidden, last = weights or _weights(seed, filters)
     nodes = [
         helper.make_node("MatMul", [names[0], "hidden"], ["sums"]),
         helper.make_node("Relu", ["sums"], ["units"]),

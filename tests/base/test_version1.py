@@ -87,6 +87,7 @@ def test_front_ends_compute_the_frames_that_stored_models_expect(audio, name):
 @pytest.mark.parametrize("bank", VALUES["banks"])
 def test_a_bank_gives_the_scores_that_it_gave(audio, bank):
     recognizer = Recognizer.load(FOLDER / bank)
+    assert "earlier release" in recognizer.caution()
     for expected in VALUES["banks"][bank]:
         samples = audio[expected["audio"]][4000:]
         noise = expected["noise"] * np.random.default_rng(0).standard_normal(len(samples))

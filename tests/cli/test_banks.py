@@ -44,7 +44,7 @@ def test_enroll_identify_verify_list_and_remove(project):
         for k, path in enumerate(project.voices[name])
     ]
     (project.folder / "files.csv").write_text("\n".join(["path,speaker,role", *rows]))
-    assert "too small to calibrate reliably" in project.voxflow("enroll", "my bank", "files.csv")
+    assert "`classic` stands in" in project.voxflow("enroll", "my bank", "files.csv")
     project.voxflow("enroll", "my bank", "007", *project.voices[last][:4])
     listed = dict(
         line.split("\t") for line in project.voxflow("speakers", "my bank").splitlines() if "\t" in line
@@ -65,7 +65,9 @@ def test_enroll_identify_verify_list_and_remove(project):
     assert scores == sorted(scores, reverse=True)
     assert "config.yaml" in found[1]["error"]
     claims = answers(
-        project.voxflow("verify", "my bank", "007", files[0], files[2], "--json", "--false-accept", "1")
+        project.voxflow(
+            "verify", "my bank", "007", files[0], files[2], "--json", "--false-accept", "1", status=1
+        )
     )
     assert [(claim["speaker"], claim["accepted"]) for claim in claims] == [("007", True), ("007", False)]
     (turns,) = answers(
@@ -75,7 +77,7 @@ def test_enroll_identify_verify_list_and_remove(project):
 
     project.voxflow("remove", "my bank", "007", names[0])
     output = project.voxflow("identify", "my bank", files[0])
-    assert "unknown (bank not calibrated)" in output
+    assert names[1] in output and names[0] not in output
     assert "007" not in output
 
 

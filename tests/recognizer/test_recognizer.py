@@ -61,7 +61,7 @@ def test_known_speakers_rank_first_and_strangers_are_not_named(recognizer, voice
     found = [(name, recognizer.identify(path)) for name, path in known]
     assert np.mean([answer.candidates[0].speaker == name for name, answer in found]) >= 0.9
     assert all(answer.speaker in (name, None) for name, answer in found)
-    assert all((answer.speaker is None) == (answer.lead <= answer.threshold) for _, answer in found)
+    assert all((own.reason == "below the threshold") == (own.lead <= own.threshold) for _, own in found)
     assert np.mean([recognizer.identify(path).speaker is not None for _, path in strangers]) <= 0.15
     assert recognizer.caution() is None
     recognizer.false_accept = 1
@@ -139,14 +139,6 @@ def test_the_timeline_finds_who_speaks_when(recognizer, voices):
     assert not any(turn.start_s < pause_s + 4 and turn.end_s > pause_s + 1 for turn in turns)
 
 
-@pytest.mark.parametrize("count", [1, 2])
-def test_a_tiny_bank_says_that_it_is_not_calibrated(voices, count):
-    recognizer, (name, files) = enrolled(voices, count), next(iter(voices.items()))
-    found = recognizer.identify(files[-1])
-    assert (found.speaker, found.reason, found.candidates[0].speaker) == (None, "bank not calibrated", name)
-    assert "too small to calibrate" in recognizer.caution()
-
-
 def test_the_order_of_enrolment_and_saving_change_nothing(voices, tmp_path):
     names = list(voices)[:4]
     for name in reversed([*names, list(voices)[4]]):
@@ -159,7 +151,6 @@ def test_the_order_of_enrolment_and_saving_change_nothing(voices, tmp_path):
         recognizer.enroll(names[0], voices[names[0]][:6])
     file = voices[names[0]][-1]
     assert Recognizer.load(path).identify(file) == enrolled(voices, 4, QUICK).identify(file)
-    assert "reliably" in recognizer.caution()
 
 
 def test_a_large_bank_keeps_its_other_models_when_a_speaker_comes_or_goes(voices, tmp_path):

@@ -19,7 +19,7 @@ def strangers(count, rng):
 @pytest.mark.parametrize("rate", [0.01, 0.05, 0.2])
 def test_a_threshold_lets_its_share_of_new_strangers_through(seconds, rate):
     rng = np.random.default_rng(0)
-    table = thresholds(strangers(20, rng), seconds=[60] * 20)
+    table = thresholds(strangers(30, rng), seconds=[60] * 30)
     fresh = rng.standard_normal(100_000) / np.sqrt(seconds)
     assert np.mean(fresh > threshold(table, seconds=seconds, false_accept=rate)) == pytest.approx(
         rate, rel=0.15
@@ -27,10 +27,17 @@ def test_a_threshold_lets_its_share_of_new_strangers_through(seconds, rate):
 
 
 def test_among_few_strangers_the_hardest_sets_the_threshold():
-    few = strangers(4, np.random.default_rng(0))
+    few = [[leads + 3 for leads in own] for own in strangers(4, np.random.default_rng(0))]
     few[2] = [leads + 5 for leads in few[2]]
     table = thresholds(few, seconds=[60] * 4)
-    assert threshold(table, seconds=1, false_accept=0.05) == pytest.approx(5 + 1.645, abs=0.15)
+    assert threshold(table, seconds=1, false_accept=0.05) == pytest.approx(8 + 1.645, abs=0.15)
+
+
+def test_one_person_under_two_names_moves_no_threshold():
+    honest = [[leads + 3 for leads in own] for own in strangers(8, np.random.default_rng(0))]
+    twins = [[leads + 12 for leads in honest[0]]] * 2
+    found, expected = (thresholds(own, seconds=[60] * 8)["leads"] for own in (honest + twins, honest))
+    np.testing.assert_array_equal(found, expected)
 
 
 def test_only_durations_with_enough_audio_get_a_threshold():

@@ -11,7 +11,7 @@ from voxflow.pipeline.plan.run import Plan, make_plan
 from voxflow.pipeline.plan.studies import trialsets
 from voxflow.pipeline.plan.systems import SystemPlanner
 from voxflow.pipeline.request import Request
-from voxflow.recognizer.bank import Bank, portable, signatures_of
+from voxflow.recognizer.bank import Bank, from_scratch, portable, signatures_of
 from voxflow.recognizer.bank_file import write_bank
 from voxflow.recognizer.enrolment import kept_audio
 from voxflow.recognizer.recipes import require_whole_frames
@@ -55,7 +55,7 @@ def _write_bank(plan: Plan, path: Path, *, system: str | None) -> None:
         if os.path.lexists(path):
             raise VoxflowError(f"{path} exists, and is left as it is. Name another file.")
         trials = trialsets(plan.files, study.study, study.study.conditions[experiment.condition])[0]
-        trained = SystemPlanner(plan.files, enrolment.system, trials, seed=config.seed).training.calibrated()
+        trained = from_scratch(SystemPlanner(plan.files, enrolment.system, trials, seed=config.seed).training)
         if not trained.speakers:
             raise VoxflowError("No speaker has enough speech for this system's models. Export another.")
         recipe = portable(trained.system)

@@ -14,7 +14,6 @@ from voxflow.recognizer.bands import narrow_speakers
 from voxflow.recognizer.bank import Bank
 from voxflow.recognizer.bank_file import require_replaceable, write_bank
 from voxflow.recognizer.identifier import Identifier
-from voxflow.recognizer.outsiders import RATES
 from voxflow.recognizer.roster import Roster
 from voxflow.recognizer.sealing import sealed
 from voxflow.recognizer.sound import Audio, Location, Sound, name_of, readable, sound_of
@@ -22,6 +21,8 @@ from voxflow.recognizer.stream import Follower, Stream
 from voxflow.recognizer.talkers import Talkers
 from voxflow.recognizer.transcripts import Timeline
 from voxflow.recognizer.voting import Voting
+
+_LEAST_TABLED_RATE = 0.005
 
 
 class Recognizer(Roster):
@@ -56,11 +57,16 @@ class Recognizer(Roster):
             return None
         identifier = self._identifier()
         if not identifier.calibrates_itself:
-            if self.false_accept >= RATES[0] / identifier.evidence.margin(len(identifier.voices)):
+            if self.false_accept >= _LEAST_TABLED_RATE:
                 return None
             return (
                 f"This bank is too small to calibrate for {self.false_accept:.2%}, and the threshold is "
                 "extrapolated from higher rates."
+            )
+        if len(identifier.voices) <= identifier.evidence.sizes[-1]:
+            return (
+                "This small bank has the thresholds of an earlier release, which may accept many strangers. "
+                "Train it again with `voxflow enroll BANK --recipe default`."
             )
         tables = [own.thresholds for own in identifier.trained.environments]
         trials = min(np.interp(2, table["seconds"], table["trials"]) for table in tables)

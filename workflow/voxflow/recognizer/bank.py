@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from voxflow.base.arrays import Arrays
 from voxflow.base.errors import UnavailableError, VoxflowError
@@ -40,6 +41,13 @@ def portable(system: System) -> System:
 
 def signatures_of(system: System) -> list[Signature]:
     return [found for own in system.front_ends() if (found := own.signature())]
+
+
+def from_scratch(training: Training[Any]) -> TrainedSystem:
+    """With thresholds of its own only if it has more speakers than the outsiders' tables cover."""
+    has_encoder = measured_stream(training.system, shipped_outsiders()) is not None
+    most_tabled = (EncoderEvidence if has_encoder else MixtureEvidence).sizes[-1]
+    return training.calibrated() if len(training.enrolled) > most_tabled else training.enrol().load()
 
 
 @dataclass(slots=True)
@@ -125,15 +133,8 @@ class Bank:
         )
         with parallel() as mapper:
             training = Training(system, Protocol(speakers, speakers), InMemory(mapper), seed=0)
-            if settled and self.trained:
-                trained = training.updated(self.trained, changed)
-            elif (
-                len(speakers)
-                > (MixtureEvidence if self.encoder_stream() is None else EncoderEvidence).sizes[-1]
-            ):
-                trained = training.calibrated()
-            else:
-                trained = training.enrol().load()
+            earlier = self.trained if settled else None
+            trained = training.updated(earlier, changed) if earlier else from_scratch(training)
         if lacking := [name for name in speakers if name not in trained.speakers]:
             raise VoxflowError(
                 f"`{lacking[0]}` has too little speech for a model. Enroll a few seconds more."

@@ -37,7 +37,7 @@ class EncoderEvidence(Evidence):
     def band(self, trial: Trial, voice: Voice) -> int:
         return encoder_band(trial.narrow, voice.is_narrow())
 
-    def margin(self, size: int) -> float:
+    def margin(self, *, band: int, size: int) -> float:
         return 0.6
 
     def likeness(self, trial: Trial, rows: Sequence[int], *, band: int) -> Float64:

@@ -40,7 +40,7 @@ class Evidence(ABC):
         """The part of the table that fits."""
 
     @abstractmethod
-    def margin(self, size: int) -> float:
+    def margin(self, *, band: int, size: int) -> float:
         """The share of the asked rate that is spent, since other corpora may be harder than the table's."""
 
     @abstractmethod
@@ -59,5 +59,6 @@ class Evidence(ABC):
 
     def threshold(self, *, band: int, seconds: float, size: int, false_accept: float) -> float:
         table = Table(self.sizes, self._outsiders[f"{self.name} leads"])
-        rate = false_accept * (self.margin(size) + (1 - self.margin(size)) * false_accept)
+        margin = self.margin(band=band, size=size)
+        rate = false_accept * (margin + (1 - margin) * false_accept**2)
         return table.threshold(band=band, seconds=seconds, size=size, rate=rate)

@@ -15,7 +15,7 @@ from voxflow.system.trained import TrainedSystem
 
 Samples = Callable[[int], Float32]
 """A recording at any rate that is asked for."""
-_LENIENT_RATE = 0.7
+_LENIENT_RATE = 0.8
 """In a large bank, a claim must also pass alone what this share of strangers would."""
 
 
@@ -39,8 +39,8 @@ class Identifier(NamedTuple):
 
     @property
     def calibrates_itself(self) -> bool:
-        large = len(self.voices) > self.evidence.sizes[-1]
-        return large and all(own.thresholds for own in self.trained.environments)
+        """As a large bank does, and a small one of the first release until it is next trained."""
+        return all(own.thresholds for own in self.trained.environments)
 
     def _scores(self, samples: Samples, content_rate: int) -> tuple[Trial, Float64]:
         """A narrow speaker has fair models only in a narrow environment, so that is asked as well."""

@@ -5,7 +5,6 @@ With the published encoder it finds all three. Without it, it finds only the las
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -15,10 +14,11 @@ from voxflow.base.errors import VoxflowError
 from voxflow.base.machine import parallel
 from voxflow.config.features import WIDEBAND_HZ
 from voxflow.config.system import System
+from voxflow.features import speech
 from voxflow.features.embedder import Embedder
 from voxflow.models.vectors import unit
 from voxflow.recognizer.encoder_evidence import measured_stream
-from voxflow.recognizer.mixture_evidence import MixtureEvidence
+from voxflow.recognizer.mixture_evidence import NARROW, WIDE, MixtureEvidence
 from voxflow.recognizer.recordings import Recording
 from voxflow.recognizer.voices import Voice
 
@@ -28,10 +28,12 @@ _NOISE = 0.75
 """One window's embedding scatters round its speaker's with this variance, as a share of the speaker's own."""
 _MANY_SPEAKERS = 30
 """Among more new speakers than this, some honest one would be doubted, so only gross cases stop it."""
-_OTHER_PERSON, _SECOND_VOICE, _BRIEF_SECOND_VOICE = 0.5, 0.4, 0.27
+_OTHER_PERSON, _SECOND_VOICE, _BRIEF_SECOND_VOICE = 0.5, 0.48, 0.36
 _GROSS_SHARE = 0.55
 _ONE_VOICE, _ONE_VOICE_STEP, _OVER_THE_USUAL = 0.84, 0.025, 0.25
-_ONE_MIXTURE, _MOST_MIXTURES, _MIXTURE_S = 1.5, 30, 20
+_ONE_MIXTURE, _MOST_MIXTURES, _MIXTURE_S = 1.1, 30, 20
+_FOREIGN = 4.4
+"""Speech that gains this much on the outsiders by its own model is too unlike theirs to be judged."""
 
 
 class Doubt(NamedTuple):
@@ -40,16 +42,18 @@ class Doubt(NamedTuple):
 
 
 def _windows(recording: Recording, encoder: Embedder) -> Float64:
-    """Embeddings of each 1.5 s of sound. Pauses go, since a window of mostly pause is like nobody."""
-    frames = encoder.framer.extract(recording.samples(encoder.rate)).frames
+    """Embeddings of each 1.5 s of speech. Pauses and noises go, since they are like nobody."""
+    frames, positions, _ = encoder.framer.extract(samples := recording.samples(WIDEBAND_HZ))
+    rows = np.arange(len(frames))
     if len(frames):
         levels_db = 10 * np.log10(np.exp(frames).sum(axis=1, dtype=np.float64))
         loud = levels_db > np.quantile(levels_db, 0.9) - _QUIET_DB
-        frames = frames[np.convolve(loud, np.ones(21))[10 : 10 + len(loud)] > 0]
-    if len(frames) < _LEAST_FRAMES:
-        return np.empty((0, encoder.width))
-    parts = np.array_split(frames, max(1, round(len(frames) / _WINDOW_FRAMES)))
-    return np.array([encoder.embed(part) for part in parts], np.float64)
+        rows = rows[np.convolve(loud, np.ones(21))[10 : 10 + len(loud)] > 0]
+    parts = (
+        np.array_split(rows, max(1, round(len(rows) / _WINDOW_FRAMES))) if len(rows) >= _LEAST_FRAMES else []
+    )
+    spoken = (own for own in parts if speech.has_speech(samples[positions[own[0]] : positions[own[-1]]]))
+    return np.array([encoder.embed(frames[own]) for own in spoken], np.float64).reshape(-1, encoder.width)
 
 
 def _counted(windows: Float64) -> Float64:
@@ -147,20 +151,25 @@ def _by_encoder(
 def _by_mixtures(
     outsiders: Arrays, known: Mapping[str, Voice], changed: Mapping[str, Voice]
 ) -> Iterator[Doubt]:
-    """Each of the two must be far more like the other's model than like any third speaker's."""
+    """Each of the two must be far more like the other's model than like the outsiders'."""
     everyone = {**known, **changed}
     names, voices = list(everyone), list(everyone.values())
-    if not 1 < len(names) <= _MOST_MIXTURES or changed.keys() <= known.keys():
+    if not 1 < len(names) <= _MOST_MIXTURES:
         return
-    evidence, band = MixtureEvidence(outsiders, voices), int(any(own.is_narrow() for own in voices))
-    rows = range(len(names))
-    likeness = np.array(
-        [evidence.likeness_of([*own.audio(most_s=_MIXTURE_S)], rows, band=band) for own in voices]
+    evidence, band = (
+        MixtureEvidence(outsiders, voices),
+        NARROW if any(own.is_narrow() for own in voices) else WIDE,
     )
-    for a, b in combinations(rows, 2):
-        thirds = np.delete(likeness[[a, b]], [a, b], axis=1).max(axis=1, initial=0)
-        if names[b] not in known and (likeness[[a, b], [b, a]] - thirds).min() > _ONE_MIXTURE:
-            yield _one_voice(names[a], names[b])
+
+    def likeness(row: int, rows: Sequence[int]) -> Float64:
+        return evidence.likeness_of([*voices[row].audio(most_s=_MIXTURE_S)], rows, band=band)
+
+    for new in range(len(known), len(names)):
+        *to_others, to_itself = likeness(new, range(new + 1))
+        for other in np.flatnonzero(np.array(to_others) > _ONE_MIXTURE).tolist():
+            back, own = likeness(other, [new, other])
+            if back > _ONE_MIXTURE and min(own, to_itself) < _FOREIGN:
+                yield _one_voice(names[other], names[new])
 
 
 def listen(

@@ -38,6 +38,7 @@ _NOISE = Degradation(noise="white", snr_db=17, snr_spread_db=7)
 MIXTURE = Map(kind="map", components=64, relevance=8, start="random")
 _PIECE_S, _MOST_ENROLLED_S, _JUDGED_S = 3, 60, 10
 _CLOSEST_OUTSIDERS = 5
+_PASSING_RIVAL, _EXCESS_WEIGHT = 0.5, 0.6
 _FOREIGNNESS = 0.06
 """Where the outsiders explain a recording poorly, any model from its own microphone gains on them."""
 
@@ -92,6 +93,12 @@ class MixtureEvidence(Evidence):
 
         return voice.fact(f"offsets {band}", adapt)
 
+    @classmethod
+    def leads(cls, own: Float64, rivals: Float64) -> Float64:
+        """A recording that passes for two speakers has a sound that the outsiders lack, and proves less."""
+        excess = np.max(rivals, axis=-1, initial=_PASSING_RIVAL) - _PASSING_RIVAL
+        return super().leads(own, rivals) - _EXCESS_WEIGHT * excess
+
     def measure(self, voice: Voice) -> None:
         super().measure(voice)
         for band in BANDS:
@@ -104,9 +111,9 @@ class MixtureEvidence(Evidence):
         clean, noisy = likelihood_scorer([self.background(WIDE), self.background(NOISY)])(frames).sum(axis=1)
         return NOISY if noisy > clean else WIDE
 
-    def margin(self, size: int) -> float:
+    def margin(self, *, band: int, size: int) -> float:
         """A stranger on a member's microphone gains on the outsiders, and only rivals take that out."""
-        return min(0.1 + 0.06 * size, 0.6)
+        return min(0.02 * size**1.5 if band == NOISY else 0.14 + 0.06 * size, 0.6)
 
     def likeness_of(self, audio: Sequence[Float32], rows: Sequence[int], *, band: int) -> Float64:
         frames = mixture_frames(audio, band=band)

@@ -12,7 +12,7 @@ from voxflow.recognizer.answers import Identification, Turn
 from voxflow.recognizer.changes import STEP_S, Cutter, Piece
 from voxflow.recognizer.stream import Follower, Identify
 
-_SAME_TURN, _SAME_TALKER, _BETTER_BY = 0.4, 0.4, 0.08
+_SAME_TURN, _SAME_TALKER, _BETTER_BY = 0.42, 0.42, 0.08
 """Cosines of embeddings."""
 _NAMING_S = 15
 """A turn is named by this much of its start."""
@@ -87,11 +87,13 @@ class Talkers(Follower):
         return self._name(self.identify(piece.samples), piece.embedding) == turn.speaker
 
     def _end_turn(self, following: Piece | None = None) -> Iterator[Turn]:
-        held, turn = self._held, self._named(self._turn) if self._turn else None
+        held = self._held
+        turn = self._named(self._turn) if self._turn else None
         self._held = self._turn = None
         if held and turn and held.label == turn.label:
             longer = max(held, turn, key=lambda own: own.end_s - own.start_s)
-            held, turn = None, replace(longer, start_s=held.start_s, end_s=turn.end_s)
+            turn = replace(longer, start_s=held.start_s, end_s=turn.end_s)
+            held = None
         if turn and following and self._has_the_voice(following, turn):
             self._held, turn = turn, None
         return filter(None, [held, turn])

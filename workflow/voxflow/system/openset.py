@@ -7,8 +7,8 @@ import numpy as np
 from voxflow.base.arrays import Arrays, Float64
 
 RIVALS = 3
-LEAST_SPEAKERS = 3
-"""With fewer, a bank without one of them has no rival to lead."""
+LEAST_SPEAKERS = 6
+"""With fewer, a bank without a fifth of them would lack rivals to lead."""
 _FEW, _MANY = 12, 30
 """Among few strangers the hardest sets a threshold, among many their share, and in between both do."""
 _ODD_RATIO = 3

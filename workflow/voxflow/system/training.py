@@ -10,7 +10,7 @@ from voxflow.base.machine import parallel
 from voxflow.config.features import FrontEnd
 from voxflow.config.system import Environment, Stream, System
 from voxflow.evaluation.protocol import Protocol
-from voxflow.system import norms, openset
+from voxflow.system import openset
 from voxflow.system.amounts import at_most, background_sample, within_limit
 from voxflow.system.bands import covers, usual_rate
 from voxflow.system.enrolment import Enrolment, M, Steps, assemble
@@ -20,7 +20,7 @@ from voxflow.system.steps import Selection, Speech, TrainBackground, TrainSpeake
 from voxflow.system.trained import EnvironmentModels, TrainedSystem
 from voxflow.system.workshop import Held, InMemory, Workshop
 
-_FOLDS, _MOST_LEFT_OUT_SINGLY = 5, 7
+_FOLDS = 5
 _MOST_RETRAINED = 100
 
 Voice = list[Sequence[Speech]]
@@ -193,9 +193,9 @@ class _InEnvironment(Generic[M]):
         """Thresholds from training audio alone: background speakers in turn are strangers to the others."""
         system, names, models = self._system, [*self._training.enrolled], self.steps().load()
         modelled, lenders = models.modelled(), at_most(MOST_IMPOSTORS, [*self._lent])
-        if len(modelled) < (openset.LEAST_SPEAKERS if system.norm == "none" else norms.LEAST_SPEAKERS + 1):
+        if len(modelled) < openset.LEAST_SPEAKERS:
             return models
-        folds = min(len(lenders), len(modelled) if len(modelled) <= _MOST_LEFT_OUT_SINGLY else _FOLDS)
+        folds = min(len(lenders), _FOLDS)
         # A small bank's background knows the stranger's voice, which would make strangers look easy.
         retrains = len(names) <= _MOST_RETRAINED and self._training.background == self._training.enrolled
 

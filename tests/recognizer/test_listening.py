@@ -1,0 +1,88 @@
+"""Enrolment that listens, on synthetic speech unless a test says so."""
+
+import numpy as np
+import pytest
+import soundfile as sf
+
+from voxflow import Recognizer, VoxflowError
+from voxflow.recognizer import listening
+
+
+@pytest.fixture
+def file_of(tmp_path):
+    def write(name, *parts):
+        sf.write(tmp_path / name, np.concatenate(parts), 16000)
+        return tmp_path / name
+
+    return write
+
+
+def test_somebody_elses_recording_is_named_and_nothing_is_enrolled(household, say, file_of):
+    files = [file_of(f"{k}.wav", say(4 if k == 2 else 3, k)) for k in range(4)]
+    with pytest.raises(
+        VoxflowError, match=r"2\.wav does not sound like the other recordings of `di`"
+    ) as stop:
+        household.enroll("di", files)
+    assert "--force" in str(stop.value)
+    assert not any(f"{k}.wav" in str(stop.value) for k in (0, 1, 3))
+    assert "di" not in household.speakers
+    household.enroll("di", files, force=True)
+    assert len(household.recordings("di")) == 4
+
+
+def test_of_two_recordings_both_are_named(household, say, file_of):
+    with pytest.raises(VoxflowError, match=r"[ab]\.wav does not sound like .*[ab]\.wav"):
+        household.enroll("di", [file_of("a.wav", say(3, 0)), file_of("b.wav", say(4, 1))])
+
+
+def test_more_audio_for_a_saved_speaker_must_be_their_voice(household, say, file_of, tmp_path):
+    household.save(tmp_path / "bank")
+    again = Recognizer.load(tmp_path / "bank")
+    assert again.enroll("ann", say(0, 5), rate=16000) == []
+    with pytest.raises(VoxflowError, match=r"wrong\.wav does not sound like"):
+        again.enroll("ann", file_of("wrong.wav", say(1, 5)))
+
+
+@pytest.mark.parametrize("others", [0, 2])
+def test_two_voices_in_a_recording(household, say, file_of, others):
+    talk = file_of("talk.wav", say(3, 0), say(4, 1), say(3, 2))
+    with pytest.raises(VoxflowError, match=r"talk\.wav seems to hold two voices.*--marks"):
+        household.enroll("di", [talk, *(file_of(f"{k}.wav", say(3, 5 + k)) for k in range(others))])
+
+
+def test_two_names_for_one_voice_stop_and_can_be_merged(household, say):
+    again = [say(1, 5), say(1, 6)]
+    with pytest.raises(VoxflowError, match="`bob` and `robert` sound like one person"):
+        household.enroll("robert", again, rate=16000)
+    household.enroll("robert", again, rate=16000, force=True)
+    with pytest.raises(VoxflowError, match="does not sound like"):
+        household.merge("robert", "ann")
+    seconds = household.speakers
+    household.merge("robert", "bob")
+    assert household.speakers == pytest.approx(
+        {"ann": seconds["ann"], "bob": seconds["bob"] + seconds["robert"], "cy": seconds["cy"]}
+    )
+    assert household.identify(say(1, 9), rate=16000).speaker == "bob"
+
+
+def test_among_many_speakers_only_gross_mistakes_stop(published, say, file_of, tmp_path, monkeypatch):
+    monkeypatch.setattr(listening, "_MANY_SPEAKERS", 2)
+    for name, voice, first in [("ann", 0, 0), ("bob", 1, 0), ("cy", 2, 0), ("robert", 1, 3)]:
+        (tmp_path / name).mkdir()
+        for k in range(first, first + 3):
+            file_of(f"{name}/{k}.wav", say(voice, k))
+    notes = Recognizer("neural").enroll_corpus(tmp_path)
+    assert notes[-1].startswith("Check this: `bob` and `robert`")
+    file_of("ann/9.wav", say(5, 9))
+    with pytest.raises(VoxflowError, match=r"9\.wav does not sound like"):
+        Recognizer("neural").enroll_corpus(tmp_path)
+
+
+@pytest.mark.parametrize("recipe", ["classic", "neural"])
+def test_a_real_voice_under_a_second_name(people, real_encoder, recipe):
+    recognizer, (first, second, third) = Recognizer(recipe), list(people.values())[:3]
+    for name, files in [("ann", first), ("bob", second), ("cy", third)]:
+        recognizer.enroll(name, files[:3])
+    louder = [2 * sf.read(path)[0] for path in second[:2]]
+    with pytest.raises(VoxflowError, match="`bob` and `zed`"):
+        recognizer.enroll("zed", louder if recipe == "classic" else second[5:8], rate=16000)
