@@ -127,6 +127,12 @@ def test_snakemake_runs_the_default_recipe_and_names_what_it_stood_for(project, 
     assert [own["recipe"] for own in systems] == ["fused", "classic"]
     assert project.request(str(saved)).config().selected == project.request().config().selected
 
+    del project.environment["VOXFLOW_ENCODER"]
+    before = project.stamps()
+    assert "voxflow fetch encoder" in project.voxflow("clean", "--yes", status=1)
+    project.voxflow("run", "--study", "typo", status=1)
+    assert project.stamps() == before
+
 
 @pytest.mark.parametrize(
     ("changes", "message"),

@@ -78,11 +78,17 @@ def test_among_many_speakers_only_gross_mistakes_stop(published, say, file_of, t
         Recognizer("neural").enroll_corpus(tmp_path)
 
 
+def test_a_louder_copy_under_another_name_is_found_without_an_encoder(say, file_of):
+    recognizer = Recognizer("classic")
+    recognizer.enroll("ann", [file_of("a.wav", say(0, 0)), file_of("b.wav", say(0, 1))])
+    with pytest.raises(VoxflowError, match=r"b\.wav of `ann` and in .*louder\.wav of `zed`"):
+        recognizer.enroll("zed", file_of("louder.wav", 1.5 * say(0, 1)[3000:]))
+
+
 @pytest.mark.parametrize("recipe", ["classic", "neural"])
 def test_a_real_voice_under_a_second_name(people, real_encoder, recipe):
     recognizer, (first, second, third) = Recognizer(recipe), list(people.values())[:3]
     for name, files in [("ann", first), ("bob", second), ("cy", third)]:
-        recognizer.enroll(name, files[:3])
-    louder = [2 * sf.read(path)[0] for path in second[:2]]
+        recognizer.enroll(name, files[:5])
     with pytest.raises(VoxflowError, match="`bob` and `zed`"):
-        recognizer.enroll("zed", louder if recipe == "classic" else second[5:8], rate=16000)
+        recognizer.enroll("zed", second[5:])

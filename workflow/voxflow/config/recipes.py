@@ -39,12 +39,17 @@ def _say_once(cause: str) -> None:
     logging.getLogger("voxflow").warning(f"The recipe `{FALLBACK}` stands in for `{BEST}`. {cause}")
 
 
+def require_best_recipe() -> None:
+    """It may download an encoder."""
+    System.model_validate(recipe_settings(BEST)).with_front_ends(lambda own: own.located())
+
+
 def default_recipe(beside: Collection[str] = ()) -> str:
     """The best that can run here, with these settings beside it. It may download an encoder."""
     if _OF_ONE_STREAM.intersection(beside):
         return FALLBACK
     try:
-        System.model_validate(recipe_settings(BEST)).with_front_ends(lambda own: own.located())
+        require_best_recipe()
     except UnavailableError as error:
         _say_once(str(error))
         return FALLBACK

@@ -50,6 +50,7 @@ def _input_folders(inputs: Inputs, results: Path) -> set[Path]:
 
 def unused_files(request: Request) -> list[Path]:
     """What voxflow wrote that neither the config's studies nor those in the current reports use."""
+    request.require_last_recipes()
     workspace, config = request.workspace(), request.config()
     results, reports = workspace.results, Reports(workspace)
     studies = list(dict.fromkeys([*config.run, *reported_studies(config, reports)]))

@@ -9,6 +9,7 @@ from typing import Any
 
 from voxflow.base.locations import DEFAULT_CONFIG
 from voxflow.base.records import read_json, write_json
+from voxflow.config.recipes import BEST, require_best_recipe
 from voxflow.config.run import Config, gather, overlay, validate, with_recipes_resolved
 from voxflow.pipeline.results.placement import require_free_folders, require_outside_corpus
 from voxflow.pipeline.results.published import Reports
@@ -72,6 +73,12 @@ class Request:
         config = with_recipes_resolved(config, document, in_use)
         studies = {name: study.anchored(self.folder) for name, study in config.studies.items()}
         return config.model_copy(update={"corpus": corpus, "results": results, "studies": studies})
+
+    def require_last_recipes(self) -> None:
+        """Without the encoder that the last run had, its files would look unused or outdated."""
+        studies = read_json(self.workspace().last_settings).get("studies", {}).values()
+        if any(system["recipe"] == BEST for study in studies for system in study["systems"]):
+            require_best_recipe()
 
     def runnable_config(self) -> Config:
         """The config, if its results can go where it says. Nothing is written."""

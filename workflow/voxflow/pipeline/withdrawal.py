@@ -49,6 +49,7 @@ def withdraw_outdated_report(request: Request, locked: Workspace | None = None) 
         reports = Reports(workspace)
         if reports.in_place():
             workspace.lock()
+            request.require_last_recipes()
             if (studies := _current_studies(workspace, reports)) is not None:
                 reports.set_aside(studies=studies, config_in_use=request.config_file)
     except VoxflowError:  # The failure that led here is the one to tell.

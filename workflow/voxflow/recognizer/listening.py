@@ -1,6 +1,6 @@
 """Listening to new enrolment audio for the wrong person, two voices, and two names for one voice.
 
-With the published encoder it finds all three. Without it, it finds only the last, and only clear cases.
+With the published encoder it finds all three. Without it, it finds only clear cases of the last, and copies.
 """
 
 import math
@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from voxflow.audio import shared_audio
 from voxflow.base.arrays import Arrays, Float64
 from voxflow.base.errors import VoxflowError
 from voxflow.base.machine import parallel
@@ -32,7 +33,7 @@ _OTHER_PERSON, _SECOND_VOICE, _BRIEF_SECOND_VOICE = 0.5, 0.48, 0.36
 _GROSS_SHARE = 0.55
 _ONE_VOICE, _ONE_VOICE_STEP, _OVER_THE_USUAL = 0.84, 0.025, 0.25
 _ONE_MIXTURE, _MOST_MIXTURES, _MIXTURE_S = 1.1, 30, 20
-_FOREIGN = 4.4
+_FOREIGN = 4.6
 """Speech that gains this much on the outsiders by its own model is too unlike theirs to be judged."""
 
 
@@ -148,14 +149,24 @@ def _by_encoder(
         yield from (_one_voice(own, name) for own in close if names.index(own) < names.index(name))
 
 
+def _copies(known: Mapping[str, Voice], changed: Mapping[str, Voice]) -> Iterator[Doubt]:
+    """The two sides of a call share their file's name, and may share an echo."""
+    everyone = {**known, **changed}
+    owners = [(name, own.name) for name, voice in everyone.items() for own in voice.recordings]
+    for group in shared_audio([own for voice in everyone.values() for own in voice.fingerprints()]):
+        files = dict(owners[number] for number in group)
+        one_call = len(set(files.values())) == 1 and all(files.values())
+        if len(files) > 1 and files.keys() & changed.keys() and not one_call:
+            first, second, *_ = (f"{file or 'an array'} of `{name}`" for name, file in files.items())
+            yield Doubt(f"The same sound is in {first} and in {second}. Keep it for one of them.")
+
+
 def _by_mixtures(
     outsiders: Arrays, known: Mapping[str, Voice], changed: Mapping[str, Voice]
 ) -> Iterator[Doubt]:
     """Each of the two must be far more like the other's model than like the outsiders'."""
     everyone = {**known, **changed}
     names, voices = list(everyone), list(everyone.values())
-    if not 1 < len(names) <= _MOST_MIXTURES:
-        return
     evidence, band = (
         MixtureEvidence(outsiders, voices),
         NARROW if any(own.is_narrow() for own in voices) else WIDE,
@@ -168,7 +179,7 @@ def _by_mixtures(
         *to_others, to_itself = likeness(new, range(new + 1))
         for other in np.flatnonzero(np.array(to_others) > _ONE_MIXTURE).tolist():
             back, own = likeness(other, [new, other])
-            if back > _ONE_MIXTURE and min(own, to_itself) < _FOREIGN:
+            if back > _ONE_MIXTURE and max(own, to_itself) < _FOREIGN:
                 yield _one_voice(names[other], names[new])
 
 
@@ -177,7 +188,8 @@ def listen(
 ) -> list[str]:
     """Stops at what seems to be a mistake in the `changed` voices, or returns notes on lesser doubts."""
     if (stream := measured_stream(system, outsiders)) is None:
-        doubts: Sequence[Doubt] = list(_by_mixtures(outsiders, known, changed))
+        few = 1 < len(known.keys() | changed.keys()) <= _MOST_MIXTURES
+        doubts = [*_copies(known, changed), *_by_mixtures(outsiders, known, changed)] if few else []
     else:
         encoder = system.streams[stream].features.for_rates([WIDEBAND_HZ])
         assert isinstance(encoder, Embedder)

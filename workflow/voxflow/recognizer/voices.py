@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from voxflow.audio import Fingerprint, Fingerprinter
 from voxflow.base.arrays import Arrays, Float32
 from voxflow.config.features import WIDEBAND_HZ
 from voxflow.features.fbank import Fbank
@@ -33,6 +34,7 @@ class Voice:
 
     recordings: Sequence[Recording]
     facts: Arrays = field(default_factory=dict)
+    _fingerprints: list[Fingerprint] = field(default_factory=list)
 
     def fact(self, name: str, find: Callable[[], NDArray[Any]]) -> NDArray[Any]:
         if name not in self.facts:
@@ -46,6 +48,12 @@ class Voice:
             if left > 0 and recording.content_rate >= least_rate:
                 yield (samples := recording.samples(WIDEBAND_HZ)[:left])
                 left -= len(samples)
+
+    def fingerprints(self) -> list[Fingerprint]:
+        for recording in self.recordings[len(self._fingerprints) :]:
+            (fingerprinter := Fingerprinter()).add(recording.samples(WIDEBAND_HZ), rate=WIDEBAND_HZ)
+            self._fingerprints.append(fingerprinter.finish())
+        return self._fingerprints
 
     def is_narrow(self) -> bool:
         def find() -> NDArray[Any]:
