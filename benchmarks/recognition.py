@@ -1,16 +1,16 @@
-"""A recipe's errors on a manifest's test rows, after enrolling its training rows as they are.
+"""The recipes' errors on a manifest's test rows, after enrolling its training rows as they are.
 
-    python benchmarks/recognition.py MANIFEST [--clip SECONDS] [--recipe NAME] [--babble CORPUS]
+    python benchmarks/recognition.py MANIFEST [--clip SECONDS] [--recipes NAME...] [--babble CORPUS]
 
 The recipe `published` is the encoder as its makers use it: plain cosines, and their threshold.
 """
 
 import argparse
-import time
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from conditions import RATE, Condition, conditions
+from remembering import remember_features
 
 from voxflow import Identification, Recognizer
 from voxflow.audio import read_audio
@@ -60,35 +60,42 @@ def name_in(answer: Identification, recipe: str) -> str | None:
     return answer.candidates[0].speaker if answer.candidates[0].score > PUBLISHED_THRESHOLD else None
 
 
+def measure(
+    recipe: str, train: list[Utterance], truth: Sequence[str], tests: dict[str, list[Float32]]
+) -> None:
+    recognizer = enrolled(recipe, train)
+    print(f"{recipe}: {len(recognizer.speakers)} speakers, {len(truth)} trials")
+    for name, heard in tests.items():
+        best = np.array([own.candidates[0].speaker for own in answers(recognizer, heard)])
+        print(f"  {name}: {np.mean(best != truth):.1%} wrong", flush=True)
+    strangers = sorted(recognizer.speakers)[::3]
+    smaller = enrolled(recipe, [own for own in train if own.speaker not in strangers])
+    outside = np.isin(truth, strangers)
+    for name in ("clean", "telephone band", "white noise"):
+        names = np.array([name_in(own, recipe) or "" for own in answers(smaller, tests[name])])
+        accepted, named = np.mean(names[outside] != ""), np.mean((names == truth)[~outside])
+        print(
+            f"  {name}: {accepted:.1%} of strangers accepted, {named:.1%} of known speakers named", flush=True
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("manifest")
     parser.add_argument("--clip", type=float, help="test on clips of this length, not on whole files")
-    parser.add_argument("--recipe", default="default")
+    parser.add_argument("--recipes", nargs="+", default=[PUBLISHED, "classic", "neural", "fused"])
     parser.add_argument("--babble", metavar="CORPUS", help="other speakers, who talk in the background")
     options = parser.parse_args()
+    remember_features()
     utterances = read_corpus(CorpusSettings(path=options.manifest)).utterances
     train, test = ([own for own in utterances if own.fields["role"] == role] for role in ("train", "test"))
     truth, clips = zip(*trials(test, options.clip), strict=True)
     talkers = read_corpus(CorpusSettings(path=options.babble)).utterances if options.babble else []
     tests = {name: degraded(clips, own) for name, own in conditions([*map(samples_of, talkers)]).items()}
-
-    started, recognizer = time.perf_counter(), enrolled(options.recipe, train)
-    print(f"{len(recognizer.speakers)} speakers enrolled in {time.perf_counter() - started:.0f} s")
-    for name, heard in tests.items():
-        started, found = time.perf_counter(), answers(recognizer, heard)
-        wrong = np.mean([own.candidates[0].speaker != who for who, own in zip(truth, found, strict=True)])
-        print(f"{name}: {wrong:.1%} of {len(found)} wrong, in {time.perf_counter() - started:.1f} s")
-
-    strangers = sorted(recognizer.speakers)[::3]
-    smaller = enrolled(options.recipe, [own for own in train if own.speaker not in strangers])
-    outside = np.isin(truth, strangers)
-    for name in ("clean", "telephone band", "white noise"):
-        names = np.array([name_in(own, options.recipe) or "" for own in answers(smaller, tests[name])])
-        accepted, named = np.mean(names[outside] != ""), np.mean((names == truth)[~outside])
-        print(f"{name}: {accepted:.1%} of strangers accepted, {named:.1%} of known speakers named")
+    for recipe in options.recipes:
+        measure(recipe, train, truth, tests)
 
 
 if __name__ == "__main__":

@@ -87,7 +87,7 @@ def test_a_louder_copy_under_another_name_is_found_without_an_encoder(say, file_
 
 @pytest.mark.parametrize("recipe", ["classic", "neural"])
 def test_a_real_voice_under_a_second_name(people, real_encoder, recipe):
-    recognizer, (first, second, third) = Recognizer(recipe), list(people.values())[:3]
+    recognizer, (first, second, third) = Recognizer(recipe), list(people.values())[2:5]
     for name, files in [("ann", first), ("bob", second), ("cy", third)]:
         recognizer.enroll(name, files[:5])
     with pytest.raises(VoxflowError, match="`bob` and `zed`"):
