@@ -1,10 +1,14 @@
 """A user's folder with a small synthetic corpus, in which the real commands, or their stages, are run."""
 
+import atexit
 import csv
+import functools
 import importlib
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from unittest import mock
 
@@ -56,6 +60,14 @@ def make_stored_files(tasks):
             list(make_files(stage, [*tasks[name].values()]))
 
 
+@functools.cache
+def _synthesised(speakers):
+    folder = tempfile.TemporaryDirectory(prefix="voxflow-test-")
+    atexit.register(folder.cleanup)
+    write_timit(Path(folder.name), speakers=speakers)
+    return folder
+
+
 def read_rows(path):
     with open(path, newline="", encoding="utf-8-sig") as file:
         return list(csv.DictReader(file))
@@ -68,7 +80,9 @@ class Project:
         self.snakefile = CHECKOUT / "Snakefile"
         folder.mkdir(parents=True, exist_ok=True)
         if speakers:
-            write_timit(self.corpus, speakers=speakers)
+            shutil.copytree(
+                _synthesised(speakers).name, self.corpus, copy_function=shutil.copy, dirs_exist_ok=True
+            )
         study = yaml.safe_load(yaml.safe_dump(SMALL_STUDY))
         self.config = {"corpus": "corpus", "run": "small", "studies": {"small": study}} | config
         self.save()

@@ -16,7 +16,7 @@ from projects import Project, stores, under
 
 @pytest.fixture(scope="module")
 def undisturbed(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("undisturbed"), shards=2)
+    project = Project(tmp_path_factory.mktemp("undisturbed"))
     project.voxflow("run", "demo", "--config", "missing.yaml", status=1)
     started = time.monotonic()
     project.voxflow("run")
@@ -26,7 +26,7 @@ def undisturbed(tmp_path_factory):
 
 @pytest.fixture
 def project(tmp_path):
-    return Project(tmp_path, shards=2)
+    return Project(tmp_path)
 
 
 @pytest.fixture
@@ -63,6 +63,8 @@ def start_until(project, pattern):
 
 @pytest.mark.parametrize("seed", [0, 1, 2, *(pytest.param(k, marks=pytest.mark.slow) for k in range(3, 20))])
 def test_a_kill_at_a_random_moment(project, undisturbed, seed):
+    project.config["shards"] = 2 - seed % 2
+    project.save()
     process = project.start("voxflow", "run", start_new_session=True)
     time.sleep(random.Random(seed).uniform(0.05, 0.9) * undisturbed.seconds)
     os.killpg(process.pid, signal.SIGKILL)
@@ -71,6 +73,8 @@ def test_a_kill_at_a_random_moment(project, undisturbed, seed):
 
 
 def test_ctrl_c(project, undisturbed):
+    project.config["shards"] = 2
+    project.save()
     process = start_until(project, "features/*/*/*.h5")
     os.killpg(process.pid, signal.SIGINT)
     output = process.communicate()[0]

@@ -36,7 +36,7 @@ def voices(tmp_path_factory):
 def enrolled(voices, count, system=None):
     recognizer = Recognizer(system)
     for name in list(voices)[:count]:
-        recognizer.enroll(name, voices[name][:6])
+        recognizer.enroll(name, voices[name][:6], force=count > 4)  # Listening to many takes its time.
     return recognizer
 
 

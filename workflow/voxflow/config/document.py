@@ -1,5 +1,7 @@
 """Settings as YAML: reading a file, and saying what is wrong with it."""
 
+import copy
+import functools
 import re
 from itertools import chain, groupby
 from pathlib import Path
@@ -124,6 +126,14 @@ def read_document(path: str | Path) -> dict[str, Any]:
     return document
 
 
+_read_once = functools.cache(read_document)
+
+
+def shipped_document(path: Path) -> dict[str, Any]:
+    """One that comes with voxflow, and so does not change while it runs."""
+    return copy.deepcopy(_read_once(path))
+
+
 def shipped_names(what: Literal["preset", "recipe"]) -> dict[str, Path]:
     folder = PRESETS if what == "preset" else PRESETS / "recipes"
     return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
@@ -134,7 +144,7 @@ def shipped(what: Literal["preset", "recipe"], name: str) -> dict[str, Any]:
     paths = shipped_names(what)
     if name not in paths:
         raise ValueError(f"there is no {what} `{name}`. {suggestion(name, paths)}")
-    return read_document(paths[name])
+    return shipped_document(paths[name])
 
 
 def _expectation(detail: ErrorDetails) -> str:

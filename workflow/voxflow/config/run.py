@@ -11,7 +11,7 @@ from voxflow.base.errors import VoxflowError
 from voxflow.base.locations import DEFAULT_CONFIG
 from voxflow.config.base import Settings, suggestion
 from voxflow.config.corpus import CorpusSettings
-from voxflow.config.document import explain, read_document, shipped, shipped_names
+from voxflow.config.document import explain, read_document, shipped, shipped_document, shipped_names
 from voxflow.config.recipes import DEFAULT
 from voxflow.config.report import ReportSettings
 from voxflow.config.study import OneOrMore, Study
@@ -80,7 +80,7 @@ def overlay(base: Mapping[str, Any], layer: Mapping[str, Any]) -> dict[str, Any]
 def gather(file: str | Path | None, overrides: Mapping[str, Any]) -> tuple[dict[str, Any], str]:
     """The defaults, then `file` or the working folder's config.yaml, then `overrides`; and its source."""
     file = file or ("config.yaml" if Path("config.yaml").is_file() else None)
-    document = overlay({}, read_document(DEFAULT_CONFIG))
+    document = overlay({}, shipped_document(DEFAULT_CONFIG))
     if file:
         document = overlay(document, read_document(file))
     return overlay(document, overrides), str(file or "")
