@@ -232,3 +232,14 @@ def test_real_voices_are_compared_and_clustered(people, real_encoder):
     files = [path for own in list(people.values())[:3] for path in own[8:]]
     assert voxflow.cluster(files) == [1, 1, 2, 2, 3, 3]
     assert [voxflow.compare(files[0], other).same for other in files[1:3]] == [True, False]
+
+
+def test_no_temporary_file_is_named_in_a_message_or_a_bank(household, here):
+    sf.write("silence.wav", np.zeros(16000), 16000)
+    for name in ("embed", "cluster"):
+        (line,) = lines(name, "-", input=(here / "silence.wav").read_bytes(), status=1)
+        assert line["error"].startswith("The audio ")
+    (here / "marks.txt").write_text("0.0\t1.5\tdi\n")
+    with open("calls/5/8.wav", "rb") as file:
+        household.enroll_marked(file, "marks.txt")
+    assert [own.name for own in household.recordings("di")] == ["calls/5/8.wav"]

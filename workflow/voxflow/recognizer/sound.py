@@ -6,6 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import IO, Any
 
 import numpy as np
@@ -40,6 +41,17 @@ def audio_in(audio: Audio | Iterable[Audio]) -> tuple[list[Audio], list[str]]:
     return recordings, notes
 
 
+@dataclass(frozen=True, slots=True)
+class _Spooled(os.PathLike[str]):
+    """A temporary file, which goes by the name of what was copied into it."""
+
+    path: str
+    name: str
+
+    def __fspath__(self) -> str:
+        return self.path
+
+
 @contextmanager
 def readable(audio: Audio, rate: int | None) -> Iterator[Location | NDArray[Any]]:
     """A path or an array. Decoders read a file more than once, so bytes go into a private temporary one."""
@@ -52,7 +64,7 @@ def readable(audio: Audio, rate: int | None) -> Iterator[Location | NDArray[Any]
                 raise VoxflowError("The file object gives no bytes. Open it in the mode `rb`.") from None
             file.flush()
             try:
-                yield file.name
+                yield _Spooled(file.name, name_of(audio))
             except AudioError as error:
                 raise error.at(name_of(audio) or "The bytes") from None
     elif not isinstance(audio, str | os.PathLike) and rate is None:
@@ -63,6 +75,8 @@ def readable(audio: Audio, rate: int | None) -> Iterator[Location | NDArray[Any]
 
 def name_of(audio: Audio) -> str:
     """Empty where it has none."""
+    if isinstance(audio, _Spooled):
+        return audio.name
     name = audio if isinstance(audio, str | os.PathLike) else getattr(audio, "name", "")
     return os.fspath(name) if isinstance(name, str | os.PathLike) else ""
 
@@ -85,7 +99,7 @@ class Sound:
         self.content_rate = measure_band(audio, rate=rate, channel=channel).content_rate
 
     def __str__(self) -> str:
-        return self.name or ("The bytes" if self.path else "The array")
+        return self.name or ("The audio" if self.path else "The array")
 
     def samples(self, rate: int) -> Float32:
         if rate not in self._samples:
