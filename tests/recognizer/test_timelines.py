@@ -110,10 +110,7 @@ def test_other_programs_read_the_formats_and_names_stay_text(tmp_path):
         (3600, 3601.5, "unknown_1", "my_call", "1"),
         (1, 3, "'unknown_1'", "my_call", "2"),
     ]
-    assert [own[:3] for own in read_marks(tmp_path / "audacity")][:2] == [
-        (0.25, 2, f"{odd} (channel 1)"),
-        (1, 3, "'unknown 1' (channel 2)"),
-    ]
+    assert read_marks(tmp_path / "audacity")[:2] == [(0.25, 2, odd, "", "1"), (1, 3, "'unknown 1'", "", "2")]
     grid = textgrid.openTextgrid(tmp_path / "textgrid", includeEmptyIntervals=False)
     assert [tuple(own) for own in grid.tiers[0].entries] == [(0.25, 2, odd), (3600, 3601.5, "unknown 1")]
     assert (len(grid.tiers), grid.maxTimestamp) == (2, 4000)
@@ -185,6 +182,19 @@ def test_marks_of_a_call_take_each_speaker_from_their_channel(published, say, tm
     recognizer.enroll_marked(call, tmp_path / "marks", rate=16000)
     assert recognizer.speakers == {"ann": 4, "bob": 4}
     assert recognizer.identify(say(1, 0), rate=16000).speaker == "bob"
+
+
+@pytest.mark.parametrize("form", ["rttm", "audacity"])
+def test_a_calls_own_timeline_enrolls_under_the_names_of_the_bank(household, say, tmp_path, form):
+    household.rename("ann", "ann lee")
+    call = np.zeros((160_000, 2))
+    call[:64_000, 0], call[48_000:112_000, 1] = talk(say, 0, 4), talk(say, 5, 4)
+    call[112_000:, 1] = talk(say, 6, 3)
+    turns = {1: [Turn(0, 4, "ann lee")], 2: [Turn(3, 7, None, stranger=1), Turn(7, 10, "Unknown")]}
+    (tmp_path / "marks").write_text(Timeline(turns, 10).text(form))
+    before = household.speakers
+    household.enroll_marked(call, tmp_path / "marks", rate=16000)
+    assert household.speakers == pytest.approx(before | {"ann lee": before["ann lee"] + 4})
 
 
 def test_a_real_meeting(corpora, real_encoder):

@@ -1,6 +1,7 @@
 """Who speaks when, as RTTM and Audacity's label tracks mark it."""
 
 import os
+import re
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ from voxflow.labels.lines import parse_time
 
 _RTTM_TYPES = {"SPKR-INFO", "SEGMENT", "NOSCORE", "NO_RT_METADATA", "LEXEME", "NON-LEX", "NON-SPEECH"}
 """Other lines that an RTTM file may have."""
+_ON_A_CHANNEL = re.compile(r"(.+) \(channel (\d+)\)")
+"""How the labels of a call's timeline name their side."""
 
 
 class Mark(NamedTuple):
@@ -36,6 +39,8 @@ def _mark(line: str, *, path: str, number: int) -> Mark | None:
     elif len(words) >= 2:
         start_s, end_s = (parse_time(word, path=path, line=number) for word in words[:2])
         mark = Mark(start_s, end_s, " ".join(words[2:]))
+        if sided := _ON_A_CHANNEL.fullmatch(mark.speaker):
+            mark = mark._replace(speaker=sided[1], channel=sided[2])
     else:
         raise VoxflowError(f"{path}, line {number}: expected a start, an end and a name. Correct the line.")
     if not 0 <= mark.start_s <= mark.end_s:

@@ -1,6 +1,7 @@
 """Enrolment audio from a recording in which a file marks who speaks when."""
 
 import os
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
@@ -20,8 +21,8 @@ from voxflow.recognizer.transcripts import rttm_word
 _LEAST_STRETCH_S, _JUDGED_S, _OVERSHOOT_S = 0.25, 1.5, 0.5
 
 
-def _marks_of(audio: Audio, path: Location) -> list[Mark]:
-    """An RTTM file may cover many recordings."""
+def _marks_of(audio: Audio, path: Location, known: Collection[str]) -> list[Mark]:
+    """An RTTM file may cover many recordings, and spells a `known` name with `_` for each space."""
     marks, stem = read_marks(path), Path(name_of(audio)).stem
     names = list(dict.fromkeys(own.recording for own in marks))
     own = [mark for mark in marks if len(names) == 1 or mark.recording in (stem, rttm_word(stem))]
@@ -30,7 +31,8 @@ def _marks_of(audio: Audio, path: Location) -> list[Mark]:
             f"{path} marks {len(names)} recordings, such as `{names[0]}`, and none is named `{stem}`. "
             "Give the audio file the name that its lines have."
         )
-    return own
+    spelt = {rttm_word(name): name for name in known} | {name: name for name in known}
+    return [mark._replace(speaker=spelt.get(name := speaker_name(mark.speaker), name)) for mark in own]
 
 
 def _speech_in(whole: Recording, spans_s: list[tuple[float, float]]) -> list[Recording]:
@@ -48,10 +50,16 @@ def _speech_in(whole: Recording, spans_s: list[tuple[float, float]]) -> list[Rec
 
 
 def marked_audio(
-    audio: Audio, path: Location, *, rate: int | None, channel: int | None, most_rate: int | None
+    audio: Audio,
+    path: Location,
+    *,
+    rate: int | None,
+    channel: int | None,
+    most_rate: int | None,
+    known: Collection[str],
 ) -> tuple[dict[str, list[Recording]], list[str]]:
     """By speaker, what they say while nobody else does; and notes on who is left out."""
-    marks, found = _marks_of(audio, path), dict[str, list[Recording]]()
+    marks, found = _marks_of(audio, path, known), dict[str, list[Recording]]()
     with readable(audio, rate) as source:
         sides = sorted({own.channel for own in marks})
         by_channel: dict[int | None, list[Mark]] = {channel: marks}
@@ -66,9 +74,9 @@ def marked_audio(
                     f"{whole.duration_s:.1f} s. Check that they belong together, with times in seconds."
                 )
             for speaker, spans_s in solo_stretches(own).items():
-                found.setdefault(speaker_name(speaker), []).extend(_speech_in(whole, spans_s))
-    named = {speaker_name(mark.speaker) for own in by_channel.values() for mark in own}
-    strangers = {name for name in named if stands_for_a_stranger(name)}
+                found.setdefault(speaker, []).extend(_speech_in(whole, spans_s))
+    named = {mark.speaker for own in by_channel.values() for mark in own}
+    strangers = {name for name in named if stands_for_a_stranger(name.casefold())}
     found = {name: own for name, own in found.items() if own and name not in strangers}
     return found, [
         *listed(

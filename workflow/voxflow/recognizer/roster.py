@@ -224,7 +224,12 @@ class Roster:
     ) -> list[str]:
         """Add all who are marked in an RTTM file or in Audacity's labels, or only one `speaker` of them."""
         new, notes = marked_audio(
-            audio, marks, rate=rate, channel=channel, most_rate=self._bank.recipe.most_rate
+            audio,
+            marks,
+            rate=rate,
+            channel=channel,
+            most_rate=self._bank.recipe.most_rate,
+            known=self._bank.voices,
         )
         if speaker is not None and (name := enrolment.speaker_name(speaker)) not in new:
             raise VoxflowError(
