@@ -243,3 +243,14 @@ def test_no_temporary_file_is_named_in_a_message_or_a_bank(household, here):
     with open("calls/5/8.wav", "rb") as file:
         household.enroll_marked(file, "marks.txt")
     assert [own.name for own in household.recordings("di")] == ["calls/5/8.wav"]
+
+
+def test_marks_without_audio_take_the_recording_beside_them(household, here):
+    household.save("bank")
+    (here / "calls/5/8.txt").write_text("0.0\t1.5\tdi\n")
+    command("enroll", "bank", "--marks", "calls/5/8.txt", "--recipe", "neural")
+    assert "di" in Recognizer.load("bank").speakers
+    with pytest.raises(VoxflowError, match="Say which recording"):
+        command("enroll", "bank", "--marks", "nowhere/8.txt")
+    with pytest.raises(VoxflowError, match=r"8\.txt is taken for marks.*transcript"):
+        command("enroll", "bank", "di", *sorted(here.glob("calls/5/*")))

@@ -53,11 +53,22 @@ def _marks_among(arguments: list[str]) -> str | None:
     return next((own for own in arguments if own.lower().endswith(suffixes) and os.path.isfile(own)), None)
 
 
+def _marked_recording(arguments: list[str], marks: str, speaker: str | None) -> tuple[str | None, str]:
+    """The one speaker who is wanted, if any, and the audio. By default that is the file beside the marks."""
+    *named, last = [own for own in arguments if own != marks] or [_audio_beside(marks)]
+    if len(named) > (speaker is None) or any(map(os.path.isfile, named)):
+        raise VoxflowError(
+            f"{marks} is taken for marks, which are for one recording: voxflow enroll BANK [NAME] AUDIO "
+            "--marks FILE. If it is a transcript, leave it out or give the folder."
+        )
+    return named[0] if named else speaker, last
+
+
 def _audio_beside(marks: str) -> str:
     from voxflow.corpus.tree import audio_stem
 
     path = Path(marks)
-    beside = [str(own) for own in path.parent.iterdir() if audio_stem(own.name) == path.stem]
+    beside = [str(own) for own in path.parent.glob("*") if audio_stem(own.name) == path.stem]
     if len(beside) != 1:
         raise VoxflowError(f"Say which recording {marks} is for: voxflow enroll BANK AUDIO --marks {marks}")
     return beside[0]
@@ -97,15 +108,14 @@ def enroll(
     """Create a bank of speakers, or add to it."""
     from voxflow.recognizer import Recognizer
 
+    sources = sources or ([marks] if marks else [])
     if not sources and (speaker or not recipe):
         raise VoxflowError(
             "Say what to enroll: voxflow enroll BANK CORPUS, or voxflow enroll BANK NAME FILE..."
         )
     if sources and (marks := marks or _marks_among(sources)):
-        *named, last = [own for own in sources if own != marks] or [_audio_beside(marks)]
-        if len(named) > (speaker is None) or any(map(os.path.isfile, named)):
-            raise VoxflowError("Marks are for one recording: voxflow enroll BANK [NAME] AUDIO --marks FILE")
-        speaker, sources = named[0] if named else speaker, [last]
+        speaker, recording = _marked_recording(sources, marks, speaker)
+        sources = [recording]
     elif sources and speaker is None:
         speaker, sources = _name_and_sources(sources)
     with Recognizer.editing(bank, create=bool(sources), recipe=recipe) as recognizer:
