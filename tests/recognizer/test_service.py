@@ -254,3 +254,15 @@ def test_marks_without_audio_take_the_recording_beside_them(household, here):
         command("enroll", "bank", "--marks", "nowhere/8.txt")
     with pytest.raises(VoxflowError, match=r"8\.txt is taken for marks.*transcript"):
         command("enroll", "bank", "di", *sorted(here.glob("calls/5/*")))
+
+
+def test_skip_bad_leaves_out_the_bad_files_of_one_speaker(household, here):
+    household.save("bank")
+    sf.write("calls/5/silence.wav", np.zeros(16000), 16000)
+    (here / "calls/5/cut.wav").write_bytes((here / "calls/5/8.wav").read_bytes()[:5000])
+    with pytest.raises(VoxflowError, match="truncated"):
+        command("enroll", "bank", "di", "calls/5")
+    with pytest.raises(VoxflowError, match="is silent"):
+        command("enroll", "bank", "di", "calls/5/silence.wav", "--skip-bad")
+    command("enroll", "bank", "di", "calls/5", "--skip-bad")
+    assert len(Recognizer.load("bank").recordings("di")) == 2

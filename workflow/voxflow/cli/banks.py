@@ -132,7 +132,9 @@ def enroll(
                 sources[0], pattern=pattern, skip_bad=skip_bad, channel=channel, force=force
             )
         else:
-            notes = recognizer.enroll(speaker, map(audio_of, sources), channel=channel, force=force)
+            notes = recognizer.enroll(
+                speaker, map(audio_of, sources), channel=channel, skip_bad=skip_bad, force=force
+            )
         for note in notes:
             print(note, file=sys.stderr)
         print(

@@ -182,13 +182,21 @@ class Roster:
         *,
         rate: int | None = None,
         channel: int | None = None,
+        skip_bad: bool = False,
         force: bool = False,
     ) -> list[str]:
         """Add a speaker, or more audio for one. Returns notes, if any. `force` skips the listening."""
         (sources, notes), most_rate = audio_in(audio), self._bank.recipe.most_rate
-        recordings = [recording_of(own, rate=rate, channel=channel, most_rate=most_rate) for own in sources]
+        recordings = []
+        for source in sources:
+            try:
+                recordings.append(recording_of(source, rate=rate, channel=channel, most_rate=most_rate))
+            except VoxflowError as error:
+                if not skip_bad:
+                    raise
+                notes.append(f"Left out: {error}")
         if not recordings:
-            raise VoxflowError(f"No audio is given for `{speaker}`.")
+            raise VoxflowError("\n".join([*notes, f"No audio is given for `{speaker}`."]))
         return notes + self._add({enrolment.speaker_name(speaker): recordings}, force=force)
 
     def enroll_corpus(
