@@ -43,6 +43,18 @@ def test_more_audio_for_a_saved_speaker_must_be_their_voice(household, say, file
         again.enroll("ann", file_of("wrong.wav", say(1, 5)))
 
 
+@pytest.mark.parametrize(("speaker", "own"), [("ann", 0), ("di", 5)])
+def test_several_recordings_of_somebody_else_do_not_vouch_for_each_other(
+    household, say, file_of, speaker, own
+):
+    right = [file_of(f"right{k}.wav", say(3, k)) for k in range(own)]
+    wrong = [file_of(f"wrong{k}.wav", say(4, 6 + k)) for k in range(4)]
+    with pytest.raises(VoxflowError, match=f"These do not sound like .* of `{speaker}`") as stop:
+        household.enroll(speaker, right + wrong)
+    assert all(file.name in str(stop.value) for file in wrong)
+    assert not any(file.name in str(stop.value) for file in right)
+
+
 @pytest.mark.parametrize("others", [0, 2])
 def test_two_voices_in_a_recording(household, say, file_of, others):
     talk = file_of("talk.wav", say(3, 0), say(4, 1), say(3, 2))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voxflow.audio import shared_audio
-from voxflow.base.arrays import Arrays, Float64
+from voxflow.base.arrays import Arrays, Float64, Ints
 from voxflow.base.errors import VoxflowError
 from voxflow.base.machine import parallel
 from voxflow.config.features import WIDEBAND_HZ
@@ -30,6 +30,8 @@ _NOISE = 0.75
 _MANY_SPEAKERS = 30
 """Among more new speakers than this, some honest one would be doubted, so only gross cases stop it."""
 _OTHER_PERSON, _SECOND_VOICE, _BRIEF_SECOND_VOICE = 0.5, 0.48, 0.36
+_OTHER_GROUP = 0.35
+"""Two sessions of one honest reader can be as unlike as 0.43."""
 _GROSS_SHARE = 0.55
 _ONE_VOICE, _ONE_VOICE_STEP, _OVER_THE_USUAL = 0.84, 0.025, 0.25
 _ONE_MIXTURE, _MOST_MIXTURES, _MIXTURE_S = 1.1, 30, 20
@@ -70,15 +72,44 @@ def _likeness(a: Float64, b: Float64) -> Float64:
     return np.divide(cosines, reliability, out=np.ones_like(cosines), where=counts > 0)
 
 
+def _lined_up(embeddings: Float64) -> Ints:
+    """The rows in order along the direction in which they differ most, so that two voices fall apart."""
+    centred = embeddings - embeddings.mean(axis=0)
+    return np.argsort(centred @ np.linalg.svd(centred, full_matrices=False)[2][0])
+
+
 def _second_voice(windows: Float64, everything: Float64) -> float:
     """Under 1 if some of a recording's windows are too unlike the rest of the speaker's."""
-    centred = windows - windows.mean(axis=0)
-    ordered = windows[np.argsort(centred @ np.linalg.svd(centred, full_matrices=False)[2][0])]
+    ordered = windows[_lined_up(windows)]
     counted = np.column_stack([ordered, np.ones(len(ordered))])
     parts = np.vstack([counted.cumsum(axis=0)[:-1], counted[::-1].cumsum(axis=0)[:-1]])
     fewer = np.minimum(parts[:, -1], everything[-1] - parts[:, -1])
     bars = np.where(fewer > 1, _SECOND_VOICE, _BRIEF_SECOND_VOICE)
     return float((_likeness(parts, everything - parts) / bars).min(initial=1))
+
+
+def _called(recording: Recording) -> str:
+    return recording.name or f"An array of {recording.duration_s:.1f} s"
+
+
+def _group_doubts(speaker: str, heard: Mapping[Recording, Float64], known: Float64) -> Iterator[Doubt]:
+    """Several recordings of another person vouch for each other, so they are also judged together."""
+    prints = np.array([*map(_counted, heard.values()), *([known] if known[-1] else [])])
+    if len(prints) < 3:
+        return
+    order = _lined_up(unit(prints[:, :-1]))
+    parts = prints[order].cumsum(axis=0)[:-1]
+    shares = _likeness(parts, prints.sum(axis=0) - parts) / _OTHER_GROUP
+    if shares[cut := int(shares.argmin())] >= 1:
+        return
+    sides = sorted(order[: cut + 1].tolist()), sorted(order[cut + 1 :].tolist())
+    odd = min(sides, key=lambda rows: (len(heard) in rows, len(rows)))  # Never the side of the known audio.
+    names = [_called(own) for row, own in enumerate(heard) if row in odd]
+    yield Doubt(
+        f"These do not sound like the other recordings of `{speaker}`: {', '.join(names)}. "
+        "Listen, and leave out what is somebody else's.",
+        bool(shares[cut] < _GROSS_SHARE),
+    )
 
 
 def _recording_doubts(speaker: str, heard: Mapping[Recording, Float64], known: Float64) -> Iterator[Doubt]:
@@ -93,8 +124,9 @@ def _recording_doubts(speaker: str, heard: Mapping[Recording, Float64], known: F
         }
         worst = min(left, key=lambda own: min(mixed[own], other[own]))
         if (share := min(mixed[worst], other[worst])) >= 1:
+            yield from _group_doubts(speaker, left, known)
             return
-        windows, name = left.pop(worst), worst.name or f"An array of {worst.duration_s:.1f} s"
+        windows, name = left.pop(worst), _called(worst)
         if _second_voice(windows, _counted(windows)) < 1 or other[worst] >= 1:
             text = (
                 f"{name} seems to hold two voices, and is given for `{speaker}`. Cut it, or mark who speaks "
