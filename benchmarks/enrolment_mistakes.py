@@ -18,7 +18,7 @@ from voxflow.base.arrays import Float32
 from voxflow.config.corpus import CorpusSettings
 from voxflow.corpus import read_corpus
 
-LEAST_TRIALS = 100
+LEAST_TRIALS = 40
 rng = np.random.default_rng(0)
 
 
@@ -42,15 +42,17 @@ def main() -> None:
             "honest": [first, *rest],
             "honest, with the test rows": [first, *rest, *audio[name]["test"]],
             "somebody else's recording": [first, *rest, foreign],
+            "two people's recordings": [first, *rest, *theirs],
             "two voices in a recording": [np.concatenate([first, foreign]), *rest],
             "a member's test rows under a second name": audio[members[0]]["test"],
         }
+        recognizer = Recognizer(options.recipe)
+        for member in members:
+            recognizer.enroll(member, audio[member]["train"], rate=RATE, force=True)
         for case, recordings in cases.items():
-            recognizer = Recognizer(options.recipe)
-            for member in members:
-                recognizer.enroll(member, audio[member]["train"], rate=RATE, force=True)
             try:
                 recognizer.enroll(name, recordings, rate=RATE)
+                recognizer.remove(name)
                 stopped[case].append(False)
             except VoxflowError:
                 stopped[case].append(True)

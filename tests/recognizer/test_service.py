@@ -92,6 +92,7 @@ def test_timelines_are_printed_or_written_and_their_marks_enrol(household, here)
     for number, marked in enumerate(
         [
             ["calls/1/8.rttm"],
+            ["bob", "calls/1/8.rttm"],
             ["calls/1/8.wav", "labels/1_8.txt"],
             ["bob", "calls/1/8.wav", "--marks", "labels/1_8.txt"],
         ]

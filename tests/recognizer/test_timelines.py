@@ -161,6 +161,7 @@ def test_marked_stretches_are_enrolled_where_one_person_talks(published, say, me
         (rttm((0, 4, "Ann Marie Lee")), "line 1: an RTTM line"),
         (rttm((0, 4, "ann"), recording="a") + rttm((0, 4, "bob"), recording="b"), "none is named"),
         ("4.0\t2.0\tann\n", "line 1: a stretch cannot run backwards"),
+        ("#VALUE!\t3.0\tann\n", "'#VALUE!' is not a time"),
         ("1.0\t3.0\t\n", "marks no stretch with a name"),
         ("She had your dark suit\n", "is not a time"),
         (rttm((0, 4, "ann"), (0, 4, "bob")), "nobody with a name talks alone"),

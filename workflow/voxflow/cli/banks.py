@@ -55,7 +55,12 @@ def _marks_among(arguments: list[str]) -> str | None:
 
 def _marked_recording(arguments: list[str], marks: str, speaker: str | None) -> tuple[str | None, str]:
     """The one speaker who is wanted, if any, and the audio. By default that is the file beside the marks."""
-    *named, last = [own for own in arguments if own != marks] or [_audio_beside(marks)]
+    from voxflow.corpus.tree import audio_stem
+
+    given = [own for own in arguments if own != marks]
+    if not any(own == STANDARD_INPUT or os.path.isfile(own) or audio_stem(own) for own in given):
+        given.append(_audio_beside(marks))
+    *named, last = given
     if len(named) > (speaker is None) or any(map(os.path.isfile, named)):
         raise VoxflowError(
             f"{marks} is taken for marks, which are for one recording: voxflow enroll BANK [NAME] AUDIO "
@@ -109,7 +114,7 @@ def enroll(
     from voxflow.recognizer import Recognizer
 
     sources = sources or ([marks] if marks else [])
-    if not sources and (speaker or not recipe):
+    if not sources and (speaker or not (recipe or false_accept)):
         raise VoxflowError(
             "Say what to enroll: voxflow enroll BANK CORPUS, or voxflow enroll BANK NAME FILE..."
         )

@@ -26,7 +26,7 @@ class Mark(NamedTuple):
 
 def _mark(line: str, *, path: str, number: int) -> Mark | None:
     words = line.split()
-    if not words or words[0].startswith((";", "#", "\\")) or words[0].upper() in _RTTM_TYPES:
+    if not words or words[0].startswith((";", "\\")) or words[0] == "#" or words[0].upper() in _RTTM_TYPES:
         return None
     if words[0].upper() == "SPEAKER":
         if len(words) < 8 or len(words) > 10 or words[7].upper() == "<NA>":

@@ -29,7 +29,9 @@ _NOISE = 0.75
 """One window's embedding scatters round its speaker's with this variance, as a share of the speaker's own."""
 _MANY_SPEAKERS = 30
 """Among more new speakers than this, some honest one would be doubted, so only gross cases stop it."""
-_OTHER_PERSON, _SECOND_VOICE, _BRIEF_SECOND_VOICE = 0.5, 0.48, 0.36
+_OTHER_PERSON, _BRIEF_OTHER_PERSON = 0.5, 0.45
+_SECOND_VOICE, _BRIEF_SECOND_VOICE = 0.48, 0.36
+"""The least likeness that a recording, and a part of one, may have with the rest. Brief is one window."""
 _OTHER_GROUP = 0.35
 """Two sessions of one honest reader can be as unlike as 0.43."""
 _GROSS_SHARE = 0.55
@@ -119,7 +121,8 @@ def _recording_doubts(speaker: str, heard: Mapping[Recording, Float64], known: F
         everything = known + sum(map(_counted, left.values()))
         mixed = {own: _second_voice(windows, everything) for own, windows in left.items()}
         other = {
-            own: float(_likeness(whole := _counted(windows), everything - whole)) / _OTHER_PERSON
+            own: float(_likeness(whole := _counted(windows), everything - whole))
+            / (_OTHER_PERSON if len(windows) > 1 else _BRIEF_OTHER_PERSON)
             for own, windows in left.items()
         }
         worst = min(left, key=lambda own: min(mixed[own], other[own]))

@@ -78,7 +78,10 @@ def marked_audio(
     named = {mark.speaker for own in by_channel.values() for mark in own}
     strangers = {name for name in named if stands_for_a_stranger(name.casefold())}
     found = {name: own for name, own in found.items() if own and name not in strangers}
+    theirs, ours = marks[0].recording, Path(name_of(audio)).stem
+    other = theirs and ours and theirs not in (ours, rttm_word(ours))
     return found, [
+        *([f"The marks name the recording `{theirs}`, and are used for `{ours}`."] if other else []),
         *listed(
             f"Left out speakers who talk alone for under {LEAST_SPEAKER_S} s",
             named - strangers - found.keys(),

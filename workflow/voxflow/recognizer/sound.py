@@ -27,6 +27,7 @@ Audio = Location | bytes | IO[bytes] | NDArray[Any]
 def audio_in(audio: Audio | Iterable[Audio]) -> tuple[list[Audio], list[str]]:
     """One recording or several, with all those below a folder in its place; and notes on what was skipped."""
     one = isinstance(audio, str | os.PathLike | bytes | bytearray | np.ndarray) or hasattr(audio, "read")
+    one = one or not isinstance(audio, Iterable)
     sources: Any = [audio] if one else audio
     recordings, notes = [], []
     for source in sources:
