@@ -38,7 +38,8 @@ class EncoderEvidence(Evidence):
         return encoder_band(trial.narrow, voice.is_narrow())
 
     def margin(self, *, band: int, size: int) -> float:
-        return 0.6
+        """A narrow band brings people on one microphone closer, and only rivals take that out."""
+        return 0.4 if band and size < 3 else 0.6
 
     def likeness(self, trial: Trial, rows: Sequence[int], *, band: int) -> Float64:
         embedding = trial.heard.streams[self._stream].whole_embedding()
