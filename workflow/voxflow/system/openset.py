@@ -12,6 +12,8 @@ LEAST_SPEAKERS = 6
 _FEW, _MANY = 12, 30
 """Among few strangers the hardest sets a threshold, among many their share, and in between both do."""
 _ODD_RATIO = 3
+_MARGIN = 0.6
+"""The share of a rate that is spent. The smaller banks that calibrate make strangers look easier."""
 WINDOWS_S = (0.25, 0.5, 1, 2, 4, 8, 16)
 _LEAST_WINDOWS = 10
 """A duration gets a threshold only from this many windows that do not overlap."""
@@ -50,7 +52,7 @@ def thresholds(strangers: Sequence[Sequence[Float64]], *, seconds: Iterable[floa
     leads = []
     for k in usable.tolist():
         groups = _without_the_odd([own[k] for own in strangers if len(own[k])])
-        pooled = np.quantile(np.concatenate(groups), 1 - _RATES)
+        pooled = np.quantile(np.concatenate(groups), 1 - _RATES * (_MARGIN + (1 - _MARGIN) * _RATES))
         hardest = np.max([np.quantile(group, 1 - _RATES) for group in groups], axis=0)
         leads.append(
             hardest if len(strangers) < _FEW else (hardest + pooled) / 2 if len(strangers) < _MANY else pooled
