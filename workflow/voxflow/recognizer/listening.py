@@ -32,10 +32,10 @@ _MANY_SPEAKERS = 30
 _OTHER_PERSON, _BRIEF_OTHER_PERSON = 0.5, 0.45
 _SECOND_VOICE, _BRIEF_SECOND_VOICE = 0.48, 0.36
 """The least likeness that a recording, and a part of one, may have with the rest. Brief is one window."""
-_OTHER_GROUP = 0.35
+_OTHER_GROUP = 0.4
 """Two sessions of one honest reader can be as unlike as 0.43."""
 _GROSS_SHARE = 0.55
-_ONE_VOICE, _ONE_VOICE_STEP, _OVER_THE_USUAL = 0.84, 0.025, 0.25
+_ONE_VOICE, _ONE_VOICE_STEP, _OVER_THE_USUAL = 0.8, 0.035, 0.25
 _ONE_MIXTURE, _MOST_MIXTURES, _MIXTURE_S = 1.1, 30, 20
 _FOREIGN = 4.6
 """Speech that gains this much on the outsiders by its own model is too unlike theirs to be judged."""
