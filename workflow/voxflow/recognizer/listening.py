@@ -12,7 +12,7 @@ import numpy as np
 from voxflow.audio import shared_audio
 from voxflow.base.arrays import Arrays, Float64, Ints
 from voxflow.base.errors import VoxflowError
-from voxflow.base.machine import parallel
+from voxflow.base.machine import one_blas_thread, parallel
 from voxflow.config.features import WIDEBAND_HZ
 from voxflow.config.system import System
 from voxflow.features import speech
@@ -224,7 +224,8 @@ def listen(
     """Stops at what seems to be a mistake in the `changed` voices, or returns notes on lesser doubts."""
     if (stream := measured_stream(system, outsiders)) is None:
         few = 1 < len(known.keys() | changed.keys()) <= _MOST_MIXTURES
-        doubts = [*_copies(known, changed), *_by_mixtures(outsiders, known, changed)] if few else []
+        with one_blas_thread():  # The models that it adapts are kept for later answers.
+            doubts = [*_copies(known, changed), *_by_mixtures(outsiders, known, changed)] if few else []
     else:
         encoder = system.streams[stream].features.for_rates([WIDEBAND_HZ])
         assert isinstance(encoder, Embedder)
