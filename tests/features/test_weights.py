@@ -5,7 +5,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from huggingface_hub import constants
+from huggingface_hub import constants, file_download
 from typer.testing import CliRunner
 
 from encoders import write_encoder
@@ -63,7 +63,8 @@ def hub(tmp_path, monkeypatch):
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     address = f"http://127.0.0.1:{server.server_port}"
     template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, address)
-    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+    for module in (constants, file_download):  # Older releases keep a copy in the second.
+        monkeypatch.setattr(module, "HUGGINGFACE_CO_URL_TEMPLATE", template, raising=False)
     monkeypatch.setattr(constants, "ENDPOINT", address)
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
@@ -87,7 +88,7 @@ def test_the_first_use_downloads_it_and_later_ones_ask_nothing(hub, capsys):
 
 
 def test_fetch_prints_the_file_and_mends_a_damaged_one(hub):
-    printed = CliRunner().invoke(app, ["fetch", "encoder"]).stdout.splitlines()[-1]
+    printed = CliRunner().invoke(app, ["fetch", "encoder"], catch_exceptions=False).stdout.splitlines()[-1]
     path = weights.published_file()
     assert printed == str(path)
     path.write_bytes(hub.body[:100])

@@ -17,8 +17,7 @@ studies:
         recipe: [classic, neural, fused]
       - group: encoder
         features: encoder
-      # Each speaker has exactly as many frames of one class as of another.
-      - group: encoder, classes, equal frames
+      # The classes have unequal amounts of speech. Equal ones would be too short for an encoder in TIMIT.
+      - group: encoder, classes
         features: encoder
         phone_class: [vowels, semivowels, nasals, fricatives, stops]
-        limit: {pick: first, equal_among: vowels semivowels nasals fricatives stops}
