@@ -54,6 +54,11 @@ class Kind(Settings):
     def __new__(cls, **settings: Any) -> Self:
         return object.__new__(cls._named_by(settings) if "group" in vars(cls) else cls)
 
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        """Classes are built at their first use, and pydantic 2.11 does not count a nested dump as one."""
+        type(self).model_rebuild()
+        super().__setstate__(state)
+
     @classmethod
     def _named_by(cls, settings: dict[str, Any]) -> type[Self]:
         name = settings.get("kind", cls.model_fields["kind"].default)
