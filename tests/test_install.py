@@ -46,7 +46,7 @@ def test_an_installed_voxflow(tmp_path, version, resolution, source):
         (requirement,) = tmp_path.glob("voxflow-*.whl")
     # Reading pyproject.toml as well makes voxflow's dependencies the direct ones.
     uv("pip", "install", "--python", venv, "--resolution", resolution, "-r", PYPROJECT, requirement)
-    uv("pip", "install", "--python", venv, "pytest", "onnx", "kaldi-native-fbank")
+    uv("pip", "install", "--python", venv, "pytest", "pytest-timeout", "onnx", "kaldi-native-fbank")
 
     tests = ["tests/audio", "tests/cli", "tests/features/test_encoder.py", "tests/features/test_weights.py"]
     tests += ["--basetemp", tmp_path / "tests", "-p", "no:cacheprovider"]

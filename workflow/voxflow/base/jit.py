@@ -27,8 +27,10 @@ def compile_kernel(signature: str) -> Callable[[F], F]:
         from numba.core.registry import cpu_target
 
         place_kernel_cache()
+        # numba locks the context and then the compiler. The other order would leave two threads waiting.
+        context = cpu_target.target_context
         with global_compiler_lock:  # Threads may not refresh at once.
-            cpu_target.target_context.refresh()  # Slow, and no reason to keep other jobs waiting.
+            context.refresh()  # Slow, and no reason to keep other jobs waiting.
         # numba names its cache after the function, and would hand back code that other options compiled.
         function.__qualname__ += "_" + xxhash.xxh32_hexdigest(repr(_OPTIONS).encode())
         lock = os.path.join(tempfile.gettempdir(), f"voxflow-{os.getuid()}-{function.__name__}.lock")
