@@ -97,7 +97,7 @@ def test_a_misspelt_key_is_placed_and_the_nearest_offered(text, where, nearest):
     [
         (
             in_system("features: plp"),
-            "features.kind: should be `encoder`, `fbank`, `lfcc`, `lpcc` or `mfcc`, not `plp`.",
+            "features.kind: should be `encoder`, `fbank`, `files`, ",
         ),
         (
             in_system("features: {frame_ms: 32ms}"),

@@ -45,8 +45,8 @@ class FrontEnd(Kind):
     """How audio becomes features. `features: X` is short for `features: {kind: X}`."""
 
     group = "voxflow.front_ends"
-    embeds: ClassVar[bool] = False
-    """Whether it is a `voxflow.features.Embedder`."""
+    hears_audio: ClassVar[bool] = True
+    """False where the features are read from files."""
     path_settings: ClassVar[tuple[str, ...]] = ()
     """Those that name files. They start in the working folder, and are no part of a key."""
 
@@ -75,6 +75,16 @@ class FrontEnd(Kind):
     @abstractmethod
     def width(self) -> int:
         """Values in a frame."""
+
+    @property
+    def embeds(self) -> bool:
+        """Whether its features are embeddings, and not frames."""
+        return False
+
+    @property
+    def follows_time(self) -> bool:
+        """Whether it has features for a part of a recording, such as a window or a phone."""
+        return True
 
     @property
     def drops_silence(self) -> bool:

@@ -137,7 +137,9 @@ class Study(Settings):
     def anchored(self, folder: str) -> Self:
         """With absolute paths."""
         systems = [system.with_front_ends(lambda own: own.anchored(folder)) for system in self.systems]
-        return self.model_copy(update={"systems": systems})
+        profile = self.class_profile
+        profile = profile and profile.model_copy(update={"features": profile.features.anchored(folder)})
+        return self.model_copy(update={"systems": systems, "class_profile": profile})
 
     @model_validator(mode="after")
     def _windows_can_be_embedded(self) -> Self:

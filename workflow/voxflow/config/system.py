@@ -14,10 +14,11 @@ from voxflow.config.model import AnyModel, Model
 
 
 def _with_fitting_model(settings: Any) -> Any:
-    """Embeddings cannot take the usual default model."""
+    """Embeddings cannot take the usual default model, and files may turn out to hold some."""
     if isinstance(settings, dict) and "model" not in settings:
         with suppress(ValueError):  # The field itself reports it, with its place.
-            if FrontEnd.of(settings.get("features")).embeds:
+            front_end = FrontEnd.of(settings.get("features"))
+            if front_end.embeds or not front_end.hears_audio:
                 return settings | {"model": "cosine"}
     return settings
 
@@ -28,7 +29,7 @@ class Stream(Settings):
     features: AnyFrontEnd = Field(default_factory=FrontEnd.of)
     """The front end."""
     model: AnyModel = Field(default_factory=Model.of)
-    """The speaker model. For embeddings, `cosine` by default."""
+    """The speaker model. For embeddings and `files`, `cosine` by default."""
     weight: float = Field(1, gt=0)
     """Its weight in the sum of the streams' scores."""
     copies: dict[str, Degradation] = Field(default={})
@@ -107,7 +108,7 @@ class System(Settings):
     features: AnyFrontEnd = Field(default_factory=FrontEnd.of)
     """The front end."""
     model: AnyModel = Field(default_factory=Model.of)
-    """The speaker model. For embeddings, `cosine` by default."""
+    """The speaker model. For embeddings and `files`, `cosine` by default."""
     fuse: dict[str, Stream] = Field(default={})
     """Named streams whose scores are summed, in place of `features` and `model`."""
     phone_class: str = "all"
@@ -140,7 +141,12 @@ class System(Settings):
             raise ValueError("`features` and `model` have no effect beside `fuse`. Set them in its streams.")
         if self.choose and (self.fuse or self.model.size_setting != self.choose):
             raise ValueError("`choose` needs a single `model` that has `components`, and no `fuse`.")
-        for stream in self.streams:
+        self.check_models(lambda front_end: front_end.hears_audio)
+        return self
+
+    def check_models(self, known: Callable[[FrontEnd], bool] = lambda _: True) -> None:
+        """Raises ValueError if a model cannot take the features of a front end that is `known` by now."""
+        for stream in (own for own in self.streams if known(own.features)):
             if not stream.features.embeds:
                 for environment in self.enroll_on.values():
                     stream.model.check(environment.front_end(stream).width)
@@ -149,7 +155,6 @@ class System(Settings):
                     f"`{stream.model.kind}` models frames, and `{stream.features.kind}` gives embeddings. "
                     "Set `model: cosine` or `model: plda`."
                 )
-        return self
 
     @property
     def streams(self) -> list[Stream]:
@@ -169,7 +174,12 @@ class System(Settings):
 
     @property
     def embeds(self) -> bool:
-        return any(stream.features.embeds for stream in self.streams)
+        """Whether it runs an encoder."""
+        return any(stream.features.embeds and stream.features.hears_audio for stream in self.streams)
+
+    @property
+    def takes_windows(self) -> bool:
+        return all(stream.features.follows_time for stream in self.streams)
 
     @property
     def norms_models(self) -> bool:

@@ -15,13 +15,15 @@ from voxflow.features.windows import STEP_S, Extent, common_step, frame_ranges, 
 class Embedder(FrontEnd):
     """Front ends whose features are embeddings, each of unit length."""
 
-    embeds = True
-
     piece_s: float = Field(40, ge=0.5, le=120)
     """Longer audio is embedded in equal pieces of at most this length, which bounds the memory."""
     window_s: float | None = Field(None, gt=0, le=LONGEST_WINDOW_S)
     """Embed windows of this length, which overlap by half, in place of pieces. A study sets it by itself for
     the windows of its `segment_s`."""
+
+    @property
+    def embeds(self) -> bool:
+        return True
 
     @property
     @abstractmethod

@@ -47,6 +47,7 @@ def _write_bank(plan: Plan, path: Path, *, system: str | None) -> None:
     (study,) = plan.report.studies
     experiment = _experiment(study, system)
     require_whole_frames(experiment.system)
+    signatures = signatures_of(portable(experiment.runs[0].enrolment.system))
     enrolment = experiment.runs[0].enrolment
     for file in (file for steps in enrolment.environments for file in steps.made()):
         if store.stored_key(file.location) != file.key:
@@ -61,4 +62,4 @@ def _write_bank(plan: Plan, path: Path, *, system: str | None) -> None:
         recipe = portable(trained.system)
         clips = (clip for speaker in trained.speakers for clip in trials.protocol.enrolled[speaker])
         voices = {speaker: Voice(own) for speaker, own in kept_audio(clips, recipe=recipe).items()}
-        write_bank(Bank(recipe, FALSE_ACCEPT, voices, trained, signatures=signatures_of(recipe)), path)
+        write_bank(Bank(recipe, FALSE_ACCEPT, voices, trained, signatures=signatures), path)

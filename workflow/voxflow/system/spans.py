@@ -62,11 +62,11 @@ def _looking_up(pieces: Features, windows: Sequence[Features]) -> Embed:
 def timed(features: Features, front_end: FrontEnd, windows: Sequence[Features] = ()) -> Timed:
     """An embedder's features are its embeddings, with those of any `windows`; or else its framer's frames."""
     stream = Timed(features.frames, features.positions / front_end.rate, front_end.hop_ms / 1000)
-    if not isinstance(front_end, Embedder):
-        return stream
-    if features.ranges is None:
-        return stream._replace(embed=_embedding(features, front_end))
-    return stream._replace(embed=_looking_up(features, windows))
+    if features.ranges is not None:
+        return stream._replace(embed=_looking_up(features, windows))
+    return (
+        stream._replace(embed=_embedding(features, front_end)) if isinstance(front_end, Embedder) else stream
+    )
 
 
 def without_gaps(features: Features, front_end: FrontEnd) -> Timed:

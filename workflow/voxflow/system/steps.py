@@ -44,6 +44,10 @@ class View(NamedTuple):
         """Where frames are picked, an embedder's are stored, and embedded once they are picked."""
         return self.front_end.framer if self.selection.picks_frames else self.front_end
 
+    @property
+    def embeds_windows(self) -> bool:
+        return self.stored_front_end.embeds and self.front_end.follows_time
+
 
 class Speech(Protocol):
     """Some recordings of one speaker in one view, in memory or in files."""

@@ -46,6 +46,8 @@ class _TimeLine:
             spans_s = np.column_stack([self.starts_s[:-1], self.starts_s[1:] - 0.6 * _APART_S])
             spans_s = spans_s if segment == FILE else np.array([[0, spans_s[-1, 1]]])
             return spans_s, np.ones(len(spans_s), bool)
+        if not system.takes_windows:
+            return np.empty((0, 2)), np.empty(0, bool)
         if (counted := system.counted_stream) is None:
             centres_s, step_s = [own.steps_s() for own in self._extents], STEP_S
         else:

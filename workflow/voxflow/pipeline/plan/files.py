@@ -1,24 +1,28 @@
 """Naming and keying stored files. Asking for a file plans it, and all that it needs, once."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from voxflow.base.errors import VoxflowError
 from voxflow.base.naming import file_name
 from voxflow.base.store import File
 from voxflow.config.features import FrontEnd
+from voxflow.config.system import System
 from voxflow.corpus import read_transcript
 from voxflow.corpus.clips import Clip
 from voxflow.corpus.inputs import Inputs
+from voxflow.features.files import Files, Supplied
 from voxflow.pipeline.plan.corrections import match_corrections
 from voxflow.pipeline.plan.keys import CodeKeys, digest
-from voxflow.pipeline.plan.tasks import FeatureTask, LabelTask, ProfileTask, SubsetTask, Task
+from voxflow.pipeline.plan.supplies import Supplies, require_possible
+from voxflow.pipeline.plan.tasks import FeatureTask, LabelTask, ProfileTask, SubsetTask, SuppliedTask, Task
 from voxflow.pipeline.results.frames import StoredSpeech
 from voxflow.pipeline.results.index import STAGES
 from voxflow.pipeline.results.labels import Correction, LabelSource
 from voxflow.system.hearing import Treatment
-from voxflow.system.steps import View
+from voxflow.system.steps import Selection, View
 
 _ENCODER_MB = 250
 
@@ -52,6 +56,7 @@ class FilePlanner:
         self.inputs, self.code, self.results, self._grids = inputs, code, results, grids
         self.tasks: dict[str, dict[str, Task]] = {stage: {} for stage in STAGES}
         self._phones = frozenset(phone for own in inputs.classes.values() for phone in own)
+        self.supplied = Supplies(inputs, code.caches)
         self._feature_sets = functools.cache(self._feature_set)
         self.labels = functools.cache(self._labels)
         self.features = functools.cache(self._features)
@@ -71,6 +76,19 @@ class FilePlanner:
             self.results, f"{own.path}/{name}.h5" if name else f"{own.path}.h5", digest(own.key, *inputs)
         )
 
+    def resolved(self, system: System, rates: Collection[int]) -> System:
+        """With its front ends located, fitted to these sample rates, and checked against its models."""
+        system = system.with_front_ends(lambda own: self.supplied.located(own).for_rates(rates))
+        try:
+            system.check_models()
+        except ValueError as error:
+            raise VoxflowError(str(error)) from None
+        return system
+
+    def supplies(self, front_end: FrontEnd, clip: Clip) -> bool:
+        """Whether a located front end has features for a clip. Faulty ones count, and stop the run later."""
+        return not isinstance(front_end, Files) or self.supplied.source(front_end).has(clip)
+
     def _feature_set(self, view: View) -> FeatureSet:
         front_end, treatment = view.front_end, view.treatment
         name = f"picker-{front_end.name}" if view.for_picker else front_end.name
@@ -79,6 +97,9 @@ class FilePlanner:
             self.code.of_kind(front_end),
         )
         shared = name, self.inputs.identity, front_end.keyed(), code
+        if isinstance(front_end, Files):
+            own = folder("features", name, shared, self.supplied.identity(front_end))
+            return FeatureSet(name, own, front_end, None)
         if treatment is None:
             return FeatureSet(name, folder("features", name, shared), front_end, None)
         return FeatureSet(
@@ -86,9 +107,22 @@ class FilePlanner:
         )
 
     def feature_set(self, view: View) -> FeatureSet:
+        if not view.front_end.hears_audio:
+            require_possible(view)
         return self._feature_sets(View(view.stored_front_end, view.treatment, for_picker=view.for_picker))
 
+    def _supplied_features(self, own: Folder, front_end: Files, clip: Clip) -> File:
+        source = self.supplied.source(front_end)
+        array = source.supplied(front_end, clip)
+        file = self.file(own, self._stem(clip), clip.digest, isinstance(array, Supplied) and array.checksum)
+        utterance_s = source.whole(clip).duration_s
+        memory_mb = 0 if front_end.embeds else front_end.frames_in(utterance_s) * front_end.width * 16e-6
+        task = SuppliedTask(file, clip.speaker, 0.001, memory_mb, clip, front_end, array, utterance_s)
+        return self.add("extract_features", task)
+
     def _features(self, source: FeatureSet, clip: Clip) -> File:
+        if isinstance(source.front_end, Files):
+            return self._supplied_features(source.folder, source.front_end, clip)
         file = self.file(source.folder, self._stem(clip), clip.digest)
         cost_s = (
             0.001
@@ -160,6 +194,7 @@ class FilePlanner:
         return self.add("build_subsets", task)
 
     def profile(self, source: FeatureSet, clips: Sequence[Clip], clusters: list[int]) -> File:
+        require_possible(View(source.front_end, selection=Selection("speech")))
         subset, code = self.subset(source, tuple(clips)), self.code.of("voxflow.pipeline.stages.profiles")
         own = folder("profiles", source.name, self._subset_folder(source).key, clusters, code)
         file = self.file(own, subset.path.rpartition("/")[2].removesuffix(".h5"), subset.key)

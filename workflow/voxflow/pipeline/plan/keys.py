@@ -98,6 +98,8 @@ class CodeKeys:
 
     def __init__(self, cache: Path) -> None:
         self._cache, self._known, self._grown = cache, read_json(cache), False
+        self.caches = cache.parent
+        """Where planning keeps what it has learnt."""
         self._analyser = Path(__file__).read_bytes()
         self._module = functools.cache(self._read_module)
         self._release = functools.cache(_release)

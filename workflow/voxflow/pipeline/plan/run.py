@@ -16,6 +16,7 @@ from voxflow.pipeline.plan.inputs import gather_inputs
 from voxflow.pipeline.plan.keys import CodeKeys, digest
 from voxflow.pipeline.plan.studies import plan_study
 from voxflow.pipeline.plan.study_keys import reported_studies, study_keys
+from voxflow.pipeline.plan.supplies import require_supplied
 from voxflow.pipeline.plan.tasks import Task
 from voxflow.pipeline.results.labels import Correction, LabelSource
 from voxflow.pipeline.results.published import RECORD, Reports
@@ -140,6 +141,7 @@ def plan_inputs(config: Config, inputs: Inputs, code: CodeKeys, workspace: Works
             studies.append(plan_study(files, name, study, seed=config.seed))
         except VoxflowError as error:
             raise VoxflowError(f"Study `{name}`: {error}") from None
+    require_supplied(files.tasks["extract_features"].values())
     report = _report(files, config, studies, workspace)
     files.add("write_report", report)
     code.save()

@@ -126,19 +126,21 @@ def plan_study(files: FilePlanner, name: str, study: Study, *, seed: int) -> Stu
     systems, rates = _usable_systems(files, plan, labelled=labelled), rates_of(clips)
     if clips and labelled and inputs.settings.labels == "files":
         _require_phones(inputs, clips, systems)
+    study = plan.study = files.supplied.fitted(study, systems, notes=plan.notes)
     for label, condition in study.conditions.items():
         folds = trialsets(files, study, condition)
         if not folds:
             plan.notes.append(f"No test file fits the condition `{label}`, so it is left out.")
             continue
         if study.class_profile and labelled and not plan.protocols:
-            source = files.feature_set(View(study.class_profile.features.effective().for_rates(rates).framer))
+            front_end = files.supplied.located(study.class_profile.features.effective())
+            source = files.feature_set(View(front_end.for_rates(rates).framer))
             for speaker in folds[0].protocol.enrolled:
                 own = folds[0].catalogue[speaker]
                 plan.profiles[speaker] = files.profile(source, own, study.class_profile.clusters)
         plan.protocols[label] = [trials.protocol for trials in folds]
         for system in systems:
-            resolved = system.with_front_ends(lambda own: own.located().for_rates(rates))
+            resolved = files.resolved(system, rates)
             repeats = study.repeats if draws_at_random(system) or condition.degrade.changed() else 1
             runs = [
                 Run(fold, repeat, *_run(files, resolved, trials, study, seed=seed + repeat))

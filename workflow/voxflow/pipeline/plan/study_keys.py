@@ -43,10 +43,10 @@ def _labels_key(files: FilePlanner, workspace: Workspace) -> str:
     return key
 
 
-def _pinned(study: Study) -> list[object] | None:
+def _pinned(files: FilePlanner, study: Study) -> list[object] | None:
     """The front ends with the content of their files; None where a file is gone."""
     with suppress(VoxflowError):
-        return [own.located().model_dump() for system in study.systems for own in system.front_ends()]
+        return [files.supplied.pinned(own) for system in study.systems for own in system.front_ends()]
     return None
 
 
@@ -67,7 +67,11 @@ def study_keys(files: FilePlanner, config: Config, workspace: Workspace) -> dict
     for name, study in sorted(studies.items()):
         kinds = {files.code.of_kind(kind, words=True) for system in study.systems for kind in system.kinds}
         key = digest(
-            shared, study.model_dump(), sorted(kinds), _pinned(study), labels if needs_labels(study) else None
+            shared,
+            study.model_dump(),
+            sorted(kinds),
+            _pinned(files, study),
+            labels if needs_labels(study) else None,
         )
         if name in config.run or key == reports.study_key(name):
             keys[name] = key

@@ -158,7 +158,7 @@ class SystemPlanner:
             for clip in (clip for clips in protocol.enrolled.values() for clip in clips):
                 if not source.front_end.embeds:  # Embeddings are too dear to make unasked.
                     files.features(source, clip)
-        windows = {view: _window_views(view, segments) for view in views if view.stored_front_end.embeds}
+        windows = {view: _window_views(view, segments) for view in views if view.embeds_windows}
         variants = {view.front_end: [own.front_end for own in each] for view, each in windows.items()}
         views += chain(*windows.values())
         how = self._system.counted_stream, segments, join

@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
 
+from voxflow.base.errors import Problem
 from voxflow.base.store import File
 from voxflow.config.features import FrontEnd
 from voxflow.config.segment import Segment
 from voxflow.corpus.clips import Clip
+from voxflow.features.files import Files, Supplied
 from voxflow.features.windows import Extent
 from voxflow.pipeline.results.frames import StoredSpeech
 from voxflow.pipeline.results.labels import LabelSource
@@ -47,6 +49,17 @@ class FeatureTask(Task):
     clip: Clip
     front_end: FrontEnd
     treatment: Treatment | None
+
+
+@dataclass(slots=True)
+class SuppliedTask(Task):
+    """Features that another program computed."""
+
+    clip: Clip
+    front_end: Files
+    array: Supplied | Problem
+    """A plan with a problem is refused before any job."""
+    utterance_s: float
 
 
 @dataclass(slots=True)

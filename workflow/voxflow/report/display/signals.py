@@ -56,6 +56,8 @@ def _draw_labels(
 
 def example_chart(example: Example, plan: StudyPlan, inputs: Inputs) -> Chart:
     front_end = plan.experiments[0].runs[0].enrolment.system.streams[0].features.framer
+    whose = "the first system's front end" if front_end.hears_audio else "the default front end"
+    front_end = front_end if front_end.hears_audio else FrontEnd.of().for_rates([example.clip.rate])
     (clip, labels), rate = example, front_end.rate
     removing = front_end if isinstance(front_end, Framed) else Mfcc(sample_rate=rate, hop_ms=front_end.hop_ms)
     if removing.silence == "keep":
@@ -112,7 +114,7 @@ def example_chart(example: Example, plan: StudyPlan, inputs: Inputs) -> Chart:
         silence += "; this front end keeps it" if front_end.silence == "keep" else ", and the grey is dropped"
     part = f", its first {LONGEST_EXAMPLE_S} s" if clip.duration_s > LONGEST_EXAMPLE_S else ""
     source = "automatic" if inputs.settings.labels == "auto" else "the corpus's own"
-    caption = f"{clip.speaker}/{clip.name}{part}, through the first system's front end. {silence}."
+    caption = f"{clip.speaker}/{clip.name}{part}, through {whose}. {silence}."
     return Chart(
         "example", "One utterance", caption + (f" Phone labels are {source}." if labels.phones else ""), draw
     )
@@ -146,6 +148,7 @@ def _mixture_charts(plan: StudyPlan) -> list[Chart]:
     if (
         system.needs_labels
         or system.limit.changed()
+        or not front_end.hears_audio
         or not {"weights", "means", "variances"} <= mixture.keys()
     ):
         return []
