@@ -7,22 +7,22 @@ from voxflow.pipeline.snakefile import Launch
 min_version("9.27")
 
 # Reads config.yaml, lays --configfile and --config over it, audits the corpus and plans every file.
-plan = Launch(workflow, config)
+plan = Launch.of(workflow, config)
 
-
-localrules:
-    all,
-
-
-wildcard_constraints:
-    job=r"\d+-[0-9a-f]+",
+# For rules of your own. See docs/own-rules.md.
+system_files, system_names = plan.system_files, plan.system_names
 
 
 rule all:
-    default_target: True
+    name:
+        plan.default_rule
     input:
         plan.indexes(),
         [report(path, category=category) for path, category in plan.report_files()],
+    localrule: True
+
+
+plan.share_default_rule()
 
 
 include: "rules/labels.smk"
@@ -31,15 +31,3 @@ include: "rules/subsets.smk"
 include: "rules/models.smk"
 include: "rules/scores.smk"
 include: "rules/report.smk"
-
-
-onstart:
-    plan.start()
-
-
-onsuccess:
-    plan.succeed()
-
-
-onerror:
-    plan.fail()

@@ -14,12 +14,3 @@ rule write_report:
         runtime=plan.minutes,
     script:
         "../scripts/write_report.py"
-
-
-rule report_page:
-    """Let the report's path be a target. It is no job's output, which Snakemake would delete first."""
-    name:
-        plan.page()
-    input:
-        plan.indexes(),
-    localrule: True

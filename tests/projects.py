@@ -5,6 +5,7 @@ import csv
 import functools
 import importlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -66,6 +67,11 @@ def _synthesised(speakers):
     atexit.register(folder.cleanup)
     write_timit(Path(folder.name), speakers=speakers)
     return folder
+
+
+def blocks(page, language):
+    """A page's examples."""
+    return re.findall(rf"^```{language}\n(.*?)^```", (CHECKOUT / page).read_text(), re.DOTALL | re.MULTILINE)
 
 
 def read_rows(path):
@@ -141,7 +147,7 @@ class Project:
         plan = self.plan(**overrides)
         make_stored_files(plan.tasks)
         workspace = Workspace(plan.files.results)
-        reports = begin_run(self.request(**overrides), plan.report, workspace)
+        reports = begin_run(self.request(**overrides), plan, workspace)
         with mock.patch.object(assembly, "render", assembly.render if figures else lambda *_: (b"", b"")):
             publish_report(plan.report, reports, forced=False, workers=1)
         return f"{plan.describe()}\n{reports.headline()}"

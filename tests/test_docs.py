@@ -9,15 +9,11 @@ import pytest
 import soundfile as sf
 import yaml
 
-from projects import CHECKOUT, Project
+from projects import CHECKOUT, Project, blocks
 from voxflow.config.reference import reference
 from voxflow.config.run import gather, overlay, validate
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (CHECKOUT / page).read_text(), re.DOTALL | re.MULTILINE)
 
 
 @pytest.fixture
@@ -60,6 +56,7 @@ def test_the_recognizer(project):
 def test_the_python_interface(project):
     follow(project, "docs/api.md", "docs/automatic-labels.md")
     assert (project.folder / "team.bank").is_file()
+    assert (project.folder / "accuracy.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_the_example_studies(tmp_path):

@@ -31,7 +31,7 @@ def test_snakemake_still_tells_how_it_was_started_and_leaves_no_timer(tmp_path):
     output = project.snakemake("--forcerun", "all", "--quiet", "all")
     assert json.loads(output.splitlines()[-1]) == {
         **dict.fromkeys(["main_process", "quiet", "shares_files"], True),
-        **dict.fromkeys(["dry_run", "as_module", "cluster", "force_all"], False),
+        **dict.fromkeys(["dry_run", "embedded", "cluster", "force_all"], False),
         "forced": ["all"],
         "timers": 0,
     }, "Snakemake's internals have changed: mend pipeline/engine.py"

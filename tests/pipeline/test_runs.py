@@ -7,7 +7,7 @@ import h5py
 import pytest
 import soundfile as sf
 
-from projects import CHECKOUT, Project, read_rows
+from projects import Project, read_rows
 
 
 def test_the_demo_runs_with_the_shipped_config(tmp_path):
@@ -100,20 +100,6 @@ def test_automatic_labels_are_cached_marked_and_exported(tmp_path):
     deleted.unlink()
     again = {str(path.relative_to(project.results)) for path in (deleted, deleted.with_suffix(".h5"))}
     assert project.rewritten_by(lambda: project.run(figures=True)) - {"reports/index.html"} == again
-
-
-def test_the_workflow_loads_as_a_module(tmp_path):
-    project = Project(tmp_path / "host")
-    settings = (project.folder / "config.yaml").rename(project.folder / "voices.yaml")
-    project.snakefile = project.folder / "Snakefile"
-    project.snakefile.write_text(
-        f"configfile: {settings.name!r}\n"
-        f"module voxflow:\n    snakefile: {str(CHECKOUT / 'Snakefile')!r}\n    config: config\n"
-        "use rule * from voxflow as voxflow_*\n"
-        "rule all:\n    input: rules.voxflow_all.input\n"
-    )
-    project.snakemake()
-    assert len(project.rows()) == 12
 
 
 def test_the_rules_declare_what_feeds_them(tmp_path):

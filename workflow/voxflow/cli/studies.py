@@ -41,9 +41,14 @@ def run(
     skip_bad: SkipBad = False,
     channel: Channel = None,
     verbose: Annotated[bool, Option("--verbose", "-v", help="Show Snakemake's job log.")] = False,
+    exchange: Annotated[
+        Path | None, Option(hidden=True, help="Holds voxflow.run's request, and gets the results folder.")
+    ] = None,
 ) -> None:
     """Run studies on a corpus and write their report."""
+    from voxflow.base.records import read_json, write_json
     from voxflow.pipeline.launch import run_workflow
+    from voxflow.pipeline.request import Request
 
     # Click drops the `--` that tells a corpus from Snakemake's arguments.
     forwarded = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
@@ -53,6 +58,9 @@ def run(
     corpus = corpora[0] if corpora else None
     reading: dict[str, Any] = {"pattern": pattern, "labels": labels, "skip_bad": skip_bad, "channel": channel}
     request = request_for(config, studies=studies, out=out, path=corpus, **reading)
+    if exchange:
+        request = Request.from_config(read_json(exchange))
+        write_json(exchange, {"results": str(request.workspace().results)})
     if not run_workflow(request, cores=cores, profile=profile, verbose=verbose, forwarded=forwarded):
         raise typer.Exit(1)
 

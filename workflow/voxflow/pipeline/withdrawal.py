@@ -6,19 +6,22 @@ from contextlib import contextmanager, suppress
 from voxflow.base.errors import VoxflowError
 from voxflow.base.records import read_json, write_json
 from voxflow.config.run import Config
-from voxflow.pipeline.plan.run import ReportTask, make_plan
+from voxflow.pipeline.plan.catalogues import make_catalogue
+from voxflow.pipeline.plan.run import Plan, make_plan
 from voxflow.pipeline.request import Request
 from voxflow.pipeline.results.published import Reports
 from voxflow.pipeline.results.workspace import OUTDATED, Workspace
 
 
-def begin_run(request: Request, report: ReportTask, workspace: Workspace) -> Reports:
+def begin_run(request: Request, plan: Plan, workspace: Workspace) -> Reports:
     """Set aside what the run outdates, and note what it is asked for."""
-    reports = Reports(workspace)
+    report, reports = plan.report, Reports(workspace)
     if not reports.made_from(report.file.key):
         reports.set_aside(studies=report.unchanged_studies(reports), config_in_use=request.config_file)
     workspace.begin()
     write_json(workspace.last_settings, report.config.model_dump(mode="json"))
+    for study in report.studies:
+        make_catalogue(plan.files, study).save(workspace)
     request.save(workspace.last_request)
     request.pinned().save(workspace.last_pinned_request)
     return reports

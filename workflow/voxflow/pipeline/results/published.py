@@ -5,6 +5,7 @@ A record has the checksum of every file that voxflow wrote there. No other conte
 
 import os
 from collections.abc import Collection, Iterable, Mapping
+from fnmatch import fnmatchcase
 from itertools import count
 from pathlib import Path
 
@@ -32,6 +33,12 @@ def _top(name: str) -> str:
     return name.partition("/")[0]
 
 
+def may_be_published(name: str) -> bool:
+    """Whether a report can have a file of this name, at its top or in a study's folder."""
+    folder, _, own = name.rpartition("/")
+    return any(fnmatchcase(own, pattern) for pattern in _OF_A_STUDY) if folder else name in _AT_THE_TOP
+
+
 class Reports:
     def __init__(self, workspace: Workspace) -> None:
         self._results, self._folder = workspace.results, workspace.reports
@@ -49,8 +56,12 @@ class Reports:
     def _is_own(self, folder: Path, name: str) -> bool:
         return file_checksum(folder / name) == self.files[name]
 
+    def is_own(self, name: str) -> bool:
+        """Whether a file is in its place, as it was written."""
+        return self._is_own(self._folder, name)
+
     def whole(self) -> bool:
-        return all(self._is_own(self._folder, name) for name in self.files)
+        return all(map(self.is_own, self.files))
 
     def in_place(self) -> bool:
         """Whether any result of a report is in the folder."""
@@ -71,6 +82,12 @@ class Reports:
 
     def has_study(self, name: str) -> bool:
         return file_name(name) in self._record.get("studies", ())
+
+    def studies_in_place(self) -> list[str]:
+        """By name. A record from before names were kept gives those of their folders."""
+        names = self._record.get("names", {})
+        there = {_top(name) for name in self.files if (self._folder / name).exists()}
+        return [names.get(folder, folder) for folder in self._record.get("studies", ()) if folder in there]
 
     def folders_besides(self, studies: Iterable[str]) -> set[str]:
         """The names of the report's folders that belong to none of these studies."""
@@ -156,8 +173,8 @@ class Reports:
         # The record comes first, so that a run killed from here on knows these files as its own.
         folders = sorted(self._folders_ever() | keys.keys())
         self._record = {"key": key, "studies": sorted(keys), "study_keys": keys, "folders": folders}
-        self._record["files"] = files
+        self._record |= {"files": files, "names": {file_name(study): study for study in studies}}
         write_json(self._results / RECORD, self._record)
         for name in sorted(pages, key=PAGE.__eq__):
-            if force or not self._is_own(self._folder, name):
+            if force or not self.is_own(name):
                 write_atomically(self._folder / name, pages[name])
