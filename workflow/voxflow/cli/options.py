@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import os
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -63,7 +64,6 @@ def current_request(
     last = Request.last(request.workspace())
     if last is None or corpus:
         return request
+    request.use_modules()
     # Paths in the last request start in its own folder, which need not be this one.
-    return Request(last.folder, os.path.abspath(file) if file else last.file, last.overrides).over(
-        given(run=studies)
-    )
+    return replace(last, file=os.path.abspath(file) if file else last.file).over(given(run=studies))

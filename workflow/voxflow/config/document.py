@@ -15,6 +15,7 @@ from voxflow.base.errors import VoxflowError
 from voxflow.base.locations import PRESETS
 from voxflow.base.text import read_text
 from voxflow.config.base import suggestion
+from voxflow.config.modules import VARIABLE
 
 MAX_DEPTH = 30
 MAX_REPEATED_CHARACTERS = 200_000
@@ -32,6 +33,10 @@ _EXPECTED = {
 _SYNTAX_REMEDY = (
     " Correct the line: indent with spaces, not tabs, "
     "and put single quotes round a value that holds `:`, `#`, `*`, braces or backslashes."
+)
+_OWN_KIND = (
+    " For a kind of your own, name its file under `modules` in the config that you give the command, or in "
+    f"{VARIABLE}."
 )
 _SPACING = re.compile(r"(?:^|(?<=[:,-]))[ \xa0]+", re.MULTILINE)
 """Where YAML needs plain spaces, and text copied from a web page has no-break ones."""
@@ -168,7 +173,8 @@ def _complaint(details: list[ErrorDetails]) -> str:
     shown = "a list" if isinstance(given, list) else f"`{given}`"
     if isinstance(given, dict):
         shown = "`key: value` pairs (text in braces needs quotes round it)"
-    return f"should be {', or '.join(map(_expectation, details))}, not {shown}."
+    hint = _OWN_KIND if details[0]["loc"][-1:] == ("kind",) else ""
+    return f"should be {', or '.join(map(_expectation, details))}, not {shown}.{hint}"
 
 
 def explain(error: ValidationError, *, within: str = "") -> str:

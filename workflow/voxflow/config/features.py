@@ -51,7 +51,7 @@ class FrontEnd(Kind):
     """Those that name files. They start in the working folder, and are no part of a key."""
 
     kind: str = "mfcc"
-    """One of those below, or one that another package adds. Settings of other kinds are ignored."""
+    """One of those below, or one that a module or package adds. Settings of other kinds are ignored."""
     sample_rate: Literal["auto", "native"] | Annotated[int, Field(ge=4000, le=HIGHEST_RATE)] = "auto"
     """In Hz. `native` is the corpus's lowest rate; `auto` is that, but at most 16000."""
     hop_ms: float = Field(10, ge=1, le=500)

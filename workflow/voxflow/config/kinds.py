@@ -1,14 +1,18 @@
-"""The registry of front ends and models. Any package adds a kind by an entry point, as voxflow does."""
+"""The registry of front ends and models. Any package adds a kind by an entry point, as voxflow does.
+
+A user's own module adds one without a package.
+"""
 
 import functools
 from abc import abstractmethod
 from importlib.metadata import EntryPoint, entry_points
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self, SupportsIndex
 
 from pydantic import ConfigDict, create_model
 
 from voxflow.base.errors import VoxflowError
 from voxflow.config.base import Settings
+from voxflow.config.modules import blank_kind, module_of, own_kinds, use_environment
 
 
 def _package(entry: EntryPoint) -> str:
@@ -38,6 +42,14 @@ def load_kind(group: str, name: str) -> Any:
         ) from None
 
 
+def _names(group: str) -> list[str]:
+    return [*registered(group), *own_kinds(group)]
+
+
+def _class(group: str, name: str) -> Any:
+    return own_kinds(group).get(name) or load_kind(group, name)
+
+
 class Kind(Settings):
     """A subclass holds the settings of one kind, and all that is particular to it."""
 
@@ -54,6 +66,12 @@ class Kind(Settings):
     def __new__(cls, **settings: Any) -> Self:
         return object.__new__(cls._named_by(settings) if "group" in vars(cls) else cls)
 
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        """A job imports a user's module from its path."""
+        if module := module_of(type(self)):
+            return blank_kind, (module, type(self).__name__.casefold()), self.__getstate__()
+        return super().__reduce_ex__(protocol)
+
     def __setstate__(self, state: dict[Any, Any]) -> None:
         """Classes are built at their first use, and pydantic 2.11 does not count a nested dump as one."""
         type(self).model_rebuild()
@@ -62,10 +80,17 @@ class Kind(Settings):
     @classmethod
     def _named_by(cls, settings: dict[str, Any]) -> type[Self]:
         name = settings.get("kind", cls.model_fields["kind"].default)
-        if str(name).casefold() not in (names := registered(cls.group)):
+        if str(name).casefold() not in registered(cls.group):
+            use_environment()
+        if str(name).casefold() not in (names := _names(cls.group)):
             choices: Any = Literal[tuple(names)]
             create_model(cls.__name__, kind=(choices, ...))(kind=name)  # Fails as any wrong keyword does.
-        return load_kind(cls.group, name.casefold())
+        kind = _class(cls.group, name.casefold())
+        if lacking := sorted(kind.__abstractmethods__):
+            raise VoxflowError(
+                f"The class {kind.__name__} lacks `{'`, `'.join(lacking)}`. Add what it lacks."
+            )
+        return kind
 
     @classmethod
     def of(cls, value: Any = None) -> Self:
@@ -80,7 +105,7 @@ class Kind(Settings):
         """Those of other kinds are dropped, so that one entry can sweep over several kinds."""
 
         def foreign(key: str) -> bool:
-            return any(key in load_kind(cls.group, name).model_fields for name in registered(cls.group))
+            return any(key in _class(cls.group, name).model_fields for name in _names(cls.group))
 
         own = {key: value for key, value in given.items() if key in cls.model_fields or not foreign(key)}
         return own | {"kind": own["kind"].casefold()} if "kind" in own else own
@@ -95,8 +120,8 @@ class Kind(Settings):
 
     @property
     def package(self) -> str:
-        """The name and version of the package that adds this kind; empty for voxflow's own."""
-        return _package(registered(self.group)[self.kind])
+        """The name and version of the package or module that adds this kind; empty for voxflow's own."""
+        return str(module_of(type(self)) or _package(registered(self.group)[self.kind]))
 
     @property
     def release(self) -> str:

@@ -39,7 +39,7 @@ class Model(Kind):
     """With fewer, a speaker has no model. A kind that can do with one also takes embeddings."""
 
     kind: str = "gmm"
-    """One of those below, or one that another package adds. Settings of other kinds are ignored."""
+    """One of those below, or one that a module or package adds. Settings of other kinds are ignored."""
 
     def train_background(self, speakers: Sequence[FrameLoader], *, rng: np.random.Generator) -> Arrays:
         """What a kind that `has_background` learns from many speakers. Empty where the frames are too few."""

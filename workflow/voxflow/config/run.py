@@ -35,6 +35,8 @@ class Config(Settings):
     """Jobs per stage. Results do not depend on it."""
     phone_classes: dict[str, Symbols] = Field(default={})
     """Class -> its phones. A class named here replaces the built-in one, and takes its phones from others."""
+    modules: OneOrMore[str] = Field(default=[])
+    """Python files with your own front ends and models. See [own-features.md](own-features.md)."""
     report: ReportSettings = ReportSettings()
     """What the report shows."""
     studies: dict[str, Study] = Field(default={})
@@ -84,6 +86,12 @@ def gather(file: str | Path | None, overrides: Mapping[str, Any]) -> tuple[dict[
     if file:
         document = overlay(document, read_document(file))
     return overlay(document, overrides), str(file or "")
+
+
+def module_paths(document: Mapping[str, Any]) -> list[str]:
+    """Of a config that is not checked yet, since checking needs their kinds."""
+    named = document.get("modules")
+    return [path for path in (named if isinstance(named, list) else [named]) if isinstance(path, str)]
 
 
 def validate(document: Mapping[str, Any], source: str = "") -> Config:

@@ -3,14 +3,15 @@
 import contextlib
 import json
 import os
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from voxflow.base.locations import DEFAULT_CONFIG
 from voxflow.base.records import read_json, write_json
+from voxflow.config.modules import use_modules
 from voxflow.config.recipes import BEST, require_best_recipe
-from voxflow.config.run import Config, gather, overlay, validate, with_recipes_resolved
+from voxflow.config.run import Config, gather, module_paths, overlay, validate, with_recipes_resolved
 from voxflow.pipeline.results.placement import require_free_folders, require_outside_corpus
 from voxflow.pipeline.results.published import Reports
 from voxflow.pipeline.results.workspace import Workspace
@@ -26,9 +27,11 @@ class Request:
     """Relative paths start here."""
     file: str | None = None
     overrides: dict[str, Any] = field(default_factory=dict)
+    recalled: bool = False
+    """Read from a results folder, which anybody may have made. Its `modules` are therefore never run."""
 
     def over(self, overrides: dict[str, Any]) -> "Request":
-        return Request(self.folder, self.file, overlay(self.overrides, overrides))
+        return replace(self, overrides=overlay(self.overrides, overrides))
 
     def _gather(self) -> tuple[dict[str, Any], str]:
         with contextlib.chdir(self.folder if os.path.isdir(self.folder) else os.curdir):
@@ -36,7 +39,7 @@ class Request:
 
     def pinned(self) -> "Request":
         """With its config as it is now, whatever becomes of the file."""
-        return Request(self.folder, str(DEFAULT_CONFIG), self._gather()[0])
+        return replace(self, file=str(DEFAULT_CONFIG), overrides=self._gather()[0])
 
     def _absolute(self, path: object) -> str:
         return os.path.abspath(os.path.join(self.folder, os.path.expanduser(str(path))))
@@ -58,8 +61,13 @@ class Request:
         holds_these = workspace.results.is_relative_to(folder) and workspace.is_marked()
         return name in DEMO_NAMES and (not folder.is_dir() or holds_these or Workspace(folder).is_marked())
 
+    def use_modules(self) -> None:
+        if not self.recalled:
+            use_modules(map(self._absolute, module_paths(self._gather()[0])))
+
     def config(self) -> Config:
         """Checked, and with absolute paths."""
+        self.use_modules()
         document, source = self._gather()
         config = validate(document, source)
         results, path, labels = self._absolute(config.results), config.corpus.path, config.corpus.label_root
@@ -72,7 +80,8 @@ class Request:
         in_use = [name for name in config.studies if name in config.run or reports.has_study(name)]
         config = with_recipes_resolved(config, document, in_use)
         studies = {name: study.anchored(self.folder) for name, study in config.studies.items()}
-        return config.model_copy(update={"corpus": corpus, "results": results, "studies": studies})
+        paths = {"results": results, "modules": [*map(self._absolute, config.modules)]}
+        return config.model_copy(update={"corpus": corpus, "studies": studies, **paths})
 
     def require_last_recipes(self) -> None:
         """Without the encoder that the last run had, its files would look unused or outdated."""
@@ -100,11 +109,16 @@ class Request:
         return handed.over({key: value for key, value in config.items() if key != CONFIG_KEY})
 
     @staticmethod
+    def recall(saved: dict[str, Any]) -> "Request":
+        """From what `save` wrote in a results folder."""
+        return replace(Request.from_config(saved), recalled=True)
+
+    @staticmethod
     def last(workspace: Workspace) -> "Request | None":
         saved = read_json(workspace.last_request)
         if not saved:
             return None
-        last = Request.from_config(saved)
+        last = Request.recall(saved)
         folder, results = Path(last.folder), Path(read_json(workspace.last_settings).get("results", ""))
         if results != workspace.results and results.is_relative_to(folder):
             # If the whole project was moved or copied, its config and corpus came along.
@@ -112,5 +126,5 @@ class Request:
             here = Path(*workspace.results.parts[: len(workspace.results.parts) - depth])
             file = Path(last.file or "config.yaml")
             if not folder.is_dir() or (not file.is_absolute() and (here / file).is_file()):
-                last = Request(str(here), last.file, last.overrides)
+                last = replace(last, folder=str(here))
         return last.over({"results": str(workspace.results)})

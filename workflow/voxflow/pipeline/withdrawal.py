@@ -32,7 +32,7 @@ def _last_config(workspace: Workspace) -> Config:
     with suppress(VoxflowError):
         if last := Request.last(workspace):
             return last.config()
-    return Request.from_config(read_json(workspace.last_pinned_request)).config()
+    return Request.recall(read_json(workspace.last_pinned_request)).config()
 
 
 def _current_studies(workspace: Workspace, reports: Reports) -> list[str] | None:

@@ -58,7 +58,7 @@ def study_keys(files: FilePlanner, config: Config, workspace: Workspace) -> dict
     shared = digest(
         [(clip.speaker, clip.name, clip.digest, clip.utterance.fields) for clip in inputs.clips],
         (inputs.corpus.layout, inputs.corpus.synthetic),
-        config.model_dump(exclude={"results", "shards", "studies", "run", "corpus", "report"}),
+        config.model_dump(exclude={"results", "shards", "studies", "run", "corpus", "report", "modules"}),
         config.corpus.model_dump(exclude={"path", "label_root", "skip_bad"}),
         config.report.model_dump(exclude={"title", "example"}),
         files.code.of(*_CODE, words=True),
