@@ -96,6 +96,10 @@ class FrontEnd(Kind):
         """What gives one vector for each frame."""
         return self
 
+    def for_frame_models(self) -> Self:
+        """An embedder that can also give frames does so here."""
+        return self
+
     def anchored(self, folder: str) -> Self:
         """With absolute paths."""
         paths = self.model_dump(include=set(self.path_settings), exclude_defaults=True)

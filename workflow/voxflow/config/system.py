@@ -13,13 +13,15 @@ from voxflow.config.features import WIDEBAND_HZ, AnyFrontEnd, FrontEnd
 from voxflow.config.model import AnyModel, Model
 
 
-def _with_fitting_model(settings: Any) -> Any:
+def _with_fitting_parts(settings: Any) -> Any:
     """Embeddings cannot take the usual default model, and files may turn out to hold some."""
-    if isinstance(settings, dict) and "model" not in settings:
+    if isinstance(settings, dict):
         with suppress(ValueError):  # The field itself reports it, with its place.
             front_end = FrontEnd.of(settings.get("features"))
-            if front_end.embeds or not front_end.hears_audio:
+            if "model" not in settings and (front_end.embeds or not front_end.hears_audio):
                 return settings | {"model": "cosine"}
+            if front_end.embeds and Model.of(settings["model"]).least_frames > 1:
+                return settings | {"features": front_end.for_frame_models()}
     return settings
 
 
@@ -36,7 +38,7 @@ class Stream(Settings):
     """Copies of the training audio that it pools in place of each environment's. It then has the same front
     end and models in all. Its impostor trials are the copy with the environment's name, or else the first."""
 
-    _default_model = model_validator(mode="before")(_with_fitting_model)
+    _fitting_parts = model_validator(mode="before")(_with_fitting_parts)
 
 
 class Environment(Settings):
@@ -133,7 +135,7 @@ class System(Settings):
     choose: Literal["components"] | None = None
     """Report only the swept model size that does best on held-out training files."""
 
-    _default_model = model_validator(mode="before")(_with_fitting_model)
+    _fitting_parts = model_validator(mode="before")(_with_fitting_parts)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from voxflow.base.arrays import Float32, Ints
 from voxflow.config.features import Features, FrontEnd
+from voxflow.config.modules import use_module
 from voxflow.features.embedder import Embedder
 
-__all__ = ["Embedder", "Features", "FrontEnd", "extract"]
+__all__ = ["Embedder", "Features", "FrontEnd", "extract", "use_module"]
 
 
 class Rows(NamedTuple):

@@ -13,7 +13,7 @@ from voxflow.features.windows import STEP_S, Extent, common_step, frame_ranges, 
 
 
 class Embedder(FrontEnd):
-    """Front ends whose features are embeddings, each of unit length."""
+    """Front ends whose features are embeddings: one vector for a span."""
 
     piece_s: float = Field(40, ge=0.5, le=120)
     """Longer audio is embedded in equal pieces of at most this length, which bounds the memory."""
@@ -32,7 +32,7 @@ class Embedder(FrontEnd):
 
     @abstractmethod
     def embed_piece(self, frames: Float32) -> Float32:
-        """(T, filters), T >= 1 -> (D,) of unit length."""
+        """(T, filters), T >= 1 -> (D,)."""
 
     def _pieces(self, frames: int) -> Ints:
         edges = np.linspace(0, frames, 1 - (-frames // self.frames_in(self.piece_s))).astype(np.int64)

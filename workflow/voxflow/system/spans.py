@@ -64,9 +64,9 @@ def timed(features: Features, front_end: FrontEnd, windows: Sequence[Features] =
     stream = Timed(features.frames, features.positions / front_end.rate, front_end.hop_ms / 1000)
     if features.ranges is not None:
         return stream._replace(embed=_looking_up(features, windows))
-    return (
-        stream._replace(embed=_embedding(features, front_end)) if isinstance(front_end, Embedder) else stream
-    )
+    if isinstance(front_end, Embedder) and front_end.embeds:
+        return stream._replace(embed=_embedding(features, front_end))
+    return stream
 
 
 def without_gaps(features: Features, front_end: FrontEnd) -> Timed:

@@ -76,7 +76,7 @@ class StoredSpeech(NamedTuple):
     def joined(self) -> Features:
         """An embedder hears the frames that are picked from all the clips together."""
         features, (front_end, treatment, selection, _) = end_to_end(self.features()), self.view
-        if not (isinstance(front_end, Embedder) and selection.picks_frames):
+        if not (isinstance(front_end, Embedder) and front_end.embeds and selection.picks_frames):
             return features
         piece_s = (treatment and treatment.piece_s) or front_end.piece_s
         return front_end.model_copy(update={"piece_s": piece_s}).encode(features)
