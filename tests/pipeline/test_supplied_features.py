@@ -104,7 +104,7 @@ def test_embeddings_fuse_with_cepstra_beside_systems_that_take_windows(project):
         {"fuse": {"a": {"features": FILES}, "b": {"model": VQ, "weight": 0.01}}, "norm": "s"},
         {"model": VQ},
     ]
-    project.run()
+    assert "Too little test speech" not in project.run()
     rows = {(row["system"], row["segment_s"]): row for row in project.rows() if int(row["total"])}
     assert [name for name, segment in rows if segment == "1"] == ["mfcc-12 vq-4"]
     right = {
@@ -144,6 +144,12 @@ def test_frames_of_another_hop_serve_whole_files_until_the_hop_is_given(project)
     (file, *_) = sorted((project.folder / "vectors").rglob("*.npy"))
     np.save(file, np.load(file)[:30])
     with pytest.raises(VoxflowError, match=rf"{file}: has 30 frames of 20 ms"):
+        project.plan()
+
+
+def test_frames_in_columns_are_refused(project):
+    save(project, {path: own.T for path, own in cepstra(project).items()})
+    with pytest.raises(VoxflowError, match="Save them transposed"):
         project.plan()
 
 

@@ -62,17 +62,17 @@ def _best_path(octaves: Float64, totals: Float64, jump: float, change: float, ba
 class F0(Track):
     """The fundamental frequency of voiced frames. The others are left out."""
 
-    floor_hz: float = Field(75, ge=30, le=500)
+    pitch_floor_hz: float = Field(75, ge=30, le=500)
     """The lowest pitch. A frame is three of its periods long."""
-    ceiling_hz: float = Field(600, ge=60, le=1500)
+    pitch_ceiling_hz: float = Field(600, ge=60, le=1500)
     """The highest pitch."""
     voicing_threshold: float = Field(0.45, gt=0, lt=1)
     """The autocorrelation that speaks for a voiced frame."""
 
     @model_validator(mode="after")
     def _has_a_range(self) -> Self:
-        if self.ceiling_hz <= self.floor_hz:
-            raise ValueError("`ceiling_hz` must lie above `floor_hz`.")
+        if self.pitch_ceiling_hz <= self.pitch_floor_hz:
+            raise ValueError("`pitch_ceiling_hz` must lie above `pitch_floor_hz`.")
         return self
 
     @property
@@ -81,13 +81,13 @@ class F0(Track):
 
     @property
     def frame_s(self) -> float:
-        return _PERIODS / self.floor_hz
+        return _PERIODS / self.pitch_floor_hz
 
     def _candidates(self, samples: Float32, centres: Ints) -> tuple[Float64, Float64]:
         """Periods in samples and their strengths, both (T, candidates)."""
         from scipy.fft import irfft, next_fast_len
 
-        period = self.rate / self.floor_hz
+        period = self.rate / self.pitch_floor_hz
         half, longest = int(_PERIODS * period / 2), int(period) + 2
         size = next_fast_len(2 * half + longest, real=True)
         window = np.hanning(2 * half + 2)[1:-1].astype(np.float32)
@@ -104,7 +104,9 @@ class F0(Track):
             padded[:, : 2 * half] = (frames - frames.mean(axis=1, keepdims=True)) * window
             r = irfft(power_spectra(padded) * band, size)[:, :longest]
             r = r / (np.maximum(r[:, :1], np.float32(1e-20)) * of_window)
-            _strongest_peaks(r, self.rate / self.ceiling_hz, _OCTAVE_CREDIT, lags[rows], strengths[rows])
+            _strongest_peaks(
+                r, self.rate / self.pitch_ceiling_hz, _OCTAVE_CREDIT, lags[rows], strengths[rows]
+            )
             level = np.abs(padded[:, half - longest // 2 : half + longest // 2]).max(axis=1)
             quietness = np.maximum(0, 2 - level * (1 + self.voicing_threshold) / _SILENCE)
             strengths[rows, 0] = self.voicing_threshold + quietness
@@ -129,9 +131,10 @@ class F0(Track):
         return self.frames_in(seconds) * 1.5e-5
 
     def describe(self, sizes: str) -> str:
+        pitches = f"{self.pitch_floor_hz:g} to {self.pitch_ceiling_hz:g} Hz"
         band = "; only {:g} to {:g} Hz".format(*self.band_hz) if self.low_hz or self.high_hz else ""
         return (
             f"The feature was the pitch of voiced frames {self.describe_scale()}, by the autocorrelation "
-            f"method of Boersma, 1993 (audio at {self.rate} Hz; {self.floor_hz:g} to {self.ceiling_hz:g} Hz; "
+            f"method of Boersma, 1993 (audio at {self.rate} Hz; {pitches}; "
             f"a frame every {self.hop_ms:g} ms; a voicing threshold of {self.voicing_threshold:g}{band})."
         )

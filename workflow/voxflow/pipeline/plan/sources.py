@@ -131,10 +131,19 @@ class Source:
 
     def misfitting_hop_ms(self, front_end: Files) -> float | None:
         """The hop that would fit the frames, if the front end's fits no more than half of the recordings."""
-        counts = [(own.shape[0], clip.duration_s) for clip, (_, own) in self._found.items() if own.shape[1:]]
-        if not counts or 2 * sum(front_end.fills(*own) for own in counts) > len(counts):
+        shapes = [(own.shape, clip.duration_s) for clip, (_, own) in self._found.items() if own.shape[1:]]
+
+        def fills(axis: int) -> bool:
+            return 2 * sum(front_end.fills(shape[axis], seconds) for shape, seconds in shapes) > len(shapes)
+
+        if not shapes or fills(0):
             return None
-        return median(1000 * duration_s / max(frames, 1) for frames, duration_s in counts)
+        if fills(1):
+            raise VoxflowError(
+                f"the arrays in {self._path} seem to have a column for each frame, and need a row for each. "
+                "Save them transposed. If they are right as they are, set `timed: false`."
+            )
+        return median(1000 * seconds / max(shape[0], 1) for shape, seconds in shapes)
 
     def _missing(self, clip: Clip) -> Problem:
         name = next(iter(self._names[clip]), "/".join(clip.utterance.id))
@@ -162,6 +171,7 @@ class Source:
         if not front_end.takes_shape(shape):
             wanted = f"({front_end.width},)" if front_end.embeds else f"(frames, {front_end.width})"
             remedy = f"Give every array the shape {wanted}, as most of the first have."
+            remedy += "" if front_end.embeds else " A frame is a row, so librosa's arrays need transposing."
             return Problem("error", "wrong shape", where, f"has the shape {tuple(shape)}.", remedy)
         if front_end.follows_time and not front_end.fills(shape[0], clip.duration_s):
             message = (

@@ -74,9 +74,9 @@ def _causes(result: Result, tested: Bools) -> Iterator[tuple[str, Bools]]:
     """Each way to have nothing to score, with its speakers. `{}` stands for the window lengths."""
     tally, unmodelled = result.tally, result.outcome.unmodelled
     yield "No model (too little training speech), so their trials are misses", unmodelled
-    if not result.segment.whole:
+    if not result.segment.whole and result.entry.candidates[0].runs[0].enrolment.system.takes_windows:
         yield "Too little test speech for {} s windows, so no trial", tested & (tally.total == 0)
-        yield "Windows of {} s that lie in a trimmed pause are misses", ~unmodelled & (tally.undecided > 0)
+        yield "Windows of {} s that have no frame to score are misses", ~unmodelled & (tally.undecided > 0)
     elif result.segment == FILE and result.entry.system.limit.test_s:
         yield "Test files left without a frame under a limit are misses", ~unmodelled & (tally.undecided > 0)
     else:
