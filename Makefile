@@ -9,7 +9,7 @@ run: .venv/installed-base
 	$(BIN)/voxflow run --cores $(CORES)
 
 test: .venv/installed-test
-	$(BIN)/pytest --numprocesses=auto --dist=loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses=auto --dist=loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

@@ -93,6 +93,12 @@ class Project:
         self.config = {"corpus": "corpus", "run": "small", "studies": {"small": study}} | config
         self.save()
 
+    def lean(self):
+        """Later commands leave figures blank and find no pandas, which saves a quarter of a small run."""
+        paths = [str(CHECKOUT / "tests" / "lean"), self.environment.get("PYTHONPATH")]
+        self.environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+        return self
+
     @property
     def study(self):
         return self.config["studies"]["small"]

@@ -39,6 +39,8 @@ def follow(project, *pages):
             if all(command[0] == "voxflow" and command[1] != "fetch" for command in commands):
                 for command in commands:
                     project.call(*command)
+                    if command[1] == "run":  # The first has shown that a run draws its figures.
+                        project.lean()
         for block in blocks(page, "python"):
             assert project.call(sys.executable, "-c", block)
 
@@ -54,7 +56,7 @@ def test_the_recognizer(project):
 
 
 def test_the_python_interface(project):
-    follow(project, "docs/api.md", "docs/automatic-labels.md")
+    follow(project.lean(), "docs/api.md", "docs/automatic-labels.md")
     assert (project.folder / "team.bank").is_file()
     assert (project.folder / "accuracy.png").read_bytes().startswith(b"\x89PNG")
 

@@ -1,5 +1,10 @@
 """Front ends against their formulas and against other implementations, on synthetic signals."""
 
+import json
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import scipy.fft
@@ -82,9 +87,13 @@ def test_filter_bank_cepstra_follow_the_formulas(kind, rate, fft, settings):
 
 
 def test_mfcc_agrees_with_librosa():
-    import librosa.filters
-
-    bank = librosa.filters.mel(sr=16000, n_fft=512, n_mels=24, htk=True, norm=None)
+    # In a process without numba's compiler, as librosa would compile much that its filter bank does not use.
+    mel = "librosa.filters.mel(sr=16000, n_fft=512, n_mels=24, htk=True, norm=None)"
+    code = f"import librosa; print({mel}.tolist())"
+    printed = subprocess.check_output(
+        [sys.executable, "-c", code], env=os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    )
+    bank = np.array(json.loads(printed))
     stft = scipy.signal.ShortTimeFFT(np.hamming(512), hop=160, fs=16000)
     power = stft.spectrogram(emphasised(voice()), p0=0, p1=97, k_offset=256)
     expected = scipy.fft.dct(np.log(bank @ power), axis=0, norm="ortho")[1:13].T

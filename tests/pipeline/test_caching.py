@@ -148,7 +148,7 @@ def test_a_compiler_flag_recomputes_everything(project):
 
 
 def test_snakemake_follows_the_keys_and_recomputes_what_is_forced_or_deleted(tmp_path):
-    project = Project(tmp_path, speakers=3)
+    project = Project(tmp_path, speakers=3).lean()
     project.run()
     written = project.rerun("--forceall")
     assert stores(written) == {"features", "subsets", "models", "scores", "reports"}

@@ -120,7 +120,7 @@ def test_snakemake_runs_the_default_recipe_and_names_what_it_stood_for(project, 
     project.study.update(segment_s="file", split={"train": {"text": "sa*"}, "test": {"text": "si*"}})
     project.study["systems"] = [{"recipe": "default"}, {"recipe": "default", "model": {"components": 4}}]
     project.save()
-    project.voxflow("run")
+    project.lean().voxflow("run")
     assert [row["model"] for row in project.rows()] == ["fused", "classic"]
     saved = project.results / "reports" / "config.yaml"
     systems = yaml.safe_load(saved.read_text())["studies"]["small"]["systems"]

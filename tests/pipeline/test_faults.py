@@ -16,7 +16,7 @@ from projects import Project, stores, under
 
 @pytest.fixture(scope="module")
 def undisturbed(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("undisturbed"))
+    project = Project(tmp_path_factory.mktemp("undisturbed")).lean()
     project.voxflow("run", "demo", "--config", "missing.yaml", status=1)
     started = time.monotonic()
     project.voxflow("run")
@@ -26,7 +26,7 @@ def undisturbed(tmp_path_factory):
 
 @pytest.fixture
 def project(tmp_path):
-    return Project(tmp_path)
+    return Project(tmp_path).lean()
 
 
 @pytest.fixture

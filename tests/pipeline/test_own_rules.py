@@ -18,7 +18,7 @@ def project(tmp_path):
     study = {"segment_s": ["file"], "systems": {"model": {"kind": "gmm", "components": 32}}}
     project = Project(tmp_path, speakers=2, corpus="recordings", run="overview", studies={"overview": study})
     project.corpus.rename(tmp_path / "recordings")
-    return project
+    return project.lean()
 
 
 def snakemake(project, *arguments, **options):

@@ -37,7 +37,7 @@ def test_results_depend_on_neither_cores_nor_shards(tmp_path):
     one.study["systems"] = eight.study["systems"] = systems
     one.run()
     eight.save()
-    eight.snakemake(cores=8)
+    eight.lean().snakemake(cores=8)
     assert len(list(eight.results.glob("index/train_models/*"))) == 3
     assert one.accuracy() == eight.accuracy()
 
@@ -92,14 +92,14 @@ def test_automatic_labels_are_cached_marked_and_exported(tmp_path):
     project = Project(tmp_path, speakers=2, corpus={"path": "corpus", "labels": "auto"})
     for path in project.corpus.rglob("SI*"):
         path.unlink()
-    project.voxflow("run")
+    project.lean().voxflow("run")
     assert len(list(project.results.glob("labels/*/*/*.TextGrid"))) == 14
     assert {row["phone_class"] for row in project.rows()} == {"all", "vowels"}
     assert "automatic" in (project.results / "reports" / "index.html").read_text()
     deleted = min(project.results.glob("labels/*/*/*.TextGrid"))
     deleted.unlink()
     again = {str(path.relative_to(project.results)) for path in (deleted, deleted.with_suffix(".h5"))}
-    assert project.rewritten_by(lambda: project.run(figures=True)) - {"reports/index.html"} == again
+    assert project.rewritten_by(project.run) - {"reports/index.html"} == again
 
 
 def test_the_rules_declare_what_feeds_them(tmp_path):

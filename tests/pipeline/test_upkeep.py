@@ -13,16 +13,11 @@ def test_init_writes_the_commented_defaults_and_overwrites_nothing(tmp_path):
 
 
 def test_status_explains_and_clean_frees_only_its_own_unused_files(tmp_path):
-    project = Project(tmp_path, corpus="demo")
+    project = Project(tmp_path, corpus="demo").lean()
     project.config["studies"]["other"] = {"systems": {"model": {"kind": "vq", "components": 3}}}
     project.save()
     project.run(corpus="corpus", run="other")
-    project.voxflow("run", "corpus")
-    assert (project.results / "reports" / "other" / "accuracy.csv").is_file()
-    assert "Nothing would be recomputed" in project.voxflow("status")
-    project.folder = tmp_path.parent
-    assert "Nothing would be recomputed" in project.voxflow("status", "--out", f"{tmp_path.name}/results")
-    project.folder = tmp_path
+    project.run(corpus="corpus")
 
     old = {path for path in project.stamps() if "gmm" in path and path.endswith(".h5")}
     project.study["systems"][0]["model"]["iterations"] = 2
@@ -33,6 +28,12 @@ def test_status_explains_and_clean_frees_only_its_own_unused_files(tmp_path):
     assert "model.iterations: 10 -> 2" in output
 
     project.voxflow("run", "corpus")
+    assert (project.results / "reports" / "other" / "accuracy.csv").is_file()
+    assert "Nothing would be recomputed" in project.voxflow("status")
+    project.folder = tmp_path.parent
+    assert "Nothing would be recomputed" in project.voxflow("status", "--out", f"{tmp_path.name}/results")
+    project.folder = tmp_path
+
     model = project.results / min(under("models", old))
     mine = [shutil.copy(model, model.with_name("my copy.h5")), model.with_name("notes.txt")]
     mine[1].write_text("mine")

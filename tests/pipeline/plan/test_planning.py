@@ -81,6 +81,7 @@ def test_snakemake_options_that_would_replace_the_request_are_refused(tmp_path, 
 
 
 def test_the_report_as_target_a_copied_project_and_a_typing_error(project, tmp_path):
+    project.lean()
     project.call("snakemake", "results/reports/index.html", "--snakefile", project.snakefile, "--cores", 2)
     assert (project.results / "reports" / "index.html").is_file()
 

@@ -1,6 +1,8 @@
 """What the Snakefile asks of the library: a planned run, described in Snakemake's terms."""
 
+import atexit
 import functools
+import gc
 import os
 import pickle
 import sys
@@ -100,6 +102,9 @@ class Launch:
         workspace = self._workspace
         self._require_shared_files()
         os.environ.update(_JOB_ALLOCATOR | dict(os.environ))
+        if not self._asked.embedded:
+            gc.set_threshold(100_000)  # A plan is many small objects and no cycles.
+            atexit.register(gc.freeze)  # Spares the exit a walk through all of them.
         with withdrawing_on_failure(self._request, workspace) if self._executes else nullcontext():
             config = self._request.runnable_config()
             workspace.create()
