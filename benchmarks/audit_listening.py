@@ -5,9 +5,11 @@
 Every WAV and FLAC file of the corpora is taken to be an ordinary recording, so any finding in them is a
 false alarm. Faults are planted in N files of each corpus, evenly spaced. A planted copy is searched for
 among all files of all the corpora, and counts only if its group is exactly itself and its original.
+Changes of speed, tempo and pitch need the program sox.
 """
 
 import argparse
+import subprocess
 import sys
 import tempfile
 import time
@@ -22,6 +24,7 @@ from scipy import signal
 from voxflow.audio import (
     Fingerprint,
     Fingerprinter,
+    from_array,
     measure_band,
     read_audio,
     resample,
@@ -108,6 +111,13 @@ def dull(samples: Float32, *, hz: float, order: int) -> Float32:
     return signal.sosfilt(signal.butter(order, hz, fs=RATE, output="sos"), samples).astype(np.float32)
 
 
+def by_sox(samples: Float32, rate: int, effect: str, amount: float) -> Float32:
+    raw = ["-t", "f32", "-r", str(rate), "-c", "1", "-"]
+    command = ["sox", "-V1", *raw, *raw, effect, str(amount)]
+    done = subprocess.run(command, input=(samples / 2).tobytes(), capture_output=True, check=True)
+    return np.frombuffer(done.stdout, np.float32)
+
+
 def copies(samples: Float32, rate: int, rng: Rng) -> Iterator[tuple[str, Float32, int]]:
     start = rng.integers(len(samples) // 2)
     half = slice(start, start + len(samples) // 2)
@@ -121,6 +131,15 @@ def copies(samples: Float32, rate: int, rng: Rng) -> Iterator[tuple[str, Float32
     yield "half of the Opus", by_soxr(opus, 48000, rate)[half], rate
     second = in_room(samples, rate, rng, direct_db=12, delay_s=rng.uniform(0, 0.016))
     yield "second microphone", noisy(second, rng, snr_db=30), rate
+    faster = by_sox(samples, rate, "speed", rng.choice([0.9, 1.1]))
+    yield "speed 0.9 or 1.1", faster, rate
+    yield "that speed, then MP3", coded(faster, rate, "MP3"), rate
+    yield "that speed, with noise at 15 dB", noisy(faster, rng, snr_db=15), rate
+    yield "half of that speed", faster[half], rate
+    sign = rng.choice([-1, 1])
+    yield "speed, by 3 to 20%", by_sox(samples, rate, "speed", 1 + sign * rng.uniform(0.03, 0.2)), rate
+    yield "tempo, by 5 to 20%", by_sox(samples, rate, "tempo", 1 + sign * rng.uniform(0.05, 0.2)), rate
+    yield "pitch, by 1 to 3 semitones", by_sox(samples, rate, "pitch", sign * rng.uniform(100, 300)), rate
 
 
 def bands(samples: Float32, rate: int, rng: Rng) -> Iterator[tuple[str, Float32, int, int]]:
@@ -145,18 +164,53 @@ def bands(samples: Float32, rate: int, rng: Rng) -> Iterator[tuple[str, Float32,
             yield f"not narrow: {codec}", coded(samples, rate, codec), rate, rate
 
 
+def leaky_calls(
+    left: Float32, right: Float32, rng: Rng
+) -> Iterator[tuple[str, tuple[Float32, Float32], Float32]]:
+    """The first channel's own talker and its crosstalk, and the second channel."""
+    for db in (12, 6, 3):
+        gain = np.float32(10 ** (-db / 20))
+        yield f"call, crosstalk at -{db} dB", (left, gain * right), right + gain * left
+    near = [in_room(own, RATE, rng, direct_db=15, delay_s=0) for own in (left, right)]
+    far = [in_room(own, RATE, rng, direct_db=3, delay_s=0.004) / np.float32(2) for own in (left, right)]
+    yield "call, two microphones in a room at -6 dB", (near[0], far[1]), near[1] + far[0]
+
+
+def in_turn(one: Float32, other: Float32) -> tuple[Float32, Float32]:
+    """At one level."""
+    one, other = (0.03 * samples / samples.std() for samples in (one, other))
+    return np.pad(one, (0, len(other))), np.pad(other, (len(one), 0))
+
+
+def is_parted(own: Float32, crosstalk: Float32, second: Float32) -> bool:
+    """Whether the first channel, once chosen, keeps 90% of its talker's energy and 10% of the other's."""
+    first = own + crosstalk
+    heard = from_array(np.stack([first, second]), rate=RATE, to_rate=RATE, name="a call", channel=1)
+    kept = np.abs(heard) >= np.abs(first) / 2
+    own_share, other_share = (np.sum(part**2 * kept) / np.sum(part**2) for part in (own, crosstalk))
+    return bool(own_share >= 0.9 and other_share <= 0.1)
+
+
 def stereos(one: Float32, other: Float32, rng: Rng) -> Iterator[tuple[str, Float32, Float32, bool]]:
     """Two channels at `RATE`, and whether they hold different talkers."""
-    one, other = (0.03 * samples / samples.std() for samples in (one, other))
-    left, right = np.pad(one, (0, len(other))), np.pad(other, (len(one), 0))
+    left, right = in_turn(one, other)
+    one, other = left[: len(one)], right[len(one) :]
     shorter = min(len(one), len(other))
     yield "call", left, right, True
-    yield "call, crosstalk at -12 dB", left + right / 4, right + left / 4, True
+    for row, first, second in leaky_calls(left, right, rng):
+        yield row, first[0] + first[1], second, True
     yield "call, noise at 15 dB", noisy(left, rng, snr_db=15), noisy(right, rng, snr_db=15), True
     yield "call, half overlapped", left, np.roll(right, -shorter // 2), True
     yield "call, all overlapped", one[:shorter], other[:shorter], True
     yield "no call: inverted", one, -one, False
     yield "no call: dead side", one, noisy(one, rng, snr_db=30) - one, False
+    sway = 10 ** (0.1 * np.sin(np.arange(len(one)) / RATE + rng.uniform(0, 6)))
+    yield (
+        "no call: a talker who sways by 4 dB",
+        one * sway.astype(np.float32),
+        one * (1 / sway).astype(np.float32),
+        False,
+    )
     for name, near_db, far_db, delay_s in (
         ("stereo microphone", 10, 10, 0.0005),
         ("spaced microphones", -3, -3, 0.006),
@@ -222,7 +276,7 @@ def measure(corpora: list[Path], *, planted: int) -> None:
         return
 
     rng = np.random.default_rng(0)
-    band, channels, found = (Outcomes(lambda: defaultdict(list)) for _ in range(3))
+    band, channels, parted, found = (Outcomes(lambda: defaultdict(list)) for _ in range(4))
     copied = defaultdict(list)
     for name, number in chosen:
         rate = rates[number]
@@ -237,6 +291,8 @@ def measure(corpora: list[Path], *, planted: int) -> None:
             for row, first, second, apart in stereos(by_soxr(samples, rate, RATE), other, rng):
                 heard = talker_channels(rounded(np.stack([first, second])), rate=RATE)
                 channels[row][name].append(bool(heard) == apart)
+            for row, parts, second in leaky_calls(*in_turn(by_soxr(samples, rate, RATE), other), rng):
+                parted[row][name].append(is_parted(*parts, second))
     for row, fingerprints in copied.items():
         groups = shared_audio(originals + fingerprints)
         for k, (name, number) in enumerate(chosen):
@@ -244,6 +300,7 @@ def measure(corpora: list[Path], *, planted: int) -> None:
     print_table("Copies found", found)
     print_table("Content rates that are exactly right", band)
     print_table("Channels judged rightly, where both recordings last 1 s or more", channels)
+    print_table("Chosen channels that hold their own talker alone", parted)
 
 
 if __name__ == "__main__":

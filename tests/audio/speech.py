@@ -5,6 +5,7 @@ import io
 
 import av
 import numpy as np
+import soxr
 
 from audio.recordings import RATE
 from voxflow.demo.sentences import compose
@@ -45,6 +46,26 @@ def in_room(samples, *, direct_db, delay=0, seed=0):
     echo[0] += 1
     response = np.fft.rfft(np.pad(echo / np.linalg.norm(echo), (delay, 0)), len(samples))
     return filtered(samples, lambda _: response)
+
+
+def at_speed(samples, speed):
+    """Faster and higher, as by sox's `speed`."""
+    return soxr.resample(samples.astype(float), RATE * speed, RATE)
+
+
+def at_tempo(samples, tempo):
+    """Faster at the same pitch: pieces of 40 ms are laid where they continue the wave best (WSOLA)."""
+    padded, window = np.pad(samples.astype(float), 1000), np.hanning(641)[:-1]
+    out, start = np.zeros(int(len(samples) / tempo) + 640), 680
+    for place in range(0, len(out) - 640, 320):
+        near = 900 + round(place * tempo)
+        start = near + np.correlate(padded[near : near + 840], padded[start + 320 : start + 960]).argmax()
+        out[place : place + 640] += window * padded[start : start + 640]
+    return out
+
+
+def at_pitch(samples, semitones):
+    return at_speed(at_tempo(samples, 2 ** (-semitones / 12)), 2 ** (semitones / 12))
 
 
 def lossy(samples, codec, *, rate=RATE):

@@ -57,6 +57,13 @@ def test_a_codec_does_not_hide_upsampling(tmp_path, upsample, codec):
     assert survey(tmp_path / "a").content_rate == 8000
 
 
+@pytest.mark.parametrize("rate", [10000, 11025, 12000])
+def test_opus_does_not_hide_a_rate_just_over_a_telephones(tmp_path, rate):
+    narrow = by_soxr(X + hiss(len(X), level=30), RATE, rate)
+    (tmp_path / "a").write_bytes(lossy(by_soxr(narrow, rate, 48000), "opus", rate=48000))
+    assert measure_band(tmp_path / "a").content_rate == rate
+
+
 def test_a_telephone_band_counts_as_8_khz():
     band = measure_band(rounded(filtered(X, lambda hz: (hz > 300) & (hz < 3400))), rate=RATE)
     assert band == (pytest.approx(3400, abs=100), 8000)

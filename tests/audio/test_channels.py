@@ -11,11 +11,17 @@ ANN, BOB = speech(seed=1) / 2, speech(seed=2) / 2
 LEFT, RIGHT = np.r_[ANN, 0 * BOB], np.r_[0 * ANN, BOB]
 NOISE = hiss(len(LEFT), level=150)
 HUM = 3000 * np.sin(2 * np.pi * 50 * np.arange(len(LEFT)) / RATE)
+SWAY = 10 ** np.linspace(-0.2, 0.2, len(LEFT))
 CALL = rounded(np.c_[LEFT, RIGHT])
 
 CALLS = {
     "turns": (LEFT, RIGHT),
     "crosstalk": (LEFT + 0.25 * RIGHT, RIGHT + 0.25 * LEFT),
+    "loud crosstalk": (LEFT + 0.7 * RIGHT, RIGHT + 0.7 * LEFT),
+    "microphones in one room": (
+        LEFT + in_room(RIGHT, direct_db=3, delay=60) / 2,
+        RIGHT + in_room(LEFT, direct_db=3, delay=60, seed=1) / 2,
+    ),
     "line noise": (LEFT + NOISE + HUM, RIGHT + NOISE[::-1] + HUM),
     "overlap": (LEFT, np.roll(RIGHT, -32000)),
     "a faint party": (LEFT, RIGHT / 30),
@@ -29,7 +35,8 @@ ONE_SOUND = {
     "hum and a click": (LEFT, HUM + 20000 * (np.arange(len(HUM)) == 70000)),
     "one party and crosstalk": (LEFT, LEFT / 10 + NOISE / 10),
     "stereo microphone": (in_room(LEFT, direct_db=10), in_room(LEFT, direct_db=8, delay=5, seed=1) / 2),
-    "two talkers at one microphone": (LEFT + 0.7 * RIGHT, RIGHT + 0.7 * LEFT),
+    "two talkers at one microphone": (LEFT + 0.9 * RIGHT, RIGHT + 0.9 * LEFT),
+    "a talker who sways": (LEFT * SWAY, LEFT / SWAY),
     "spaced": (in_room(LEFT, direct_db=-3), in_room(LEFT, direct_db=-3, delay=150, seed=1)),
     "near and far": (LEFT, in_room(LEFT, direct_db=-10, delay=250) + NOISE / 5),
     "a dull side": (ANN, filtered(ANN, lambda hz: 1 / np.hypot(1, (hz / 1000) ** 2))),
@@ -101,3 +108,27 @@ def test_a_channel_that_is_not_there(write, channel):
         read_audio(write(CALL), rate=RATE, channel=channel)
     with pytest.raises(AudioError, match=f"^take 2{words}"):
         from_array(CALL, rate=RATE, to_rate=RATE, name="take 2", channel=channel)
+
+
+@pytest.mark.parametrize("kind", ["crosstalk", "loud crosstalk", "microphones in one room"])
+def test_a_chosen_channel_holds_nothing_of_the_other_talker(write, kind):
+    stereo = rounded(np.stack(CALLS[kind], axis=1))
+    for channel, own, other in ((1, slice(46000), slice(50000, None)), (2, slice(54000, None), slice(46000))):
+        heard, stored = 32768 * read_audio(write(stereo), rate=RATE, channel=channel), stereo[:, channel - 1]
+        assert len(heard) == len(stored) and stored[other].std() > 100
+        assert heard[other].var() < stored[other].var() / 10
+        assert heard[own].var() > 0.8 * stored[own].var()
+
+
+def test_crosstalk_is_muted_alike_in_every_block_of_a_long_call(write):
+    stereo = rounded(np.tile(np.stack(CALLS["loud crosstalk"], axis=1), (5, 1)))
+    heard = read_audio(write(stereo), rate=RATE, channel=1).reshape(5, -1)
+    assert heard[1].std() > 0.01 and not heard[:, 56000:88000].any()
+    np.testing.assert_allclose(heard[1:4], heard[2:5], atol=1e-6)
+
+
+@pytest.mark.parametrize("kind", ["line noise", "overlap", "a faint party", "stereo microphone", "spaced"])
+def test_a_channel_without_crosstalk_is_left_as_it_is(write, kind):
+    stereo = rounded(np.stack((CALLS | ONE_SOUND)[kind], axis=1))
+    for channel in (1, 2):
+        assert (32768 * read_audio(write(stereo), rate=RATE, channel=channel) == stereo[:, channel - 1]).all()

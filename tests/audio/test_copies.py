@@ -5,8 +5,8 @@ import pytest
 import soxr
 
 from audio.recordings import RATE
-from audio.speech import filtered, hiss, in_room, lossy, speech
-from voxflow.audio import Fingerprinter, matching, shared_audio, survey
+from audio.speech import at_pitch, at_speed, at_tempo, filtered, hiss, in_room, lossy, speech
+from voxflow.audio import Fingerprinter, matching, shared_audio, stretching, survey
 from voxflow.audio.decimation import Decimator
 
 X = speech()
@@ -71,6 +71,42 @@ def test_a_lossy_half_is_found_by_a_survey(tmp_path, codec):
     assert shared_audio([fingerprint(X), fingerprint(OTHERS[0]), fingerprinter.finish()]) == [[0, 2]]
 
 
+@pytest.mark.parametrize(
+    ("change", "by"),
+    [
+        (at_speed, 0.9),
+        (at_speed, 1.02),
+        (at_speed, 1.25),
+        (at_tempo, 0.8),
+        (at_tempo, 1.1),
+        (at_pitch, -2),
+        (at_pitch, 3),
+    ],
+)
+def test_a_copy_at_another_speed_tempo_or_pitch_is_found_and_another_take_is_not(change, by):
+    assert groups(X, *OTHERS, change(X, by) / 3, change(speech(take=1), by)) == [[0, 7]]
+
+
+def test_a_faster_copy_is_found_in_noise_and_in_part():
+    long = speech(160000)
+    part = at_speed(long, 1.1)[50000:100000]
+    assert groups(long, *OTHERS, part + hiss(len(part), level=part.std() / 10)) == [[0, 7]]
+
+
+def test_a_single_word_is_found_at_the_usual_speeds():
+    word = X[8000:15000]
+    assert groups(word, at_speed(word, 0.9), at_speed(word, 1.1), speech(take=1)[8000:15000]) == [[0, 1, 2]]
+
+
+def test_stretched_copies_are_grouped_without_comparing_all_pairs(monkeypatch):
+    compared, compare = [], stretching._are_copies
+    monkeypatch.setattr(
+        stretching, "_are_copies", lambda c, p: compared.append(p.track.shape[1]) or compare(c, p)
+    )
+    assert shared_audio([fingerprint(X), fingerprint(at_speed(X, 0.9))] * 200) == [[*range(400)]]
+    assert sum(compared) < 20 * 400
+
+
 def test_a_single_word_is_found():
     assert groups(X[8000:15000], X[9021:13500], speech(take=1)[8000:15000]) == [[0, 1]]
 
@@ -133,7 +169,7 @@ def test_audio_without_a_fingerprint_is_passed_over():
 def test_a_fingerprint_is_small_and_does_not_depend_on_the_blocks():
     long = np.tile(X, 7)
     (whole,), (pieces,) = fingerprint(long, block=len(long)), fingerprint(long, block=10007)
-    assert len(whole) == len(pieces) == pytest.approx(21 * 312.5, rel=0.01)
+    assert len(whole) == len(pieces) == pytest.approx(21 * 500, rel=0.01)
     assert np.mean(np.frombuffer(whole, np.uint8) == np.frombuffer(pieces, np.uint8)) > 0.999
 
 

@@ -1,7 +1,8 @@
 """Where a recording's content ends, and the rate that it had before anyone upsampled it.
 
 A good resampler leaves a cliff below the old Nyquist frequency. A lesser one leaves a mirror image of the
-spectrum above it. A lossy codec blurs both, and leaves a deep step. A dull recording has none of the three.
+spectrum above it. A lossy codec blurs both, and leaves a step, which is sharpest in the pauses. A dull
+recording has none of these.
 """
 
 import functools
@@ -10,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxflow.audio.spectra import band_powers, spectra
+from voxflow.audio.spectra import band_sums, powers, spectra
 from voxflow.base.arrays import Float32, Float64, Ints
 
 USUAL_RATES = (8000, 10000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000)
@@ -34,6 +35,8 @@ HIGH_STEP_DB = 60
 """Ordinary recordings often fall steeply somewhere above 5 kHz, so a step there must be deeper."""
 STEP_OVER_SLOPE_DB = 12
 STEP_BEGUN_DB = 5
+QUIET_STEP_DB = {8000: 22, 10000: 23, 11025: 25, 12000: 32}
+"""In the quieter frames: the fall across the old Nyquist frequency, plus half of that to all above it."""
 
 
 class Band(NamedTuple):
@@ -51,7 +54,7 @@ class BandMeter:
         self._lower_rates, self._mirror_bins = _mirrors(rate)
         self._samples = self._loud_frames = 0
         bands = self._length // 2 // BAND_BINS
-        self._power, self._loud_amplitude = np.zeros(bands), np.zeros(bands)
+        self._power, self._loud_amplitude, self._quiet_amplitude = np.zeros((3, bands))
         self._mirror_phases = np.zeros(len(self._lower_rates), complex)
 
     def add(self, mono: Float32) -> None:
@@ -61,13 +64,15 @@ class BandMeter:
             return
         hop = self._length if len(on_grid) < ENOUGH_FRAMES * self._length else 2 * self._length
         frames = spectra(on_grid, length=self._length, hop=hop)
-        power = band_powers(frames[:, : len(self._power) * BAND_BINS], bins=BAND_BINS)
+        power = band_sums(powers(frames[:, : len(self._power) * BAND_BINS]), bins=BAND_BINS)
         amplitude = np.sqrt(power)
         loudness = amplitude.sum(axis=1)
-        loud = loudness.argsort()[len(loudness) // 2 :]
+        ranked = loudness.argsort()
+        quiet, loud = ranked[: len(ranked) // 2], ranked[len(ranked) // 2 :]
         loud = loud[loudness[loud] > 0]
         self._power += power.sum(axis=0)
         self._loud_amplitude += amplitude[loud].sum(axis=0)
+        self._quiet_amplitude += amplitude[quiet].sum(axis=0)
         if len(loud) > 1:
             # Less their mean, as a steady buzz also repeats its phase in every frame. That costs one frame.
             phases = np.sign(frames[loud].take(self._mirror_bins, axis=1))
@@ -80,6 +85,7 @@ class BandMeter:
             return Band(self._rate / 2, self._rate)
         cliff_hz = _cliff_hz(20 * np.log10(self._loud_amplitude + 1e-30)) or self._rate / 2
         power_db = (10 * np.log10(self._power + 1e-60)).tolist()
+        quiet_db = (20 * np.log10(self._quiet_amplitude + 1e-30)).tolist()
         coherence = np.abs(self._mirror_phases) / (self._loud_frames * len(MIRROR_BINS))
         by_chance = 0.4 + 0.7 / self._loud_frames**0.5
         # A crude resampler leaves fainter images at other rates too.
@@ -89,7 +95,8 @@ class BandMeter:
         for rate, is_mirrored in zip(self._lower_rates, mirrored, strict=True):
             explained = any(rate > LARGEST_RATIO * other for other in resampled)
             is_cut = cliff_hz <= rate / 2 + BAND_HZ
-            if is_mirrored or is_cut or (not explained and _has_step(power_db, rate=rate)):
+            is_step = _has_step(power_db, rate=rate) or _has_quiet_step(quiet_db, rate=rate)
+            if is_mirrored or is_cut or (is_step and not explained):
                 return Band(min(cliff_hz, rate / 2), rate)
         return Band(cliff_hz, self._rate)
 
@@ -125,13 +132,15 @@ def _cliff_hz(level_db: Float64) -> float | None:
     return None
 
 
+def _between(level_db: list[float], rate: int, low: float, high: float) -> list[float]:
+    """The bands between two multiples of half of `rate`."""
+    nyquist = rate / 2 / BAND_HZ
+    return level_db[round(low * nyquist) : round(high * nyquist)]
+
+
 def _has_step(power_db: list[float], *, rate: int) -> bool:
     """Whether even the fricatives end around half of `rate`, and not as part of a longer slope."""
-
-    def between(low: float, high: float) -> list[float]:
-        return power_db[round(low * nyquist) : round(high * nyquist)]
-
-    nyquist = rate / 2 / BAND_HZ
+    between = functools.partial(_between, power_db, rate)
     inside_db, ceiling_db = fmean(between(0.85, 0.94)), max(between(1.15, len(power_db)))
     step_db = inside_db - ceiling_db
     if step_db < STEP_DB.get(rate, HIGH_STEP_DB):
@@ -140,3 +149,13 @@ def _has_step(power_db: list[float], *, rate: int) -> bool:
     after_db = fmean(between(1.22, 1.3)) - median(between(1.22, 1.8))
     begun_db = inside_db - fmean(between(1, 1.04))
     return step_db >= before_db + 2 * after_db + STEP_OVER_SLOPE_DB and begun_db >= STEP_BEGUN_DB
+
+
+def _has_quiet_step(quiet_db: list[float], *, rate: int) -> bool:
+    """Whether the room's noise ends at half of `rate`. A codec smears loud sounds across that edge."""
+    if rate not in QUIET_STEP_DB:
+        return False
+    between = functools.partial(_between, quiet_db, rate)
+    inside_db = fmean(between(0.89, 0.95))
+    fall_db, depth_db = inside_db - fmean(between(0.98, 1.03)), inside_db - max(between(1.15, len(quiet_db)))
+    return fall_db >= STEP_BEGUN_DB and fall_db + depth_db / 2 >= QUIET_STEP_DB[rate]

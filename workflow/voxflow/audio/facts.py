@@ -10,7 +10,7 @@ import xxhash
 from voxflow.audio.band import BandMeter
 from voxflow.audio.containers import open_audio
 from voxflow.audio.fingerprint import Fingerprinter
-from voxflow.audio.mono import mono_blocks, only_channel
+from voxflow.audio.mono import mono_blocks
 from voxflow.audio.source import Block, check_format
 from voxflow.audio.talkers import TalkerMeter
 from voxflow.base.arrays import Float32
@@ -64,17 +64,17 @@ def survey(
 
     A `fingerprinter` is given the mono samples as they pass.
     """
-    with open_audio(path, whole=span_s is None) as file:
-        check_format(rate=file.rate, channels=file.channels)
-        source = only_channel(file, channel)
-        band, talkers = BandMeter(source.rate), TalkerMeter(rate=source.rate, channels=source.channels)
+    with open_audio(path, whole=span_s is None) as source:
+        check_format(rate=source.rate, channels=source.channels)
+        mixed = 1 if channel else source.channels
+        band, talkers = BandMeter(source.rate), TalkerMeter(rate=source.rate, channels=mixed)
         hasher = xxhash.xxh3_128(b"%d:" % source.rate)
         # A power of two, so that no frame straddles two blocks.
         frame = 1 << round(math.log2(max(FRAME_S * source.rate, 1)))
         samples, low, high = 0, math.inf, -math.inf
         powers = []
         stuck: dict[float, int] = {}
-        for block, mono in mono_blocks(source, span_s):
+        for block, mono in mono_blocks(source, span_s, channel):
             hasher.update(mono.data)
             band.add(mono)
             talkers.add(block)
@@ -95,7 +95,7 @@ def survey(
         sound_s = (
             min(int(np.count_nonzero(power >= SOUND_POWER * power.max())) * frame, samples) / source.rate
         )
-        clipped_share = _clipped_samples(stuck) / (samples * source.channels)
+        clipped_share = _clipped_samples(stuck) / (samples * mixed)
     flat = np.diff(power <= (1e-6 * peak) ** 2, prepend=False, append=False)
     runs_s = np.flatnonzero(flat).reshape(-1, 2) * frame / source.rate
     gaps_s = runs_s[runs_s[:, 1] - runs_s[:, 0] >= LEAST_GAP_S].tolist()
@@ -103,7 +103,7 @@ def survey(
     return AudioFacts(
         rate=source.rate,
         samples=samples,
-        channels=file.channels,
+        channels=source.channels,
         digest=hasher.hexdigest(),
         peak=peak,
         clipped_share=clipped_share,

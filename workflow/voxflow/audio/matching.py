@@ -2,17 +2,20 @@
 
 Sorting every loud frame by its bits puts a frame beside its copy if their leading bits came through
 unchanged. Each of several sorts lets other bits lead. Two neighbours whose surroundings also agree say how
-two tracks might line up, and the seconds around them decide.
+two tracks might line up, and the seconds around them decide. `stretching` adds the copies whose bits were
+scrambled.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from voxflow.audio.fingerprint import BITS, FRAME, IGNORED, STEPS_PER_DB, Bits, Fingerprint
+from voxflow.audio.spectra import mean_where
+from voxflow.audio.stretching import stretched_copies
 from voxflow.base.arrays import Bools, Float32, Ints
 
 SORTS = 8
@@ -66,20 +69,26 @@ def shared_audio(fingerprints: Sequence[Fingerprint]) -> list[list[int]]:
     """Sorted groups of the numbers of recordings that share audio, directly or through others."""
     if sum(map(bool, fingerprints)) < 2:
         return []
-    tracks = _join(fingerprints)
-    loud = np.flatnonzero(tracks.depth <= LOUD_DB * STEPS_PER_DB).astype(np.uint32)
     group = np.arange(len(fingerprints))
     members = {number: [number] for number in range(len(fingerprints))}
+    for pairs in chain(_plain_copies(fingerprints, group), stretched_copies(fingerprints)):
+        for pair in pairs.T:
+            small, large = sorted(group[pair], key=lambda g: len(members[g]))
+            if small != large:
+                group[members[small]] = large
+                members[large] += members.pop(small)
+    return sorted(sorted(numbers) for numbers in members.values() if len(numbers) > 1)
+
+
+def _plain_copies(fingerprints: Sequence[Fingerprint], group: Ints) -> Iterator[Ints]:
+    """Batches of (2, pairs) numbers of recordings. Those that are in one `group` by then are skipped."""
+    tracks = _join(fingerprints)
+    loud = np.flatnonzero(tracks.depth <= LOUD_DB * STEPS_PER_DB).astype(np.uint32)
     for turn in range(0, BITS, BITS // SORTS):
         for here, there in _candidates(tracks, loud, turn=turn):
-            first, second = tracks.owner[tracks.number[here]], tracks.owner[tracks.number[there]]
-            apart = np.flatnonzero(group[first] != group[second])
-            for pair in apart[_are_copies(tracks, here[apart], there[apart])]:
-                small, large = sorted(group[[first[pair], second[pair]]], key=lambda g: len(members[g]))
-                if small != large:
-                    group[members[small]] = large
-                    members[large] += members.pop(small)
-    return sorted(sorted(numbers) for numbers in members.values() if len(numbers) > 1)
+            owners = tracks.owner[tracks.number[np.stack([here, there])]]
+            apart = np.flatnonzero(group[owners[0]] != group[owners[1]])
+            yield owners[:, apart[_are_copies(tracks, here[apart], there[apart])]]
 
 
 def _join(fingerprints: Sequence[Fingerprint]) -> _Tracks:
@@ -124,7 +133,9 @@ def _promising(tracks: _Tracks, pairs: Ints) -> Ints:
     positions = pairs[..., None] + np.array(WIDER_CONTEXT)
     bits = tracks.bits.take(positions, mode="clip")
     loud = tracks.depth.take(positions, mode="clip").max(axis=0) <= LOUD_DB * STEPS_PER_DB
-    errors = _mean(np.bitwise_count(bits[0] ^ bits[1]), loud & _within(tracks, own[..., None], positions))
+    errors = mean_where(
+        np.bitwise_count(bits[0] ^ bits[1]), loud & _within(tracks, own[..., None], positions)
+    )
     return pairs[:, errors <= WIDER_ERRORS * BITS]
 
 
@@ -156,9 +167,9 @@ def _are_copies(tracks: _Tracks, here: Ints, there: Ints) -> Bools:
     loud = depth_db.max(axis=0) <= LOUD_DB
     count = loud.sum(axis=1)
     enough = count >= np.clip(tracks.loud_frames[own].min(axis=0) / 2, min(MOST_DISTANCE), LEAST_FRAMES)
-    gain_db = _mean(depth_db[0] - depth_db[1], loud)
+    gain_db = mean_where(depth_db[0] - depth_db[1], loud)
     misfit_db = np.abs(depth_db[0] - depth_db[1] - gain_db[:, None])
-    distance = _mean(errors + DISTANCE_PER_DB * misfit_db, loud)
+    distance = mean_where(errors + DISTANCE_PER_DB * misfit_db, loud)
     agree = distance <= np.interp(count, list(MOST_DISTANCE), list(MOST_DISTANCE.values()))
     is_foreground = (count < LEAST_FRAMES) | _is_foreground(depth_db, errors, loud)
     return enough & agree & is_foreground & _peaks_fit(tracks, centres, own, gain_db)
@@ -167,9 +178,9 @@ def _are_copies(tracks: _Tracks, here: Ints, there: Ints) -> Bools:
 def _is_foreground(depth_db: Float32, errors: Float32, loud: Bools) -> Bools:
     """Whether more agrees than a noise mixed into both: (2, pairs, T), 2 x (pairs, T) -> (pairs,)."""
     loudest = depth_db <= depth_db.min(axis=2, keepdims=True) + LOUDEST_DB
-    loudest_agree = _mean(errors, loudest).max(axis=0) <= LOUDEST_ERRORS
-    usual_db = _mean(depth_db, loud)
-    spread_db = _mean(np.abs(depth_db - usual_db[..., None]), loud)
+    loudest_agree = mean_where(errors, loudest).max(axis=0) <= LOUDEST_ERRORS
+    usual_db = mean_where(depth_db, loud)
+    spread_db = mean_where(np.abs(depth_db - usual_db[..., None]), loud)
     # A held vowel is as even as a noise, but is the loudest thing in its recording.
     return loudest_agree & ((spread_db.min(axis=0) >= EVEN_DB) | (usual_db.max(axis=0) <= BACKGROUND_DB))
 
@@ -190,8 +201,3 @@ def _within(tracks: _Tracks, own: Ints, positions: Ints) -> Bools:
     """Whether both positions of a pair lie in their own tracks: (2, ...), (2, ...) -> (...)."""
     inside = (tracks.edges[own] <= positions) & (positions < tracks.edges[own + 1])
     return inside[0] & inside[1]
-
-
-def _mean(values: Float32, chosen: Bools) -> Float32:
-    """Over the chosen frames of the last axis."""
-    return (values * chosen).sum(axis=-1) / np.maximum(chosen.sum(axis=-1), 1)

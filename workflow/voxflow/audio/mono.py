@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from numbers import Integral
 
 import numpy as np
 
 from voxflow.audio.source import AudioError, Block, Source, check_format
-from voxflow.base.arrays import Float32, Float64
+from voxflow.audio.talkers import TalkerMeter
+from voxflow.base.arrays import Bools, Float32, Float64
 
 INT16_STEP = np.float32(2**-15)
 DEAD_POWER = 0.01
@@ -17,35 +17,24 @@ LOUDEST_FLOAT = 16.0
 KEPT_BYTES = 16 << 20
 
 
-def only_channel(source: Source, channel: int | None) -> Source:
-    """The source with that channel alone, counted from 1; for None, the source as it is."""
-    if channel is None:
-        return source
-    check_format(rate=source.rate, channels=source.channels)
-    if isinstance(channel, bool) or not isinstance(channel, Integral) or not 1 <= channel <= source.channels:
-        held = "only one" if source.channels == 1 else source.channels
-        raise AudioError(
-            "no channel",
-            f"The audio has no channel {channel!r}: it has {held}.",
-            "Choose a channel that it has. Channels are counted from 1.",
-        )
+def mono_blocks(
+    source: Source, span_s: tuple[float, float] | None, channel: int | None
+) -> Iterator[tuple[Block, Float32]]:
+    """Each block as decoded, and as mono with full scale at 1: (N, channels), (N,).
 
-    def decode(start: int, stop: int) -> Iterator[Block]:
-        for block in source.decode(start, stop):
-            yield np.ascontiguousarray(block[:, channel - 1 : channel])
-
-    return replace(source, channels=1, decode=decode)
-
-
-def mono_blocks(source: Source, span_s: tuple[float, float] | None) -> Iterator[tuple[Block, Float32]]:
-    """Each block as decoded, and as mono with full scale at 1: (N, channels), (N,)."""
+    With a `channel`, counted from 1, both hold that alone, and the mono samples are muted where they would be
+    the crosstalk of another channel's talker.
+    """
+    _check_channel(source, channel)
     if source.channels == 1 and not source.unscaled:
         for block in source.blocks(span_s):
             yield block, _as_float(block[:, 0])
         return
-    # The mix depends on the whole recording. A short one is kept in memory, a long one decoded twice.
+    # The result depends on the whole recording. A short one is kept in memory, a long one decoded twice.
     kept: list[Block] = []
     total_bytes = 0
+    chosen = slice(channel - 1, channel) if channel else slice(source.channels)
+    talkers = TalkerMeter(rate=source.rate, channels=source.channels)
 
     def first_pass() -> Iterator[Block]:
         nonlocal total_bytes
@@ -54,15 +43,44 @@ def mono_blocks(source: Source, span_s: tuple[float, float] | None) -> Iterator[
             kept.append(block)
             if total_bytes > KEPT_BYTES:
                 kept.clear()
-            yield block
+            if channel:
+                talkers.add(block)
+            yield block[:, chosen]
 
-    covariance, peak = _moments(first_pass(), channels=source.channels)
+    covariance, peak = _moments(first_pass(), channels=1 if channel else source.channels)
     weights = channel_weights(covariance) / (_full_scale(peak) if source.unscaled else 1)
-    for block in kept or source.blocks(span_s):
-        mono = np.zeros(len(block), np.float32)
-        for channel in np.flatnonzero(weights):
-            mono += _as_float(block[:, channel]) * np.float32(weights[channel])
+    muted = talkers.crosstalk(channel) if channel else np.zeros(0, bool)
+    start = 0
+    for whole in kept or source.blocks(span_s):
+        block, mono = np.ascontiguousarray(whole[:, chosen]), np.zeros(len(whole), np.float32)
+        for own in np.flatnonzero(weights):
+            mono += _as_float(block[:, own]) * np.float32(weights[own])
+        if muted.any():
+            mono *= _gains(muted, np.arange(start, start + len(mono)) / talkers.frame)
+        start += len(mono)
         yield block, mono
+
+
+def _check_channel(source: Source, channel: int | None) -> None:
+    check_format(rate=source.rate, channels=source.channels)
+    if channel is None:
+        return
+    if isinstance(channel, bool) or not isinstance(channel, Integral) or not 1 <= channel <= source.channels:
+        held = "only one" if source.channels == 1 else source.channels
+        raise AudioError(
+            "no channel",
+            f"The audio has no channel {channel!r}: it has {held}.",
+            "Choose a channel that it has. Channels are counted from 1.",
+        )
+
+
+def _gains(muted: Bools, places: Float64) -> Float32:
+    """0 in muted frames and a fade in the half frames beside them: (frames,), (N,) in frames -> (N,)."""
+    first = min(max(int(places[0]) - 1, 0), len(muted) - 1)
+    near = muted[first : int(places[-1]) + 2]
+    return np.maximum(1 - 2 * np.interp(places - first - 0.5, np.arange(len(near)), near), 0).astype(
+        np.float32
+    )
 
 
 def channel_weights(covariance: Float64) -> Float64:

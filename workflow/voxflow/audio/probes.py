@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from voxflow.audio.band import Band, BandMeter
 from voxflow.audio.containers import open_audio
-from voxflow.audio.mono import mono_blocks, only_channel
+from voxflow.audio.mono import mono_blocks
 from voxflow.audio.read import open_array
 from voxflow.audio.source import Source, check_format
 from voxflow.audio.talkers import TalkerMeter
@@ -22,7 +22,7 @@ def measure_band(
     with _opened(audio, rate=rate, name=name) as source:
         check_format(rate=source.rate, channels=source.channels)
         meter = BandMeter(source.rate)
-        for _, mono in mono_blocks(only_channel(source, channel), None):
+        for _, mono in mono_blocks(source, None, channel):
             meter.add(mono)
     return meter.finish()
 

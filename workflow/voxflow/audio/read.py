@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from voxflow.audio.containers import open_audio
-from voxflow.audio.mono import mono_blocks, only_channel
+from voxflow.audio.mono import mono_blocks
 from voxflow.audio.source import BLOCK, AudioError, Block, Source, empty
 from voxflow.base.arrays import Float32
 
@@ -23,16 +23,17 @@ def read_audio(
 ) -> Float32:
     """The file, or a span of it, as (N,) samples at `rate`; full scale is 1. Silence is no error here.
 
-    `channel` counts from 1. Without it the channels are mixed, whoever talks on them.
+    `channel` counts from 1. Without it the channels are mixed, whoever talks on them. With it, the
+    turns of another channel's talker are muted if they can be heard.
     """
     with open_audio(path, whole=span_s is None) as source:
-        return _collect(only_channel(source, channel), span_s, to_rate=rate)
+        return _collect(source, span_s, channel, to_rate=rate)
 
 
 def stream_audio(path: str | os.PathLike[str], *, rate: int, channel: int | None = None) -> Iterator[Float32]:
     """What `read_audio` gives, a few seconds at a time."""
     with open_audio(path, whole=True) as source:
-        yield from _pieces(only_channel(source, channel), None, to_rate=rate)
+        yield from _pieces(source, None, channel, to_rate=rate)
 
 
 def from_array(
@@ -40,7 +41,7 @@ def from_array(
 ) -> Float32:
     """Like `read_audio`, for numbers shaped (N,), (N, channels) or (channels, N). Errors give `name`."""
     with open_array(samples, rate=rate, name=name) as source:
-        return _collect(only_channel(source, channel), None, to_rate=to_rate)
+        return _collect(source, None, channel, to_rate=to_rate)
 
 
 @contextmanager
@@ -64,13 +65,17 @@ def resample(samples: Float32, *, rate: int, to_rate: int) -> Float32:
     return resampled
 
 
-def _pieces(source: Source, span_s: tuple[float, float] | None, *, to_rate: int) -> Iterator[Float32]:
-    pieces = (mono for _, mono in mono_blocks(source, span_s))
+def _pieces(
+    source: Source, span_s: tuple[float, float] | None, channel: int | None, *, to_rate: int
+) -> Iterator[Float32]:
+    pieces = (mono for _, mono in mono_blocks(source, span_s, channel))
     return pieces if source.rate == to_rate else _resampled(pieces, rate=source.rate, to_rate=to_rate)
 
 
-def _collect(source: Source, span_s: tuple[float, float] | None, *, to_rate: int) -> Float32:
-    pieces = _pieces(source, span_s, to_rate=to_rate)
+def _collect(
+    source: Source, span_s: tuple[float, float] | None, channel: int | None, *, to_rate: int
+) -> Float32:
+    pieces = _pieces(source, span_s, channel, to_rate=to_rate)
     first = next(pieces)
     # A bytearray grows in place, where joining a list of blocks would need the result's memory twice.
     joined = bytearray()

@@ -5,7 +5,7 @@ import functools
 import numpy as np
 from numpy.typing import NDArray
 
-from voxflow.base.arrays import Float32
+from voxflow.base.arrays import Bools, Float32
 
 Complex64 = NDArray[np.complex64]
 
@@ -18,10 +18,20 @@ def spectra(samples: Float32, *, length: int, hop: int) -> Complex64:
     return np.fft.rfft(frames * _hann(length), norm="ortho").astype(np.complex64, copy=False)
 
 
-def band_powers(frames: Complex64, *, bins: int) -> Float32:
-    """The power in each run of `bins` bins: (frames, bands * bins) -> (frames, bands)."""
-    power = np.square(np.abs(frames)).ravel()
-    return sum((power[k::bins] for k in range(1, bins)), start=power[::bins]).reshape(len(frames), -1)
+def powers(frames: Complex64) -> Float32:
+    magnitudes = np.abs(frames)
+    return np.square(magnitudes, out=magnitudes)
+
+
+def band_sums(power: Float32, *, bins: int) -> Float32:
+    """Of each run of `bins` bins: (frames, bands * bins) -> (frames, bands)."""
+    flat = power.ravel()
+    return sum((flat[k::bins] for k in range(1, bins)), start=flat[::bins]).reshape(len(power), -1)
+
+
+def mean_where(values: Float32, chosen: Bools) -> Float32:
+    """Over the chosen frames of the last axis."""
+    return (values * chosen).sum(axis=-1) / np.maximum(chosen.sum(axis=-1), 1)
 
 
 @functools.lru_cache(maxsize=16)

@@ -50,6 +50,7 @@ def refuse_leaks(division: Division) -> None:
         more = [f"  and {len(leaks) - 20:,} more pairs"] if len(leaks) > 20 else []
         raise VoxflowError(
             "\n".join(["the same audio is on both sides of the split:", *leaks[:20], *more])
-            + "\nA copy may be louder, compressed, resampled or cut. Remove it, or give both the same role "
-            "in a manifest. Without roles, `split: auto` keeps a speaker's copies on one side."
+            + "\nA copy may be louder, compressed, resampled, cut, or at another speed or pitch. Remove it, "
+            "or give both the same role in a manifest. Without roles, `split: auto` keeps a speaker's copies "
+            "on one side."
         )
