@@ -42,7 +42,9 @@ def speech(tmp_path_factory):
 def project(tmp_path, speech, monkeypatch):
     monkeypatch.setattr(stage, "Aligner", HalfVowels)
     monkeypatch.chdir(tmp_path)
-    project = Project(tmp_path, speakers=0, corpus={"path": "corpus", "labels": "auto"})
+    project = Project(
+        tmp_path, speakers=0, corpus={"path": "corpus", "labels": "auto", "assume_english": True}
+    )
     system = {"phone_class": "vowels", "model": {"kind": "vq", "components": 2}}
     project.study.update(segment_s=["file"], systems=[system])
     for speaker, recordings in zip(("ann", "bob"), speech, strict=True):

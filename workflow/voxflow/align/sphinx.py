@@ -1,7 +1,8 @@
 """The calls into pocketsphinx. Each decodes one piece of audio, as rows of 10 ms: (frames, HOP)."""
 
+import math
 from importlib.util import find_spec
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,6 +42,13 @@ def require_aligner() -> str:
     return version("pocketsphinx")
 
 
+def dictionary_path() -> str:
+    require_aligner()
+    import pocketsphinx
+
+    return str(pocketsphinx.get_model_path("en-us/cmudict-en-us.dict"))
+
+
 class Sphinx:
     """One loaded model. No call's result depends on the calls before it."""
 
@@ -60,11 +68,7 @@ class Sphinx:
             pbeam=1e-100,
             wbeam=1e-80,
         )
-        # A search keeps the language weight that it was made with; a light one suits phones.
-        word_weight = self._decoder.config["lw"]
-        self._decoder.config["lw"] = 1.5
-        self._decoder.add_allphone_file("phones", pocketsphinx.get_model_path("en-us/en-us-phone.lm.bin"))
-        self._decoder.config["lw"] = word_weight
+        _add_phone_search(self._decoder)
 
     def knows(self, word: str) -> bool:
         return self._decoder.lookup_word(word) is not None
@@ -72,7 +76,7 @@ class Sphinx:
     def recognize(self, piece: Float32) -> list[Segment]:
         """The likeliest phones."""
         self._decoder.activate_search("phones")
-        self._decode(piece)
+        _decode(self._decoder, piece)
         return [Segment(_phone(name), start, end) for name, start, end in self._segments()]
 
     def align(self, piece: Float32, words: list[str]) -> list[Segment] | None:
@@ -80,12 +84,12 @@ class Sphinx:
         if 3 * len(words) > len(piece):  # a phone takes at least three frames
             return None
         self._decoder.set_align_text(" ".join(words))
-        self._decode(piece)
+        _decode(self._decoder, piece)
         if len(self._words()) != len(words):
             return None
         try:
             self._decoder.set_alignment()
-            self._decode(piece)
+            _decode(self._decoder, piece)
         except RuntimeError:
             return None
         segments, score, frames = [], 0, 0
@@ -102,16 +106,8 @@ class Sphinx:
         stop = [(i, final, 1.0) for i in range(final)]
         self._decoder.add_fsg("opening", self._decoder.create_fsg("opening", 0, final, [*onward, *stop]))
         self._decoder.activate_search("opening")
-        self._decode(piece)
+        _decode(self._decoder, piece)
         return self._words()
-
-    def _decode(self, piece: Float32) -> None:
-        levelled = piece.astype(np.float64) * (_PEAK / float(np.abs(piece).max()))
-        # Forget the cepstral mean and the noise estimate of the last piece.
-        self._decoder.reinit_feat()
-        self._decoder.start_utt()
-        self._decoder.process_raw(np.rint(levelled).astype("<i2").tobytes(), full_utt=True)
-        self._decoder.end_utt()
 
     def _segments(self) -> list[Segment]:
         return [Segment(s.word, s.start_frame, s.end_frame + 1) for s in self._decoder.seg() or ()]
@@ -119,6 +115,52 @@ class Sphinx:
     def _words(self) -> list[Segment]:
         """Without `<sil>`, `[NOISE]` and the grammar's `(NULL)` steps."""
         return [segment for segment in self._segments() if segment.name[0] not in "<[("]
+
+
+class WordsAgainstPhones:
+    """Decodes a piece both as running English and as any phones."""
+
+    def __init__(self) -> None:
+        require_aligner()
+        import pocketsphinx
+
+        # Scores are relative to the best state that was tried, so both searches must try them all.
+        self._decoder = pocketsphinx.Decoder(
+            loglevel="FATAL", fwdflat=False, bestpath=False, compallsen=True, maxhmmpf=3000
+        )
+        self._words = self._decoder.current_search()
+        _add_phone_search(self._decoder)
+
+    def compare(self, piece: Float32) -> tuple[float, int]:
+        """The lead of the words' acoustic score over the phones', and the frames that hold phones."""
+        scores = []
+        for search in (self._words, "phones"):
+            self._decoder.activate_search(search)
+            _decode(self._decoder, piece)
+            if not (segments := [*(self._decoder.seg() or ())]):
+                return 0, 0
+            scores.append(sum(math.log(max(s.ascore, 1e-300), 1.0001) for s in segments))
+        frames = sum(s.end_frame + 1 - s.start_frame for s in segments if s.word not in _FILLERS)
+        return scores[0] - scores[1], frames
+
+
+def _add_phone_search(decoder: Any) -> None:
+    import pocketsphinx
+
+    # A search keeps the language weight that it was made with; a light one suits phones.
+    word_weight = decoder.config["lw"]
+    decoder.config["lw"] = 1.5
+    decoder.add_allphone_file("phones", pocketsphinx.get_model_path("en-us/en-us-phone.lm.bin"))
+    decoder.config["lw"] = word_weight
+
+
+def _decode(decoder: Any, piece: Float32) -> None:
+    levelled = piece.astype(np.float64) * (_PEAK / float(np.abs(piece).max()))
+    # Forget the cepstral mean and the noise estimate of the last piece.
+    decoder.reinit_feat()
+    decoder.start_utt()
+    decoder.process_raw(np.rint(levelled).astype("<i2").tobytes(), full_utt=True)
+    decoder.end_utt()
 
 
 def _phone(name: str) -> str:

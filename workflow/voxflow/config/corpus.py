@@ -24,6 +24,8 @@ class CorpusSettings(Settings):
     """The code page of manifests, tables, labels and transcripts that are not Unicode, such as `cp1251`."""
     labels: Literal["files", "auto", "none"] = "files"
     """Phone labels: the corpus's own files, automatic ones (extra `align`), or none."""
+    assume_english: bool = False
+    """Make automatic labels without first checking that the speech is English."""
     label_root: str | None = None
     """A folder of label files, or one CTM or MLF file, kept apart from the audio."""
     label_rate: PositiveInt | None = None

@@ -2,17 +2,19 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from voxflow.base.errors import VoxflowError
 from voxflow.corpus.fields import core_words, role_of, words_of
 from voxflow.corpus.pattern import names_advice
 from voxflow.corpus.tree import Recording, Tree
+from voxflow.corpus.utterance import Utterance
 
 _SESSION = re.compile(
     r"(session|sess?|day|visit|week|chapter|meeting)[-_ ]?\d+|\d{4}-\d\d-\d\d", re.IGNORECASE
 )
 _SPEAKER_ID = re.compile(r"(speaker|spkr?|talker|actor|subject|participant)[-_ ]?\d+|id\d{5}", re.IGNORECASE)
+_VIDEO_ID = re.compile(r"[-\w]{11}", re.ASCII)
 _CATEGORY = re.compile(
     r"(fe)?males?|wom[ae]n|m[ae]n|child(ren)?|adults?|clean|noisy|noise|raw|original|augmented"
     r"|(pre)?processed|converted|input|output|real|fake|spoof|bonafide|genuine|impost[eo]rs?|(un)?known"
@@ -45,6 +47,34 @@ def doubt_speakers(recordings: list[Recording], tree: Tree) -> None:
             f"{tree.root}: {names} would be read as {'speakers' if len(doubted) > 1 else 'a speaker'}, but "
             f"{cause}. {_remedy(held, doubted)} If each folder is one speaker, set corpus.layout: folders."
         )
+
+
+def are_plainly_sessions(speaker: str, folders: Mapping[str, list[Utterance]]) -> bool:
+    """Whether names alone say that the folders are one speaker's, as in VoxCeleb and LibriSpeech."""
+    return bool(_SPEAKER_ID.fullmatch(speaker)) or all(
+        _SESSION.fullmatch(name)
+        or _CATEGORY.fullmatch(name.lower())
+        or (_VIDEO_ID.fullmatch(name) and re.fullmatch(r".*/\d{5,7}", own[0].name))
+        or (speaker.isdecimal() and own[0].name.startswith(f"{name}/{speaker}-{name}-"))
+        for name, own in folders.items()
+    )
+
+
+def inner_folders_remedy(utterances: list[Utterance]) -> str:
+    """For utterances whose sessions may be the speakers."""
+    depths = {utterance.name.count("/") for utterance in utterances}
+    plain = not any("role" in utterance.fields for utterance in utterances)
+    owners = {(u.speaker, u.name.partition("/")[0]) for u in utterances}
+    inner, outer = "list the files and their speakers in a manifest.csv", "set corpus.layout: folders"
+    if plain and depths in ({1}, {2}):
+        below = "*" if depths == {1} else "{session}/*"
+        by_pattern = f'set corpus.pattern or add --pattern "{{group}}/{{speaker}}/{below}"'
+        # Under a pattern, york/01 and leeds/01 would be one person.
+        recur = len({name for _, name in owners}) < len(owners)
+        inner = f"{inner}, or, if a name is one person throughout, {by_pattern}" if recur else by_pattern
+    if plain and depths == {1}:
+        outer = 'use the pattern "{speaker}/{session}/*"'
+    return f"If the inner folders are the speakers, {inner}. If each outer folder is one speaker, {outer}."
 
 
 def _by_name(folders: Collection[str]) -> tuple[list[str], str] | None:

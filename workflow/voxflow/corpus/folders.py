@@ -63,9 +63,8 @@ def read(tree: Tree, *, forced: bool) -> Corpus | None:
         notes += listed("Skipped audio that is in neither a train nor a test folder", strays)
         utterances = [u for u in utterances if "role" in u.fields]
     layout = "speaker/session/file" if any("session" in u.fields for u in utterances) else "speaker/file"
-    return Corpus(
-        tree.root, layout + (", in train and test folders" if with_role else ""), utterances, notes=notes
-    )
+    layout += ", in train and test folders" if with_role else ""
+    return Corpus(tree.root, layout, utterances, notes=notes, guessed_sessions=not forced)
 
 
 def _into_speakers_folders(groups: dict[str, list[Recording]]) -> list[str]:

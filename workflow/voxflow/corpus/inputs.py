@@ -99,7 +99,6 @@ def audited(
     """Read and audit a corpus. The caller decides what its problems mean."""
     corpus = read_corpus(settings)
     phones = {phone for own in classes.values() for phone in own}
-    labels = labels and settings.labels == "files"
     found = audit(
         corpus, settings, cache=cache, labels=labels, known_phones=phones, code_key=code, used_rate=used_rate
     )

@@ -42,6 +42,8 @@ class Corpus:
     notes: list[str] = field(default_factory=list)
     """What the reader skipped or assumed, as sentences for the user."""
     synthetic: bool = False
+    guessed_sessions: bool = False
+    """Whether only their place says that the folders below a speaker's are sessions."""
 
 
 def files_of_several_channels(utterances: list[Utterance]) -> set[str]:

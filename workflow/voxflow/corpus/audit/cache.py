@@ -3,11 +3,11 @@
 import io
 import json
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar, cast
 
 import xxhash
 
@@ -16,10 +16,27 @@ from voxflow.base.atomic import replacing, write_atomically
 from voxflow.base.errors import VoxflowError
 from voxflow.base.stamps import Stamp
 
-FORMAT = 3
+FORMAT = 4
 CLOCK_TICK_NS = 20_000_000
 
 Entries = dict[str, list[Any]]
+Verdict = TypeVar("Verdict")
+
+
+class Memory(NamedTuple):
+    """What the cache holds, and what this audit adds to it."""
+
+    known: Entries
+    learnt: Entries
+
+    def recall(self, key: str, state: object, judge: Callable[[], Verdict]) -> Verdict:
+        """What `judge` gives, which must fit JSON. It is called only if `state` has changed."""
+        seal = xxhash.xxh3_128_hexdigest(ascii(state).encode())
+        if key in self.known and self.known[key][0] == seal:
+            return cast(Verdict, self.known[key][1])
+        verdict = judge()
+        self.learnt[key] = [seal, verdict]
+        return verdict
 
 
 def outwait_clock_tick(stamps: Iterable[Stamp]) -> None:

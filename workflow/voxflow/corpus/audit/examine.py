@@ -7,7 +7,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 import xxhash
 
-from voxflow.audio import AudioError, AudioFacts, Fingerprint, Fingerprinter, survey
+from voxflow.audio import AudioError, AudioFacts, Fingerprint, Fingerprinter, read_audio, survey
+from voxflow.base.arrays import Float32
 from voxflow.base.errors import Problem, VoxflowError
 from voxflow.base.machine import in_processes, one_blas_thread, usable_cpus
 from voxflow.base.stamps import Stamp
@@ -18,6 +19,7 @@ from voxflow.corpus.utterance import Utterance
 
 POOL_FROM_FILES = 500
 POOL_FROM_BYTES = 32 << 20
+GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -61,6 +63,21 @@ def _listen(utterance: Utterance, *, fingerprint: bool) -> Heard | Problem:
     except AudioError as error:
         return error.problem
     return Heard(facts, fingerprinter.finish() if fingerprinter else None)
+
+
+def spread(items: Sequence[Task], count: int) -> list[Task]:
+    """Up to `count` of the items, in an order whose every start covers all of them about evenly."""
+    places = dict.fromkeys(int(k * GOLDEN_RATIO % 1 * len(items)) for k in range(4 * count))
+    return [items[place] for place in places][:count]
+
+
+def excerpt(utterance: Utterance, facts: AudioFacts, *, rate: int, most_s: float) -> Float32:
+    """The middle of an utterance."""
+    span_s = utterance.span_s
+    if facts.duration_s > most_s:
+        start_s = (span_s[0] if span_s else 0) + (facts.duration_s - most_s) / 2
+        span_s = start_s, start_s + most_s
+    return read_audio(utterance.path, rate=rate, span_s=span_s, channel=utterance.channel)
 
 
 def examine_labels(

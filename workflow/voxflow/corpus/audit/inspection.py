@@ -12,8 +12,8 @@ from voxflow.audio import AudioFacts, Fingerprint
 from voxflow.base.errors import Problem, VoxflowError
 from voxflow.base.stamps import Stamp, stamp
 from voxflow.config.corpus import CorpusSettings
-from voxflow.corpus.audit import label_findings, sound_findings
-from voxflow.corpus.audit.cache import Entries, load_entries, outwait_clock_tick, save_entries
+from voxflow.corpus.audit import label_findings, language, sessions, sound_findings
+from voxflow.corpus.audit.cache import Entries, Memory, load_entries, outwait_clock_tick, save_entries
 from voxflow.corpus.audit.copies import Id, find_copies
 from voxflow.corpus.audit.examine import LabelFacts, examine_audio, examine_labels, map_files
 from voxflow.corpus.audit.summary import summarize
@@ -21,6 +21,8 @@ from voxflow.corpus.utterance import Corpus, Utterance
 from voxflow.labels.archives import has_archive_suffix, phone_table_beside
 
 _as_row = attrgetter(*(field.name for field in fields(AudioFacts)))
+_OF_THE_CORPUS = ("label rate", "no audio", "not English", "several voices")
+"""Errors that leaving files out does not mend."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +53,7 @@ class Audit:
         """Stop with every error at once, if there is any."""
         if errors := self.errors:
             paragraphs = summarize(errors)
-            if any(problem.kind not in ("label rate", "no audio") for problem in errors):
+            if any(problem.kind not in _OF_THE_CORPUS for problem in errors):
                 paragraphs.append("To go on without them, add --skip-bad or set corpus.skip_bad: true.")
             raise VoxflowError("\n\n".join(paragraphs))
 
@@ -67,12 +69,14 @@ def audit(
     copies: bool = True,
     used_rate: int = 16000,
 ) -> Audit:
-    """Check every recording and, with `labels`, its label file. A new `code_key` empties the cache.
+    """Check every recording and, with `labels`, its label file or its fitness for automatic labels.
 
+    A new `code_key` empties the cache.
     Without `copies` no fingerprint is taken and `Audit.copies` is empty. `used_rate` is the highest rate at
     which the audio will be analysed: rates that differ only above it are no finding.
     """
     paths = [u.path for u in corpus.utterances]
+    automatic, labels = labels and settings.labels == "auto", labels and settings.labels == "files"
     if labels:
         paths += [u.label_path for u in corpus.utterances if u.label_path]
     stamps = {path: stamp(path) for path in dict.fromkeys(paths)}
@@ -97,6 +101,11 @@ def audit(
             learnt=learnt,
         )
     problems = sound_findings.find(corpus, usable, facts, copies=groups, used_rate=used_rate)
+    memory = Memory(known, learnt)
+    if corpus.guessed_sessions:
+        problems += sessions.find(corpus, usable, facts, memory=memory)
+    if automatic and not settings.assume_english:
+        problems += language.find(corpus, usable, facts, encoding=settings.encoding, memory=memory)
     label_digests: dict[Id, str] = {}
     found: dict[Id, LabelFacts] = {}
     if labels:

@@ -1,0 +1,85 @@
+"""A sketch of a voice, made without a trained model: enough to doubt that recordings are one person's.
+
+Each voiced frame is a point, made of its cepstrum and its pitch. One person's frames lie about as near to
+those of another session as to their own. The mean cepstrum, which is mostly the microphone's, is taken away.
+"""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+
+from voxflow.audio.spectra import powers, spectra
+from voxflow.base.arrays import Float32
+
+RATE = 8000
+WINDOW = 512
+HOP = 160
+FILTERS = 32
+COEFFICIENTS = 20
+BAND_HZ = (200, 3700)
+PITCH_HZ = (60, 440)
+HARMONICS_HZ = 1500
+LOUD_POWER = 0.01
+VOICED_CORRELATION = 0.3
+OCTAVE_WEIGHT = 4
+LEAST_FRAMES = 60
+MOST_FRAMES = 300
+
+
+class Voiceprint(NamedTuple):
+    points: Float32
+    """(frames, COEFFICIENTS + 1), in the order of time."""
+    octave: float
+    """Of the median pitch."""
+
+
+def voiceprint(samples: Float32) -> Voiceprint | None:
+    """Of mono samples at `RATE`; None if too little of them is voiced."""
+    if len(samples) < WINDOW + LEAST_FRAMES * HOP:
+        return None
+    hz, filters, cosines = _transforms()
+    power = powers(spectra(samples / np.abs(samples).max(initial=1e-30), length=WINDOW, hop=HOP))
+    loudness = power @ filters.sum(axis=1)
+    power = power[loudness > LOUD_POWER * np.percentile(loudness, 95)]
+    correlation = np.fft.irfft(np.sqrt(power) * ((hz > PITCH_HZ[0]) & (hz < HARMONICS_HZ)))
+    shortest, longest = (RATE // own for own in reversed(PITCH_HZ))
+    periods = correlation[:, shortest : longest + 1]
+    voiced = periods.max(axis=1) > VOICED_CORRELATION * correlation[:, 0]
+    if voiced.sum() < LEAST_FRAMES:
+        return None
+    octaves = np.log2(RATE / (periods[voiced].argmax(axis=1) + shortest))
+    bands = power[voiced] @ filters
+    cepstra = np.log(bands + 1e-4 * bands.max(axis=1, keepdims=True)) @ cosines
+    cepstra = (cepstra - cepstra.mean(axis=0)) / max(cepstra.std(axis=0).mean(), 1e-6)
+    return Voiceprint(np.c_[cepstra, OCTAVE_WEIGHT * octaves].astype(np.float32), float(np.median(octaves)))
+
+
+def voice_distance(first: Voiceprint, second: Voiceprint) -> float:
+    """How much further each half lies from the other voice than from its own other half. Small if alike."""
+    count = min(len(first.points), len(second.points), MOST_FRAMES) // 2 * 2
+    (a, b), (c, d) = (
+        np.split(own.points[np.linspace(0, len(own.points) - 1, count).astype(int)], 2)
+        for own in (first, second)
+    )
+    # Two people who read one text are nearer where the words are the same, so the further pairing counts.
+    across = max(_gap(a, c) + _gap(b, d), _gap(a, d) + _gap(b, c))
+    return (across - _gap(a, b) - _gap(c, d)) / 2
+
+
+def _gap(first: Float32, second: Float32) -> float:
+    """The mean log of the squared distance from each point to the nearest on the other side."""
+    squares = np.vecdot(first, first)[:, None] + np.vecdot(second, second) - 2 * first @ second.T
+    return float(np.log(np.maximum([squares.min(axis=0), squares.min(axis=1)], 1e-3)).mean())
+
+
+@functools.cache
+def _transforms() -> tuple[Float32, Float32, Float32]:
+    """The bins' frequencies, triangular filters, and a cosine transform that evens out the coefficients."""
+    hz = np.fft.rfftfreq(WINDOW, 1 / RATE)
+    low, high = np.log1p(np.array(BAND_HZ) / 1400)
+    centres, step = np.linspace(low, high, FILTERS + 2, retstep=True)
+    filters = np.maximum(1 - np.abs(np.log1p(hz / 1400)[:, None] - centres[1:-1]) / step, 0)
+    orders = np.arange(1, COEFFICIENTS + 1)
+    cosines = np.cos(np.pi * (np.arange(FILTERS)[:, None] + 0.5) * orders / FILTERS) * np.sqrt(orders)
+    return hz.astype(np.float32), filters.astype(np.float32), cosines.astype(np.float32)
