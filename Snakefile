@@ -19,7 +19,6 @@ rule all:
     input:
         plan.indexes(),
         [report(path, category=category) for path, category in plan.report_files()],
-    localrule: True
 
 
 plan.share_default_rule()

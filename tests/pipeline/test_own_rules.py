@@ -68,7 +68,9 @@ def test_an_including_workflow_follows_the_table_and_deletes_nothing(project):
     assert mine.read_text() == table.read_text()
     assert len(project.rows("overview")) == 2
     assert (project.results / "reports-edited/overview/accuracy.csv").read_text() == "edited"
-    assert "Nothing to be done" in snakemake(project, "all", TABLE)
+    output = snakemake(project, "all", TABLE)
+    assert "Nothing to be done" in output
+    assert "not present in the Snakefile" not in output
 
 
 def makers(project, **overrides):
