@@ -35,6 +35,8 @@ class Model(Kind):
 
     group = "voxflow.models"
     has_background: ClassVar[bool] = False
+    competes: ClassVar[bool] = False
+    """Whether a speaker's score depends on the others' models. Such a kind writes `scorer_among` too."""
     least_frames: ClassVar[int] = 2
     """With fewer, a speaker has no model. A kind that can do with one also takes embeddings."""
 
@@ -51,6 +53,12 @@ class Model(Kind):
 
     @abstractmethod
     def scorer(self, speakers: Sequence[Arrays], *, background: Arrays) -> SpanScorer: ...
+
+    def scorer_among(
+        self, speakers: Sequence[Arrays], rivals: Sequence[Arrays], *, background: Arrays
+    ) -> SpanScorer:
+        """Gives the speakers' rows and then the rivals'. No row depends on another of the `speakers`."""
+        return self.scorer([*speakers, *rivals], background=background)
 
     @property
     def learns_background(self) -> bool:

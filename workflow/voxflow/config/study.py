@@ -1,13 +1,15 @@
 """A study: a split, the trials, and the systems that take them."""
 
+import os
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from voxflow.config.base import Settings
+from voxflow.config.corpus import CorpusSettings
 from voxflow.config.degradation import Degradation
 from voxflow.config.features import AnyFrontEnd, FrontEnd
-from voxflow.config.segment import Segment
+from voxflow.config.segment import FILE, Segment
 from voxflow.config.sweep import sweep_systems
 from voxflow.config.system import System
 
@@ -108,6 +110,18 @@ def _swept(entries: Any, info: ValidationInfo) -> list[System]:
     return sweep_systems(entries, resolve=bool(info.context))
 
 
+def _background(value: Any) -> Any:
+    """A corpus has a `path`, and a selector has none."""
+    if isinstance(value, str) or (isinstance(value, dict) and "path" in value):
+        return CorpusSettings.model_validate({"path": value} if isinstance(value, str) else value)
+    if not (value is None or isinstance(value, dict | CorpusSettings)):
+        raise ValueError("name a corpus's folder or manifest, or select files, as in `{partition: train}`.")
+    return value or None
+
+
+_NOT_FOR_TRIAL_LISTS = {"speakers", "conditions", "segment_s", "join", "repeats", "class_profile", "tables"}
+
+
 class Study(Settings):
     """A comparison of systems on the same trials."""
 
@@ -116,7 +130,15 @@ class Study(Settings):
     speakers: Selector = Field(default={})
     """Use only the files that match."""
     split: Split = Split()
-    """Training and test files."""
+    """Training and test files. With `trials`, the training files enrol a speaker whom the list names."""
+    trials: str | None = Field(None, min_length=1)
+    """A list of verification trials. Only its pairs are scored, each on whole recordings."""
+    background: Annotated[CorpusSettings | Selector | None, BeforeValidator(_background)] = None
+    """Other speakers, from whom backgrounds, cohorts and calibration learn: a second corpus, or the files of
+    this one that match, as in `{partition: train}`. Without `trials`, by default the enrolled speakers."""
+    calibration: Literal["background", "folds"] = "background"
+    """What turns a trial list's scores into likelihood ratios: trials among the background's speakers, or
+    the list's own trials of other speakers. Without a `background` it is `folds`."""
     conditions: dict[str, Condition] = Field(default={"all": Condition()}, min_length=1)
     """Named sets of trials."""
     segment_s: Annotated[OneOrMore[Segment], AfterValidator(lambda own: [*dict.fromkeys(own)])] = Field(
@@ -139,7 +161,31 @@ class Study(Settings):
         systems = [system.with_front_ends(lambda own: own.anchored(folder)) for system in self.systems]
         profile = self.class_profile
         profile = profile and profile.model_copy(update={"features": profile.features.anchored(folder)})
-        return self.model_copy(update={"systems": systems, "class_profile": profile})
+
+        def absolute(path: str | None) -> str | None:
+            return path and os.path.abspath(os.path.join(folder, os.path.expanduser(path)))
+
+        if isinstance(background := self.background, CorpusSettings):
+            paths = {"path": absolute(background.path), "label_root": absolute(background.label_root)}
+            background = background.model_copy(update=paths)
+        changes = {"systems": systems, "trials": absolute(self.trials), "background": background}
+        return self.model_copy(update=changes | {"class_profile": profile})
+
+    @model_validator(mode="after")
+    def _fits_its_trials(self) -> Self:
+        if not self.trials:
+            if self.calibration != "background":
+                raise ValueError("`calibration` applies to a list of `trials`. Name one, or take it out.")
+            return self
+        unused = sorted(_NOT_FOR_TRIAL_LISTS.intersection(self.changed()))
+        unused = [name for name in unused if name != "segment_s" or self.segment_s != [FILE]]
+        unused += ["choose"] if any(system.choose for system in self.systems) else []
+        unused += ["folds"] if self.split.folds else []
+        if unused:
+            raise ValueError(
+                f"`{unused[0]}` has no use beside `trials`, which lists every trial. Take it out."
+            )
+        return self
 
     @model_validator(mode="after")
     def _windows_can_be_embedded(self) -> Self:

@@ -129,7 +129,8 @@ class System(Settings):
     picker: Picker = Field(default_factory=Picker)
     """Used where there is more than one environment."""
     norm: Literal["none", "z", "t", "s", "as"] = "none"
-    """Score normalisation, with the other enrolled speakers as the cohort. `as` is adaptive S-norm."""
+    """Score normalisation, with the study's `background` as the cohort, or else the other enrolled
+    speakers. `as` is adaptive S-norm."""
     cohort_top: int = Field(50, ge=2)
     """Adaptive S-norm uses only this many of the cohort's scores, the highest."""
     choose: Literal["components"] | None = None
@@ -182,6 +183,17 @@ class System(Settings):
     @property
     def takes_windows(self) -> bool:
         return all(stream.features.follows_time for stream in self.streams)
+
+    @property
+    def learns_from_others(self) -> bool:
+        """Whether a speaker's score rests on a background, a cohort or a picker."""
+        models = any(own.model.learns_background or own.model.competes for own in self.streams)
+        return models or self.norm != "none" or len(self.enroll_on) > 1
+
+    @property
+    def needs_rivals(self) -> bool:
+        """Whether each trial is also scored against other speakers' models."""
+        return self.norm in ("t", "s", "as") or any(own.model.competes for own in self.streams)
 
     @property
     def norms_models(self) -> bool:

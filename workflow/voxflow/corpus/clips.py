@@ -1,7 +1,7 @@
 """The unit of audio that is trained on or tested: an audited utterance, or a stretch cut from one."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -95,3 +95,10 @@ class Clip:
         """What lies between the edges, unless that is digital silence."""
         parts = (self._stretch(k, start, end - start) for k, (start, end) in enumerate(pairwise(edges_s)))
         return [own for own in parts if not any(a <= 0 and b > own.duration_s - 0.04 for a, b in own.gaps_s)]
+
+
+def by_speaker(clips: Iterable[Clip]) -> dict[str, list[Clip]]:
+    found: dict[str, list[Clip]] = {}
+    for clip in clips:
+        found.setdefault(clip.speaker, []).append(clip)
+    return found

@@ -39,6 +39,10 @@ class Inputs:
     label_counts: LabelCounts | None = None
     """Known once automatic labels are made."""
 
+    @property
+    def labelled(self) -> bool:
+        return self.settings.labels == "auto" or any(clip.label_digest for clip in self.clips)
+
     def describe(self, *, shown: int | None = 3) -> str:
         speakers, minutes = len({c.speaker for c in self.clips}), sum(c.duration_s for c in self.clips) / 60
         lines = [

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxflow.base.arrays import Float32, Float64
+from voxflow.base.arrays import Float64, Floats
 
 
 class ErrorCurve(NamedTuple):
@@ -14,12 +14,12 @@ class ErrorCurve(NamedTuple):
     misses: Float64
 
 
-def error_curve(targets: Float32, impostors: Float32) -> ErrorCurve:
+def error_curve(targets: Floats, impostors: Floats) -> ErrorCurve:
     """A target without a finite score is missed at every threshold. Impostor scores must not be NaN."""
     scored, impostors = np.sort(targets[np.isfinite(targets)]), np.sort(impostors)
     thresholds = np.unique(scored)
 
-    def rejected(scores: Float32) -> Float64:
+    def rejected(scores: Floats) -> Float64:
         """Below every threshold, then at and just above each, then above all."""
         sides = [np.searchsorted(scores, thresholds, side) for side in ("left", "right")]
         return np.concatenate([[0], np.column_stack(sides).ravel(), [len(scores)]])
@@ -29,14 +29,32 @@ def error_curve(targets: Float32, impostors: Float32) -> ErrorCurve:
 
 
 def equal_error_rate(curve: ErrorCurve) -> float:
-    """Where the curve, with straight lines between its corners, has as many misses as false accepts."""
-    return float(np.interp(0, curve.misses - curve.false_accepts, curve.misses))
+    """Where the curve's convex hull has as many misses as false accepts.
+
+    That is the least error rate under the most unlucky prior, which is found by bisection.
+    """
+    gaps, low, high = curve.misses - curve.false_accepts, 0.0, 1.0
+    for _ in range(45):
+        prior = (low + high) / 2
+        errors = curve.false_accepts + prior * gaps
+        low, high = (prior, high) if gaps[errors.argmin()] > 0 else (low, prior)
+    return round(float(errors.min()), 12)
+
+
+def detection_costs(misses: Float64, false_accepts: Float64, *, target_prior: float) -> Float64:
+    """The expected cost with unit costs, over that of the better of always and never accepting."""
+    return (target_prior * misses + (1 - target_prior) * false_accepts) / min(target_prior, 1 - target_prior)
 
 
 def min_detection_cost(curve: ErrorCurve, *, target_prior: float) -> float:
-    """The least expected cost with unit costs, over that of the better of always and never accepting."""
-    costs = target_prior * curve.misses + (1 - target_prior) * curve.false_accepts
-    return float(costs.min() / min(target_prior, 1 - target_prior))
+    return float(detection_costs(curve.misses, curve.false_accepts, target_prior=target_prior).min())
+
+
+def actual_detection_cost(targets: Float64, impostors: Float64, *, target_prior: float) -> float:
+    """Of log-likelihood ratios, at the threshold that Bayes's rule sets beforehand."""
+    threshold = np.log((1 - target_prior) / target_prior)
+    misses, false_accepts = np.mean(targets < threshold), np.mean(impostors >= threshold)
+    return float(detection_costs(np.array(misses), np.array(false_accepts), target_prior=target_prior))
 
 
 def hit_rate_at(curve: ErrorCurve, *, false_accepts: float) -> float:

@@ -1,6 +1,7 @@
 """Audio that is on both sides of a split."""
 
 import math
+from collections.abc import Sequence
 from itertools import chain
 
 from voxflow.base.errors import VoxflowError
@@ -20,6 +21,28 @@ def _overlap(a: Clip, b: Clip) -> bool:
 def _same_audio(a: Clip, b: Clip) -> bool:
     """Of two clips with one uncut digest: cuts that differ come from one split, and so lie apart."""
     return a.digest == b.digest or a.offset_s is None or b.offset_s is None
+
+
+def share_audio(a: Clip, b: Clip) -> bool:
+    """Whether two clips are one, overlap in a file, or are copies in any form."""
+    if a.uncut_digest == b.uncut_digest:
+        return _same_audio(a, b)
+    copies = a.copy_group is not None and a.copy_group == b.copy_group
+    return copies or (_track(a) == _track(b) and _overlap(a, b))
+
+
+def shared_pairs(first: Sequence[Clip], second: Sequence[Clip]) -> list[tuple[Clip, Clip]]:
+    """Every clip of the first with every clip of the second that shares audio with it."""
+
+    def marks(clip: Clip) -> list[object]:
+        return [own for own in (_track(clip), clip.uncut_digest, clip.copy_group) if own is not None]
+
+    holders: dict[object, list[Clip]] = {}
+    for clip in first:
+        for mark in marks(clip):
+            holders.setdefault(mark, []).append(clip)
+    near = dict.fromkeys((a, b) for b in second for mark in marks(b) for a in holders.get(mark, ()))
+    return [pair for pair in near if share_audio(*pair)]
 
 
 def refuse_leaks(division: Division) -> None:

@@ -18,6 +18,11 @@ class Protocol(Generic[R]):
     """Each is a trial against everyone who is enrolled."""
 
     @property
+    def apart(self) -> bool:
+        """Whether nobody who is enrolled is in the background."""
+        return self.background.keys().isdisjoint(self.enrolled)
+
+    @property
     def strangers(self) -> list[str]:
         """Those who are tested, but of whom no model, background or cohort has heard."""
         return [own for own in self.tests if own not in self.enrolled and own not in self.background]

@@ -67,15 +67,17 @@ def span_means(batches: Iterator[Float32], blocks: Sequence[Ints], *, speakers: 
     return map(_RunningSums(batches, speakers=speakers).means, blocks, needed, [*needed[1:], needed[-1]])
 
 
+def span_scorer(score: FrameScorer, *, speakers: int) -> SpanScorer:
+    def score_spans(frames: Float32, blocks: Sequence[Ints]) -> Iterator[Float64]:
+        batches = np.array_split(frames, -(-len(frames) // _BATCH_FRAMES))
+        return span_means(map(score, batches), blocks, speakers=speakers)
+
+    return score_spans
+
+
 class FrameModel(Model):
     @abstractmethod
     def frame_scorer(self, speakers: Sequence[Arrays], *, background: Arrays) -> FrameScorer: ...
 
     def scorer(self, speakers: Sequence[Arrays], *, background: Arrays) -> SpanScorer:
-        score, count = self.frame_scorer(speakers, background=background), len(speakers)
-
-        def score_spans(frames: Float32, blocks: Sequence[Ints]) -> Iterator[Float64]:
-            batches = np.array_split(frames, -(-len(frames) // _BATCH_FRAMES))
-            return span_means(map(score, batches), blocks, speakers=count)
-
-        return score_spans
+        return span_scorer(self.frame_scorer(speakers, background=background), speakers=len(speakers))

@@ -11,10 +11,10 @@ import numpy as np
 from pydantic import Field
 
 from voxflow.base.arrays import Arrays, Float32, Float64
-from voxflow.config.model import Cost, FrameLoader
+from voxflow.config.model import Cost, FrameLoader, SpanScorer
 from voxflow.models.background import Adapted
 from voxflow.models.em import data_variances
-from voxflow.models.frame_model import FrameScorer
+from voxflow.models.frame_model import FrameScorer, span_scorer
 from voxflow.models.mixture import (
     Statistics,
     expanded_batches,
@@ -54,8 +54,26 @@ def _adapted(
     }
 
 
+def _joint_scorer(speakers: Sequence[Arrays], background: Arrays) -> FrameScorer:
+    """Each speaker's log2 joint probability of a frame and the background's best component for it."""
+    weights = np.stack([speaker["log2_joint"] for speaker in speakers], axis=1)
+    forms, shift = Forms(background["log2_joint"][None]), background["shift"]
+
+    def score(frames: Float32) -> Float32:
+        components = forms.winners(expand(frames, shift=shift, terms="full"))[0].astype(int)
+        joint = np.empty((len(speakers), len(frames)), np.float32)
+        for component in np.unique(components):
+            own = np.flatnonzero(components == component)
+            joint[:, own] = weights[component] @ expand(frames[own], shift=shift, terms="full").columns
+        return joint
+
+    return score
+
+
 class HardMap(Adapted):
     """The background with full covariances, adapted to each speaker. A frame belongs to one component."""
+
+    competes = True
 
     relevance: float = Field(16, gt=0)
     """The frames that the background's means and weights count for in adaptation."""
@@ -90,21 +108,35 @@ class HardMap(Adapted):
         )
         return {"log2_joint": log2_joint_weights(mixture, shift=shift)}
 
+    def _floored_log(self, over_chance: Float32) -> Float32:
+        return np.log((over_chance + self.posterior_floor) / (1 + self.posterior_floor))
+
     def frame_scorer(self, speakers: Sequence[Arrays], *, background: Arrays) -> FrameScorer:
         """The log of a speaker's floored frame posterior over chance, which depends on all the others."""
-        weights = np.stack([speaker["log2_joint"] for speaker in speakers], axis=1)
-        forms, shift, floor = Forms(background["log2_joint"][None]), background["shift"], self.posterior_floor
+        log2_joint = _joint_scorer(speakers, background)
 
         def score(frames: Float32) -> Float32:
-            components = forms.winners(expand(frames, shift=shift, terms="full"))[0].astype(int)
-            joint = np.empty((len(speakers), len(frames)), np.float32)
-            for component in np.unique(components):
-                own = np.flatnonzero(components == component)
-                joint[:, own] = weights[component] @ expand(frames[own], shift=shift, terms="full").columns
+            joint = log2_joint(frames)
             odds = np.exp(np.maximum((joint - joint.max(axis=0)) * LN2, -30))
-            return np.log((odds * (len(speakers) / odds.sum(axis=0)) + floor) / (1 + floor))
+            return self._floored_log(odds * (len(speakers) / odds.sum(axis=0)))
 
         return score
+
+    def scorer_among(
+        self, speakers: Sequence[Arrays], rivals: Sequence[Arrays], *, background: Arrays
+    ) -> SpanScorer:
+        """Each speaker competes with the rivals alone, and the rivals with each other."""
+        log2_joint, count = _joint_scorer([*speakers, *rivals], background), len(speakers)
+
+        def score(frames: Float32) -> Float32:
+            joint = log2_joint(frames)
+            odds = np.exp(np.clip((joint - joint[count:].max(axis=0)) * LN2, -30, 30))
+            total = odds[count:].sum(axis=0)
+            odds[:count] *= (len(rivals) + 1) / (odds[:count] + total)
+            odds[count:] *= len(rivals) / total
+            return self._floored_log(odds)
+
+        return span_scorer(score, speakers=count + len(rivals))
 
     def cost(self, width: int) -> Cost:
         every = self.cost_of(width, full=True)
@@ -114,6 +146,7 @@ class HardMap(Adapted):
         return (
             f"{super().describe(sizes)} It was refitted with full covariances and one component a frame, and "
             f"adapted to each speaker by MAP (relevance {self.relevance:g}; {self.covariance_relevance:g} "
-            "for covariances). A frame scored the log of the speaker's posterior among the enrolled speakers "
-            f"over chance, plus a floor of {self.posterior_floor:g} inside the log."
+            "for covariances). A frame scored the log of the speaker's posterior over chance, among the "
+            "enrolled speakers or against a separate background's speakers, plus a floor of "
+            f"{self.posterior_floor:g} inside the log."
         )

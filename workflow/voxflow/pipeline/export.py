@@ -45,6 +45,11 @@ def export_bank(request: Request, path: Path, *, system: str | None) -> None:
 def _write_bank(plan: Plan, path: Path, *, system: str | None) -> None:
     config = plan.report.config
     (study,) = plan.report.studies
+    if study.listed or study.background:
+        raise VoxflowError(
+            f"`{study.name}` has `trials` or a `background`, and a bank learns from its own speakers. Export "
+            "from a study without them, or use `voxflow enroll`."
+        )
     experiment = _experiment(study, system)
     require_whole_frames(experiment.system)
     signatures = signatures_of(portable(experiment.runs[0].enrolment.system))

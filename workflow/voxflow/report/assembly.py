@@ -12,7 +12,17 @@ from voxflow.corpus.inputs import Inputs
 from voxflow.report.analysis import listings
 from voxflow.report.analysis.findings import Findings, study_findings
 from voxflow.report.analysis.studies import StudyPlan
-from voxflow.report.display import accuracy, caveats, methods, profiles, signals, typeface, verdicts
+from voxflow.report.analysis.trial_lists import ListFindings, list_findings
+from voxflow.report.display import (
+    accuracy,
+    caveats,
+    methods,
+    profiles,
+    signals,
+    trial_lists,
+    typeface,
+    verdicts,
+)
 from voxflow.report.display.classes import class_blocks
 from voxflow.report.display.corpus import corpus_blocks, corpus_line
 from voxflow.report.display.page import Headline, page_html
@@ -21,7 +31,7 @@ from voxflow.report.display.papers.printed import Context, obstacle
 from voxflow.report.display.plotting import render
 from voxflow.report.display.ranking import ranking_blocks
 from voxflow.report.display.speakers import speaker_blocks
-from voxflow.report.display.summary import summary_text
+from voxflow.report.display.summary import list_lines, study_lines, summary_text
 from voxflow.report.display.verification import verification_blocks
 from voxflow.report.document import Block, Chart, Note, Part, Section, Table
 from voxflow.report.formats import csv_file, latex_file
@@ -50,8 +60,21 @@ def _marked(block: Block) -> Block:
     return replace(block, rows=rows, shown=block.shown or list(block.rows[0]))
 
 
-def _study_part(findings: Findings, inputs: Inputs, *, method_text: Sequence[str]) -> Part:
+def _methods_file(paragraphs: Sequence[str]) -> dict[str, bytes]:
+    return {"methods.txt": printable("\n\n".join(paragraphs) + "\n").encode()}
+
+
+def _listings(findings: Findings) -> Iterator[tuple[str, bytes]]:
+    outcomes = [result.outcome for result in findings.where(segment=findings.main_segment)]
+    for name, header in listings.HEADERS.items():
+        yield name, b"".join([header, *(outcome.listings.pop(name) for outcome in outcomes)])
+    yield "split.csv", listings.split_file(findings.plan)
+
+
+def _split_study(findings: Findings, inputs: Inputs, *, closing: str) -> tuple[Headline, list[str]]:
+    """With its lines of the summary. `closing` ends its methods."""
     plan, layout = findings.plan, findings.plan.study.tables
+    method_text = [*methods.methods_paragraphs(findings, inputs), closing]
     profile = profiles.read_profile(plan)
     published = (
         LAYOUTS[layout](Context(findings, inputs, profile, obstacle(plan.study, inputs))) if layout else []
@@ -86,17 +109,27 @@ def _study_part(findings: Findings, inputs: Inputs, *, method_text: Sequence[str
     if automatic:
         contents = {title: [*map(_marked, blocks)] for title, blocks in contents.items()}
     folder, stamp = f"{file_name(plan.name)}/", _stamp(inputs, automatic=automatic)
-    return Part(plan.name, folder, _sections(contents), stamp, plan.study.description)
+    files = dict(_listings(findings)) | _methods_file(method_text)
+    part = Part(plan.name, folder, _sections(contents), stamp, plan.study.description, files)
+    notes = [*filter(None, [obstacle(plan.study, inputs)]), *caveats.study_caveats(findings)]
+    return Headline(part, verdicts.verdict(findings), notes), [*study_lines(findings, notes)]
 
 
-def _listings(findings: Findings, folder: str) -> Iterator[tuple[str, bytes]]:
-    yield f"{folder}split.csv", listings.split_file(findings.plan)
-    outcomes = [result.outcome for result in findings.where(segment=findings.main_segment)]
-    for name, header in listings.HEADERS.items():
-        yield folder + name, b"".join([header, *(outcome.listings.pop(name) for outcome in outcomes)])
+def _list_study(
+    findings: ListFindings, plan: StudyPlan, inputs: Inputs, *, closing: str
+) -> tuple[Headline, list[str]]:
+    method_text = [*trial_lists.methods(findings, plan, inputs), closing]
+    sections = _sections(trial_lists.sections(findings) | {"Methods": [*map(Note, method_text)]})
+    labelled = any(own.system.needs_labels for own in findings.listed.runs)
+    stamp = _stamp(inputs, automatic=labelled and inputs.settings.labels == "auto")
+    files = {"scores.csv": findings.scores_csv} | _methods_file(method_text)
+    part = Part(plan.name, f"{file_name(plan.name)}/", sections, stamp, plan.study.description, files)
+    notes = [*trial_lists.caveats(findings, plan)]
+    return Headline(part, trial_lists.verdict(findings), notes), [*list_lines(findings, plan.name, notes)]
 
 
 def _table_files(part: Part) -> Iterator[tuple[str, bytes]]:
+    yield from ((part.folder + name, data) for name, data in part.listings.items())
     for table in (block for block in part.blocks if isinstance(block, Table)):
         yield f"{part.folder}{table.name}.csv", csv_file(table.rows)
         yield f"{part.folder}{table.name}.tex", latex_file(table, stamp=part.stamp)
@@ -122,24 +155,25 @@ def report_files(
 ) -> dict[str, bytes]:
     software, config_text = methods.versions(inputs, config), methods.resolved_config(config)
     files = {"manifest.csv": listings.manifest_file(inputs), "config.yaml": config_text.encode()}
-    studies, headlines = [], []
+    closing, summary, headlines = f"The seed was {config.seed}. Software: {software}.", [], []
     for plan in plans:
-        findings = study_findings(plan, config.report, workers=workers)
-        text = methods.methods_paragraphs(findings, inputs, seed=config.seed, software=software)
-        part = _study_part(findings, inputs, method_text=text)
-        notes = [*filter(None, [obstacle(plan.study, inputs)]), *caveats.study_caveats(findings)]
-        files |= dict(_listings(findings, part.folder))
-        files[f"{part.folder}methods.txt"] = printable("\n\n".join(text) + "\n").encode()
-        studies.append((findings, notes))
-        headlines.append(Headline(part, verdicts.verdict(findings), notes))
-    corpus = Part("Corpus", "", _sections({"": corpus_blocks(inputs)}))
-    stamp = _stamp(inputs, automatic=inputs.settings.labels == "auto")
-    example = Part("Example", "", _sections({"": [signals.example_chart(drawn, plans[0], inputs)]}), stamp)
-    parts = [corpus, *(headline.part for headline in headlines), example]
+        headline, lines = (
+            _list_study(list_findings(plan.listed, config.report), plan, inputs, closing=closing)
+            if plan.listed
+            else _split_study(study_findings(plan, config.report, workers=workers), inputs, closing=closing)
+        )
+        headlines.append(headline)
+        summary += lines
+    parts = [Part("Corpus", "", _sections({"": corpus_blocks(inputs)})), *(own.part for own in headlines)]
+    if first := next((plan for plan in plans if plan.experiments), None):
+        stamp = _stamp(inputs, automatic=inputs.settings.labels == "auto")
+        parts.append(
+            Part("Example", "", _sections({"": [signals.example_chart(drawn, first, inputs)]}), stamp)
+        )
     figures = _figures(parts, workers=workers)
     files |= {f"{path}.pdf": pdf for path, (_, pdf) in figures.items()}
     files |= dict(file for part in parts for file in _table_files(part))
-    files["summary.txt"] = summary_text(studies, inputs)
+    files["summary.txt"] = summary_text(summary, inputs)
     files["index.html"] = page_html(
         parts,
         {path: svg for path, (svg, _) in figures.items()},

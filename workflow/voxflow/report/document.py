@@ -72,6 +72,8 @@ class Part:
     stamp: str = ""
     """What must go with each of its tables and figures, such as that the speech is synthetic."""
     description: str = ""
+    listings: Mapping[str, bytes] = field(default_factory=dict)
+    """Files for programs, by name, which the page only links to."""
 
     @property
     def blocks(self) -> list[Block]:

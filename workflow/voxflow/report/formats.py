@@ -12,7 +12,9 @@ from voxflow.report.wording import printable
 
 _FORMULA = re.compile(r"\s*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
-_DECIMALS = {"p": 4, "p_adjusted": 4, "min_dcf": 3}
+_DECIMALS = {"p": 4, "p_adjusted": 4} | dict.fromkeys(
+    ("min_dcf", "min_dcf_low", "min_dcf_high", "act_dcf", "cllr", "min_cllr", "eer", "eer_low", "eer_high"), 3
+)
 _HEADINGS = {
     "segment_s": "Segment",
     "phone_class": "Class",

@@ -46,7 +46,7 @@ class FitCohort:
         rows = models.modelled()
         names = [self.speakers[row] for row in rows]
         lenders = self.lent.keys() - (set(self.speakers) - set(names))
-        if len(rows) >= LEAST_SPEAKERS:
+        if rows and len(lenders) >= LEAST_SPEAKERS:
             trained = TrainedSystem(self.system, names, [models.of(rows)])
             owners, scores = [], []
             for speaker in at_most(MOST_IMPOSTORS, [own for own in self.lent if own in lenders]):

@@ -1,4 +1,4 @@
-"""Score normalisation, with the other enrolled speakers as the cohort."""
+"""Score normalisation, by a cohort of background speakers or of the other enrolled speakers."""
 
 import numpy as np
 
@@ -21,6 +21,12 @@ def t_norm(scores: Float64, *, top: int | None = None) -> Float64:
     mean = -extra / others
     variance = (((pool - centre) ** 2).sum(axis=0) - extra**2) / others - mean**2
     return (scores - centre - mean) / np.sqrt(np.maximum(variance, _LEAST_SPREAD**2))
+
+
+def cohort_norm(scores: Float64, cohort: Float64, *, top: int | None = None) -> Float64:
+    """T-norm by the scores of speakers who are not enrolled: (speakers, trials), (cohort, trials)."""
+    pool = np.sort(cohort, axis=0)[-top:] if top else cohort
+    return (scores - pool.mean(axis=0)) / np.maximum(pool.std(axis=0), _LEAST_SPREAD)
 
 
 def impostor_moments(scores: Float64, *, impostor: Bools, top: int | None = None) -> tuple[Float64, Float64]:

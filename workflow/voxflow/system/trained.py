@@ -12,7 +12,7 @@ from voxflow.config.features import FrontEnd
 from voxflow.config.model import Model, SpanScorer
 from voxflow.config.system import System
 from voxflow.system.bands import covers
-from voxflow.system.norms import t_norm
+from voxflow.system.norms import cohort_norm, t_norm
 from voxflow.system.spans import WHOLE_SPAN, Timed, score_spans, timed
 
 
@@ -28,6 +28,8 @@ class EnvironmentModels:
     cohort: Arrays = field(default_factory=dict)
     """Z-norm's `means` and `spreads`, each (1, speakers)."""
     thresholds: Arrays = field(default_factory=dict)
+    rivals: list[list[Arrays]] = field(default_factory=list)
+    """Background speakers' models, by speaker and then stream. Without them, the enrolled are the rivals."""
 
     def modelled(self) -> list[int]:
         """The rows of those who have a model in every stream."""
@@ -93,15 +95,20 @@ class TrainedSystem:
         own = self.environments[recording.environment]
         if recording.environment not in self._scorers:
             self._scorers[recording.environment] = [
-                stream.model.scorer(models.speakers, background=models.background)
-                for stream, models in zip(self._streams, own.streams, strict=True)
+                stream.model.scorer_among(models, [rival[k] for rival in own.rivals], background=background)
+                if own.rivals
+                else stream.model.scorer(models, background=background)
+                for k, (stream, (models, background)) in enumerate(
+                    zip(self._streams, own.streams, strict=True)
+                )
             ]
         scorers = zip(self._scorers[recording.environment], recording.streams, strict=True)
-        streams = [score_spans(*each, blocks, speakers=len(self.speakers)) for each in scorers]
+        rows = len(self.speakers) + len(own.rivals)
+        streams = [score_spans(*each, blocks, speakers=rows) for each in scorers]
         return map(functools.partial(self._fused, own.cohort), *streams)
 
     def _fused(self, cohort: Arrays, *streams: tuple[Float64, Ints]) -> tuple[Float64, Ints]:
-        """Z-norm differs by environment, so it is applied here. For S-norm the raw scores follow."""
+        """Z-norm differs by environment, so it is applied here. For S-norm, all raw scores follow."""
         scores, frames = streams[0]
         if len(streams) > 1:
             scores = np.sum(
@@ -109,13 +116,18 @@ class TrainedSystem:
             )
             frames = np.sum([own for _, own in streams], axis=0)
         if cohort:
-            z = (scores - cohort["means"].T) / cohort["spreads"].T
+            z = (scores[: len(self.speakers)] - cohort["means"].T) / cohort["spreads"].T
             scores = np.vstack([z, scores]) if self.system.norms_both_ways else z
         return scores, frames
 
     def normalized(self, evidence: Float64) -> Float64:
         """(rows, trials) -> (speakers, trials). Only S-norm changes the order of a trial's speakers."""
-        if len(evidence) > len(self.speakers):
-            z, raw = np.split(evidence, 2)
-            return (z + t_norm(raw, top=self.system.cohort_size)) / 2
-        return t_norm(evidence) if self.system.norm == "t" else evidence
+        count = len(self.speakers)
+        if self.system.norms_both_ways and self.environments[0].cohort:
+            return (evidence[:count] + self._t_norm(evidence[count:])) / 2
+        return self._t_norm(evidence) if self.system.norm == "t" else evidence[:count]
+
+    def _t_norm(self, raw: Float64) -> Float64:
+        own, rivals = np.split(raw, [len(self.speakers)])
+        top = self.system.cohort_size
+        return cohort_norm(own, rivals, top=top) if len(rivals) else t_norm(own, top=top)

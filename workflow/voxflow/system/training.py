@@ -52,7 +52,7 @@ class Training(Generic[M]):
             return {speaker: within_limit(own, system.enroll_most_s) for speaker, own in speakers.items()}
 
         self.system, self.workshop, self.seed = system, workshop, seed
-        self.enrolled = limited(roles.enrolled)
+        self.enrolled, self.apart = limited(roles.enrolled), roles.apart
         background = self.enrolled if roles.background == roles.enrolled else limited(roles.background)
         self.background = background_sample(background, system.background_most_s)
         self._shared: dict[tuple[object, ...], Sequence[Speech]] = {}
@@ -170,6 +170,12 @@ class _InEnvironment(Generic[M]):
             speech = {speaker: self._as_impostor(speaker) for speaker in self._lent}
             cohort = FitCohort(system, self._front_ends, speakers, steps, speech)
             steps = replace(steps, cohort=workshop.make(cohort))
+        if self._training.apart and system.needs_rivals:
+            cohort_speakers = at_most(MOST_IMPOSTORS, [*self._lent])
+            rivals = [
+                self._models(own, self._lent[own], steps.backgrounds, workshop) for own in cohort_speakers
+            ]
+            steps = replace(steps, rivals=rivals)
         if len(system.enroll_on) > 1:
             picker = TrainBackground(
                 system.picker.model, [own[-1] for own in self._lent.values()], self._seed

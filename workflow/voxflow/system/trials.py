@@ -80,11 +80,17 @@ class _TimeLine:
             yield scores, frames > 0
 
 
+def impostor_rows(speakers: int, *, truth: int | None, count: int) -> Ints:
+    """The even sample of other speakers whose scores a whole trial keeps."""
+    others = np.arange(speakers) if truth is None else np.delete(np.arange(speakers), truth)
+    return others[np.linspace(0, len(others) - 1, count).round().astype(int)]
+
+
 def _kept_scores(scores: Float64, *, truth: int | None, impostors: int) -> Float64:
     others = scores if truth is None else np.delete(scores, truth, axis=0)
-    sample = np.linspace(0, len(others) - 1, impostors).round().astype(int)
+    sample = impostor_rows(len(scores), truth=truth, count=impostors)
     own = np.full(scores.shape[1], np.nan) if truth is None else scores[truth]
-    return np.vstack([own, others.max(axis=0, initial=-np.inf), others[sample]]).T
+    return np.vstack([own, others.max(axis=0, initial=-np.inf), scores[sample]]).T
 
 
 def _blocks(ends_s: Float64, groups: Ints, *, speakers: int) -> list[Ints]:
@@ -124,7 +130,7 @@ def run_trials(
     blocks = _blocks(spans_s[:, 1], groups, speakers=speakers) if speakers else []
     found = line.evidence(trained, [spans_s[block] for block in blocks]) if speakers else ()
     for block, (evidence, heard) in zip(blocks, found, strict=True):
-        ranking = trained.normalized(evidence) if trained.system.norms_both_ways else evidence
+        ranking = trained.normalized(evidence) if trained.system.norms_both_ways else evidence[:speakers]
         winners, ranks = decide(ranking, truth=truth)
         records["decision"][block[heard]], records["rank"][block[heard]] = winners[heard], ranks[heard]
         if (whole := heard & (block < wholes)).any():

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from voxflow.base.records import read_json, write_json
-from voxflow.config.features import HIGHEST_RATE
+from voxflow.config.corpus import CorpusSettings
+from voxflow.config.features import HIGHEST_RATE, WIDEBAND_HZ
 from voxflow.config.run import Config
 from voxflow.config.study import Study
 from voxflow.corpus.clips import Clip
-from voxflow.corpus.inputs import Inputs, audited, class_map
+from voxflow.corpus.inputs import ClassMap, Inputs, audited, class_map
 from voxflow.pipeline.plan.demos import demo_folder
 from voxflow.pipeline.plan.keys import CodeKeys, digest
 from voxflow.pipeline.request import DEMO_NAMES
@@ -38,6 +39,32 @@ def _identity(corpus_path: str, clips: Sequence[Clip], workspace: Workspace) -> 
     return identity
 
 
+def _audit(
+    settings: CorpusSettings,
+    classes: ClassMap,
+    workspace: Workspace,
+    code: CodeKeys,
+    *,
+    labels: bool,
+    rate: int,
+) -> Inputs:
+    cache, key = workspace.caches / "audit.json", code.of("voxflow.corpus.audit", words=True)
+    inputs = audited(settings, classes, labels=labels, cache=cache, code=key, used_rate=rate)
+    inputs.identity = _identity(settings.path, inputs.clips, workspace)
+    return inputs
+
+
+def second_corpus(
+    settings: CorpusSettings, main: Inputs, workspace: Workspace, code: CodeKeys, *, labels: bool
+) -> Inputs:
+    """A background, which shares with the main corpus what is to be done about labels and bad files."""
+    shared = main.settings.model_dump(include={"labels", "phone_set", "skip_bad"})
+    settings = settings.model_copy(update=shared | settings.changed())
+    inputs = _audit(settings, main.classes, workspace, code, labels=labels, rate=WIDEBAND_HZ)
+    inputs.audit.raise_errors()
+    return inputs
+
+
 def gather_inputs(
     config: Config, workspace: Workspace, code: CodeKeys, *, all_labels: bool = False
 ) -> Inputs:
@@ -48,13 +75,6 @@ def gather_inputs(
     labels = all_labels or any(map(needs_labels, config.selected.values()))
     systems = [system for study in config.selected.values() for system in study.systems]
     named = [name for system in systems for name in system.phone_names]
-    inputs = audited(
-        settings,
-        class_map(config.phone_classes, settings, named),
-        labels=labels,
-        cache=workspace.caches / "audit.json",
-        code=code.of("voxflow.corpus.audit", words=True),
-        used_rate=max(system.most_rate or HIGHEST_RATE for system in systems),
-    )
-    inputs.identity = _identity(settings.path, inputs.clips, workspace)
-    return inputs
+    classes = class_map(config.phone_classes, settings, named)
+    rate = max(system.most_rate or HIGHEST_RATE for system in systems)
+    return _audit(settings, classes, workspace, code, labels=labels, rate=rate)

@@ -1,11 +1,14 @@
-"""The recordings that a study uses, and the sample rates that set its band."""
+"""The recordings and systems that a study can use, and the sample rates that set its band."""
 
 from voxflow.base.errors import VoxflowError
+from voxflow.config.base import suggestion
 from voxflow.config.study import Study
+from voxflow.config.system import System
 from voxflow.corpus.clips import Clip
 from voxflow.corpus.inputs import Inputs
 from voxflow.corpus.notes import listed
 from voxflow.evaluation import splits
+from voxflow.report.analysis.studies import StudyPlan
 
 FEW = 0.1
 """Under this share of the files, narrow ones are taken for a mistake and not for the corpus's nature."""
@@ -49,3 +52,38 @@ def population(inputs: Inputs, study: Study) -> tuple[list[Clip], list[str]]:
     left_out = set(narrow)
     names = [f"{clip.speaker}/{clip.name}" for clip in narrow]
     return [clip for clip in clips if clip not in left_out], listed("Left out for their narrow band", names)
+
+
+def _require_phones(inputs: Inputs, clips: list[Clip], systems: list[System]) -> None:
+    """A class without frames would miss every trial, and make any rival's lead look significant."""
+    spoken = {phone for clip in clips for phone in inputs.audit.phones.get(clip.utterance.id, "").split()}
+    for name in dict.fromkeys(name for system in systems for name in system.phone_names):
+        if name not in ("all", "speech") and spoken.isdisjoint(inputs.classes.get(name, [name])):
+            raise VoxflowError(
+                f"no label belongs to `{name}`, so it has no frames. Take it out of the study, or correct "
+                f"`phone_classes` or `corpus.phone_set`. The labels hold these known phones: "
+                f"{' '.join(sorted(spoken)) or 'none'}."
+            )
+
+
+def usable_systems(inputs: Inputs, plan: StudyPlan, clips: list[Clip]) -> list[System]:
+    """The plan gains a note on those that are left out."""
+    classes, labelled = inputs.classes, inputs.labelled
+    known = ["all", "speech", *classes, *(phone for phones in classes.values() for phone in phones)]
+    for system in plan.study.systems:
+        for name in system.phone_names:
+            if name not in known:
+                raise VoxflowError(f"there is no class or phone `{name}`. {suggestion(name, known)}")
+    usable = [system for system in plan.study.systems if labelled or not system.needs_labels]
+    remedy = "Add label files, or set `corpus.labels: auto` to make them."
+    if not usable:
+        raise VoxflowError(f"all its systems need phone labels, and the corpus has none. {remedy}")
+    if len(usable) < len(plan.study.systems):
+        left_out = len(plan.study.systems) - len(usable)
+        plan.notes.append(
+            f"The corpus has no phone labels, so the phonetic-class systems ({left_out}) are left out. "
+            + remedy
+        )
+    if clips and labelled and inputs.settings.labels == "files":
+        _require_phones(inputs, clips, usable)
+    return usable

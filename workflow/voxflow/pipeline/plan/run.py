@@ -10,6 +10,7 @@ from voxflow.config.run import Config
 from voxflow.corpus.inputs import Inputs
 from voxflow.corpus.notes import all_listed, listed
 from voxflow.evaluation.splits import matches
+from voxflow.pipeline.plan.backgrounds import Backgrounds
 from voxflow.pipeline.plan.corrections import find_corrections
 from voxflow.pipeline.plan.files import FilePlanner
 from voxflow.pipeline.plan.inputs import gather_inputs
@@ -18,6 +19,7 @@ from voxflow.pipeline.plan.studies import plan_study
 from voxflow.pipeline.plan.study_keys import reported_studies, study_keys
 from voxflow.pipeline.plan.supplies import require_supplied
 from voxflow.pipeline.plan.tasks import Task
+from voxflow.pipeline.plan.trial_lists import plan_trial_list
 from voxflow.pipeline.results.labels import Correction, LabelSource
 from voxflow.pipeline.results.published import RECORD, Reports
 from voxflow.pipeline.results.workspace import Workspace
@@ -66,7 +68,8 @@ class Plan:
 
 
 def _example(files: FilePlanner, config: Config, study: StudyPlan) -> LabelSource:
-    clips = [clip for own in next(iter(study.protocols.values()))[0].tests.values() for clip in own]
+    tests = (own for folds in study.protocols.values() for own in folds[0].tests.values())
+    clips = study.listed.pairs.tests if study.listed else [*next(tests)]
     if config.report.example:
         speaker, _, name = config.report.example.partition("/")
         wanted = {"speaker": [speaker], "utterance": [name or "*"]}
@@ -80,11 +83,10 @@ def _example(files: FilePlanner, config: Config, study: StudyPlan) -> LabelSourc
     return files.labels(clips[0])
 
 
-def _report(files: FilePlanner, config: Config, studies: list[StudyPlan], workspace: Workspace) -> ReportTask:
+def _report(files: FilePlanner, config: Config, studies: list[StudyPlan], keys: dict[str, str]) -> ReportTask:
     inputs = files.inputs
     example = _example(files, config, studies[0])
     automatic = [*map(files.labels, inputs.clips)] if inputs.settings.labels == "auto" else []
-    keys = study_keys(files, config, workspace)
     pages = sorted(
         package_files("voxflow.report.display").joinpath("templates").iterdir(), key=lambda path: path.name
     )
@@ -135,14 +137,15 @@ def plan_inputs(config: Config, inputs: Inputs, code: CodeKeys, workspace: Works
     if config.corpus.labels == "auto":
         for clip in files.inputs.clips:
             files.labels(clip)
-    studies = []
+    studies, backgrounds = [], Backgrounds(files, workspace)
     for name, study in config.selected.items():
         try:
-            studies.append(plan_study(files, name, study, seed=config.seed))
+            planner = plan_trial_list if study.trials else plan_study
+            studies.append(planner(files, name, study, backgrounds.of(study), seed=config.seed))
         except VoxflowError as error:
             raise VoxflowError(f"Study `{name}`: {error}") from None
     require_supplied(files.tasks["extract_features"].values())
-    report = _report(files, config, studies, workspace)
+    report = _report(files, config, studies, study_keys(files, backgrounds, config, workspace))
     files.add("write_report", report)
     code.save()
     return Plan(files, report, _folder_notes(files, report, grids, Reports(workspace)))

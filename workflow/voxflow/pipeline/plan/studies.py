@@ -4,18 +4,17 @@ from dataclasses import replace
 
 from voxflow.base.errors import VoxflowError
 from voxflow.base.store import File
-from voxflow.config.base import suggestion
 from voxflow.config.segment import FILE
 from voxflow.config.study import Condition, Study
 from voxflow.config.system import System
-from voxflow.corpus.clips import Clip
-from voxflow.corpus.inputs import Inputs
+from voxflow.corpus.clips import Clip, by_speaker
 from voxflow.evaluation import splits
 from voxflow.evaluation.leaks import refuse_leaks
 from voxflow.evaluation.protocol import Protocol
+from voxflow.pipeline.plan.backgrounds import Background
 from voxflow.pipeline.plan.files import FilePlanner
 from voxflow.pipeline.plan.keys import digest
-from voxflow.pipeline.plan.population import population, rates_of
+from voxflow.pipeline.plan.population import population, rates_of, usable_systems
 from voxflow.pipeline.plan.systems import SystemPlanner, Trialset
 from voxflow.report.analysis.studies import Experiment, Run, StudyPlan
 from voxflow.system.enrolment import Enrolment
@@ -24,7 +23,7 @@ from voxflow.system.training import draws_at_random
 
 
 def _require_speakers(protocol: Protocol[Clip], study: Study) -> None:
-    least = 3 if any(system.norm != "none" for system in study.systems) else 2
+    least = 3 if not study.background and any(system.norm != "none" for system in study.systems) else 2
     if len(protocol.enrolled) < least:
         raise VoxflowError(
             f"it needs {least} speakers with training files and has {len(protocol.enrolled)}. Add speakers, "
@@ -38,65 +37,35 @@ def _require_speakers(protocol: Protocol[Clip], study: Study) -> None:
         )
 
 
-def trialsets(files: FilePlanner, study: Study, condition: Condition) -> list[Trialset]:
+def trialsets(
+    files: FilePlanner, study: Study, condition: Condition, background: Background | None = None
+) -> list[Trialset]:
     inputs, asked = files.inputs, condition.split or study.split
     clips, _ = population(inputs, study)
-    by_speaker: dict[str, list[Clip]] = {}
-    for clip in clips:
-        by_speaker.setdefault(clip.speaker, []).append(clip)
     if not clips:
         raise VoxflowError("no recording matches its `speakers`. Check the values there.")
+    if background:
+        lent = set(background.clips)
+        if not (clips := [clip for clip in clips if clip not in lent]):
+            raise VoxflowError("its `background` takes every recording. Leave some speakers to evaluate.")
+        background.require_apart(clips)
     split = splits.resolve(asked, clips, convention=inputs.corpus.convention)
-    everything: dict[str, list[Clip]] = {}
-    for clip in inputs.clips:
-        everything.setdefault(clip.speaker, []).append(clip)
-    found = []
-    for fold, whole in enumerate(splits.divide(by_speaker, split, free=asked.by == "auto")):
+    chosen = study.speakers, background and background.key
+    everything, found = by_speaker(inputs.clips), []
+    for fold, whole in enumerate(splits.divide(by_speaker(clips), split, free=asked.by == "auto")):
         division = splits.narrow(whole, condition)
         refuse_leaks(division)
         catalogue = {}
         for speaker, (train, test) in whole.items():
             cuts = sorted((c for c in train + test if c.offset_s is not None), key=lambda clip: clip.name)
             catalogue[speaker] = tuple(cuts or everything[speaker])
-        keys = digest(split.model_dump(), fold, condition.train, study.speakers), digest(condition.test)
+        keys = digest(split.model_dump(), fold, condition.train, chosen), digest(condition.test)
         protocol = splits.protocol_of(division)
         if protocol.tests or not (condition.train or condition.test):
             _require_speakers(protocol, study)
         if protocol.tests:
-            found.append(Trialset(protocol, catalogue, *keys, digest(study.speakers), condition.degrade))
+            found.append(Trialset(protocol, catalogue, *keys, digest(chosen), condition.degrade))
     return found
-
-
-def _usable_systems(files: FilePlanner, plan: StudyPlan, *, labelled: bool) -> list[System]:
-    classes = files.inputs.classes
-    known = ["all", "speech", *classes, *(phone for phones in classes.values() for phone in phones)]
-    for system in plan.study.systems:
-        for name in system.phone_names:
-            if name not in known:
-                raise VoxflowError(f"there is no class or phone `{name}`. {suggestion(name, known)}")
-    usable = [system for system in plan.study.systems if labelled or not system.needs_labels]
-    remedy = "Add label files, or set `corpus.labels: auto` to make them."
-    if not usable:
-        raise VoxflowError(f"all its systems need phone labels, and the corpus has none. {remedy}")
-    if len(usable) < len(plan.study.systems):
-        left_out = len(plan.study.systems) - len(usable)
-        plan.notes.append(
-            f"The corpus has no phone labels, so the phonetic-class systems ({left_out}) are left out. "
-            + remedy
-        )
-    return usable
-
-
-def _require_phones(inputs: Inputs, clips: list[Clip], systems: list[System]) -> None:
-    """A class without frames would miss every trial, and make any rival's lead look significant."""
-    spoken = {phone for clip in clips for phone in inputs.audit.phones.get(clip.utterance.id, "").split()}
-    for name in dict.fromkeys(name for system in systems for name in system.phone_names):
-        if name not in ("all", "speech") and spoken.isdisjoint(inputs.classes.get(name, [name])):
-            raise VoxflowError(
-                f"no label belongs to `{name}`, so it has no frames. Take it out of the study, or correct "
-                f"`phone_classes` or `corpus.phone_set`. The labels hold these known phones: "
-                f"{' '.join(sorted(spoken)) or 'none'}."
-            )
 
 
 def _run(
@@ -112,6 +81,8 @@ def _run(
     protocol = splits.protocol_of(splits.validation_division(trials.protocol.enrolled))
     if not protocol.tests:
         raise VoxflowError("`choose` holds out training files, and no speaker has two. Set `components`.")
+    if trials.protocol.apart:
+        protocol = replace(protocol, background=trials.protocol.background)
     key = digest(trials.train_key, "validation")
     planner = SystemPlanner(
         files, system, replace(trials, protocol=protocol, train_key=key, test_key=key), seed=seed
@@ -119,16 +90,28 @@ def _run(
     return enrolment, scores, strangers, planner.score(planner.training.enrol(), segments=[FILE], join=False)
 
 
-def plan_study(files: FilePlanner, name: str, study: Study, *, seed: int) -> StudyPlan:
+def _lent_to(system: System, trials: Trialset, background: Background | None) -> Trialset:
+    if not (background and system.learns_from_others):
+        return trials
+    if not (lenders := background.lenders_for(system)):
+        raise VoxflowError(
+            "a system learns from the background, and its `files` hold no features of that. Add them, by the "
+            "recordings' paths in the background's own corpus."
+        )
+    return trials.with_background(background, lenders)
+
+
+def plan_study(
+    files: FilePlanner, name: str, study: Study, background: Background | None, *, seed: int
+) -> StudyPlan:
     plan, inputs = StudyPlan(name, study), files.inputs
-    labelled = inputs.settings.labels == "auto" or any(clip.label_digest for clip in inputs.clips)
     clips, plan.notes = population(inputs, study)
-    systems, rates = _usable_systems(files, plan, labelled=labelled), rates_of(clips)
-    if clips and labelled and inputs.settings.labels == "files":
-        _require_phones(inputs, clips, systems)
+    labelled, systems = inputs.labelled, usable_systems(inputs, plan, clips)
+    plan.background = background.speakers if background else {}
+    rates = rates_of([*clips, *(background.clips if background else [])])
     study = plan.study = files.supplied.fitted(study, systems, notes=plan.notes)
     for label, condition in study.conditions.items():
-        folds = trialsets(files, study, condition)
+        folds = trialsets(files, study, condition, background)
         if not folds:
             plan.notes.append(f"No test file fits the condition `{label}`, so it is left out.")
             continue
@@ -144,7 +127,7 @@ def plan_study(files: FilePlanner, name: str, study: Study, *, seed: int) -> Stu
             repeats = study.repeats if draws_at_random(system) or condition.degrade.changed() else 1
             runs = [
                 Run(fold, repeat, *_run(files, resolved, trials, study, seed=seed + repeat))
-                for fold, trials in enumerate(folds)
+                for fold, trials in enumerate(_lent_to(resolved, own, background) for own in folds)
                 for repeat in range(repeats)
             ]
             plan.experiments.append(Experiment(system, label, runs))

@@ -1,21 +1,23 @@
 """Keys of the studies' folders in the reports, which tell without a plan whether one is still current."""
 
 from contextlib import suppress
+from pathlib import Path
 
 from voxflow.base.errors import VoxflowError
 from voxflow.config.document import shipped, shipped_names
 from voxflow.config.run import Config
 from voxflow.config.study import Study
 from voxflow.labels.archives import has_archive_suffix, phone_table_beside
+from voxflow.pipeline.plan.backgrounds import Backgrounds
 from voxflow.pipeline.plan.files import FilePlanner
 from voxflow.pipeline.plan.inputs import needs_labels
 from voxflow.pipeline.plan.keys import digest
-from voxflow.pipeline.results.checksums import ContentCache
+from voxflow.pipeline.results.checksums import ContentCache, file_checksum
 from voxflow.pipeline.results.published import Reports
 from voxflow.pipeline.results.workspace import Workspace
 
 _CODE = (
-    *(f"voxflow.pipeline.plan.{name}" for name in ("files", "studies", "systems")),
+    *(f"voxflow.pipeline.plan.{name}" for name in ("files", "studies", "systems", "trial_lists", "pairs")),
     *(f"voxflow.pipeline.stages.{name}" for name in ("features", "labels", "subsets", "profiles")),
     *(f"voxflow.pipeline.stages.{name}" for name in ("models", "scores", "report")),
 )
@@ -50,7 +52,20 @@ def _pinned(files: FilePlanner, study: Study) -> list[object] | None:
     return None
 
 
-def study_keys(files: FilePlanner, config: Config, workspace: Workspace) -> dict[str, str]:
+def _other_inputs(files: FilePlanner, backgrounds: Backgrounds, study: Study) -> list[object] | None:
+    """The content of its trial list and its background; None where either is gone."""
+    with suppress(VoxflowError):
+        found: list[object] = [study.trials and file_checksum(Path(study.trials))]
+        if background := backgrounds.of(study):
+            found += [(own.speaker, own.name, own.digest, own.label_digest) for own in background.clips]
+            found += [own.utterance.fields for own in background.clips] + [_pinned(background.files, study)]
+        return found
+    return None
+
+
+def study_keys(
+    files: FilePlanner, backgrounds: Backgrounds, config: Config, workspace: Workspace
+) -> dict[str, str]:
     """Of the run's studies, and of the earlier ones whose folders would come out the same today."""
     reports, inputs = Reports(workspace), files.inputs
     studies = reported_studies(config, reports) | config.selected
@@ -71,6 +86,7 @@ def study_keys(files: FilePlanner, config: Config, workspace: Workspace) -> dict
             study.model_dump(),
             sorted(kinds),
             _pinned(files, study),
+            _other_inputs(files, backgrounds, study),
             labels if needs_labels(study) else None,
         )
         if name in config.run or key == reports.study_key(name):

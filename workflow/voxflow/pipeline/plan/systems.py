@@ -1,7 +1,7 @@
 """Planning one system on one protocol: a file for each step of its training, and its scores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
 
@@ -12,9 +12,10 @@ from voxflow.config.degradation import Degradation
 from voxflow.config.model import Model
 from voxflow.config.segment import Segment
 from voxflow.config.system import System
-from voxflow.corpus.clips import Clip
+from voxflow.corpus.clips import Clip, by_speaker
 from voxflow.evaluation.protocol import Protocol
 from voxflow.features.windows import Extent
+from voxflow.pipeline.plan.backgrounds import Background, Lenders
 from voxflow.pipeline.plan.files import FilePlanner, Folder, folder
 from voxflow.pipeline.plan.keys import digest
 from voxflow.pipeline.plan.tasks import ScoreTask, StepTask, Tested
@@ -42,6 +43,21 @@ class Trialset:
     test_key: str
     population_key: str
     degradation: Degradation
+    list_key: str = ""
+    """Names a trial list, whose pairs decide who is enrolled."""
+    planners: dict[str, FilePlanner] = field(default_factory=dict)
+    """By speaker, for those of a background, which may be another corpus."""
+
+    def with_background(self, background: Background, lenders: Lenders) -> "Trialset":
+        everything = by_speaker(background.files.inputs.clips)
+        return replace(
+            self,
+            protocol=replace(self.protocol, background=lenders),
+            catalogue=self.catalogue | {own: tuple(everything[own]) for own in background.speakers},
+            train_key=digest(self.train_key, background.key),
+            population_key=digest(self.population_key, background.key),
+            planners=dict.fromkeys(background.speakers, background.files),
+        )
 
 
 def _window_views(view: View, segments: Sequence[Segment]) -> list[View]:
@@ -50,7 +66,7 @@ def _window_views(view: View, segments: Sequence[Segment]) -> list[View]:
     return [view._replace(front_end=view.front_end.model_copy(update=own)) for own in lengths]
 
 
-def _embedding_s(view: View, seconds: float) -> float:
+def embedding_s(view: View, seconds: float) -> float:
     """The processor time of embedding picked frames, which are a third of the audio or so."""
     return view.front_end.cost_s(seconds / 3) if view.front_end != view.stored_front_end else 0
 
@@ -66,8 +82,12 @@ class SystemPlanner:
         self.training = Training(system, trials.protocol, self, seed=seed)
 
     def speech(self, speaker: str, wanted: Sequence[tuple[View, Sequence[Clip]]]) -> list[StoredSpeech]:
-        everything = self._trials.catalogue[speaker]
-        return [self._files.speech(view, speaker, tuple(clips), everything) for view, clips in wanted]
+        """In a trial list, what is enrolled may be one recording, and `speaker` is then its name."""
+        if not wanted:
+            return []
+        speaker = next((clip.speaker for _, clips in wanted for clip in clips), speaker)
+        files, everything = self._trials.planners.get(speaker, self._files), self._trials.catalogue[speaker]
+        return [files.speech(view, speaker, tuple(clips), everything) for view, clips in wanted]
 
     def make(self, step: Step) -> File:
         if isinstance(step, TrainSpeaker):
@@ -104,10 +124,12 @@ class SystemPlanner:
         file = self._files.file(own, file_name(step.speaker), inputs)
         seconds = sum(copy.duration_s for copy in step.copies)
         cost_s = 0.002 + front_end.frames_in(seconds) * step.model.cost(front_end.width).train_s
-        cost_s += _embedding_s(step.copies[0].view, seconds)
-        return self._files.add("train_models", StepTask(file, step.speaker, cost_s, seconds / 10, step))
+        cost_s += embedding_s(step.copies[0].view, seconds)
+        return self._files.add(
+            "train_models", StepTask(file, step.copies[0].speaker, cost_s, seconds / 10, step)
+        )
 
-    def _folder(self, kind: str, *shared: object) -> Folder:
+    def folder(self, kind: str, *shared: object) -> Folder:
         system = self._system
         name = system.recipe or ("fused" if system.fuse else f"{system.features.name}-{system.model.name}")
         how = (
@@ -115,14 +137,15 @@ class SystemPlanner:
             system.norm,
             system.cohort_size,
             self._trials.population_key,
+            self._trials.list_key,
         )
         models = [*self._folders.values()], system.background_most_s
         code = self._files.code.of("voxflow.pipeline.stages.scores")
         return folder(kind, f"{name}-{system.phone_class}", models, how, code, *shared)
 
-    def _scoring_cost(self, seconds: float) -> tuple[float, float]:
-        """Processor seconds and megabytes of scoring that much audio against everyone."""
-        speakers, streams = len(self._trials.protocol.enrolled), self._system.streams
+    def scoring_cost(self, seconds: float, speakers: float) -> tuple[float, float]:
+        """Processor seconds and megabytes of scoring that much audio against so many models."""
+        streams = self._system.streams
         costs = [(own.features.frames_in(seconds), own.model.cost(own.features.width)) for own in streams]
         scoring_s = sum(frames * (cost.score_s + 3e-9) for frames, cost in costs)
         models_mb = sum(cost.values for _, cost in costs) * 8e-6 * len(self._system.enroll_on)
@@ -131,12 +154,13 @@ class SystemPlanner:
     def _cohort(self, step: Any) -> File:
         speech = [own for streams in step.lent.values() for own in streams]
         views = [self._files.view_key(own.view) for own in speech[: len(step.front_ends)]]
-        own = self._folder("cohorts", views, step.front_ends[0].frames_in(COHORT_TRIAL_S))
+        own = self.folder("cohorts", views, step.front_ends[0].frames_in(COHORT_TRIAL_S))
         lent = [(own.speaker, own.key) for own in speech]
         file = self._files.file(own, "", [(made.path, made.key) for made in step.steps.made()], lent)
-        return self._files.add("fit_cohorts", StepTask(file, file.path, *self._scoring_cost(900), step))
+        costs = self.scoring_cost(900, len(step.speakers))
+        return self._files.add("fit_cohorts", StepTask(file, file.path, *costs, step))
 
-    def _test_views(self) -> list[View]:
+    def test_views(self) -> list[View]:
         system, seed = self._system, self._seed
         # Test audio draws other noise than any enrolment copy of it could.
         treatment = treatment_of(self._trials.degradation, piece_s=None, seed=-1 - seed)
@@ -148,11 +172,16 @@ class SystemPlanner:
         picker = View(system.picker.features, treatment, Selection(), for_picker=True)
         return [*views, picker] if len(system.enroll_on) > 1 else views
 
+    def tested(self, clips: Sequence[Clip], views: Sequence[View]) -> Tested:
+        speech = self.speech(clips[0].speaker, [(view, clips) for view in views])
+        by_front_end = {(each.view.front_end, each.view.for_picker): each for each in speech}
+        return Tested(clips[0].speaker, [Extent(c.duration_s, c.gaps_s) for c in clips], by_front_end, {})
+
     def score(
         self, enrolment: Enrolment[File], *, segments: list[Segment], join: bool, strangers: bool = False
     ) -> list[File]:
         """The trials of the enrolled speakers, or else those of the strangers."""
-        files, protocol, views = self._files, self._trials.protocol, self._test_views()
+        files, protocol, views = self._files, self._trials.protocol, self.test_views()
         # A folder of clean features holds the whole study, whichever files this system reads.
         for source in dict.fromkeys(files.feature_set(view) for view in views if not view.treatment):
             for clip in (clip for clips in protocol.enrolled.values() for clip in clips):
@@ -162,15 +191,11 @@ class SystemPlanner:
         variants = {view.front_end: [own.front_end for own in each] for view, each in windows.items()}
         views += chain(*windows.values())
         how = self._system.counted_stream, segments, join
-        own = self._folder("scores", [*map(files.view_key, views)], self._trials.test_key, how)
+        own = self.folder("scores", [*map(files.view_key, views)], self._trials.test_key, how)
         tests = []
         known = [speaker for speaker in protocol.tests if speaker in protocol.enrolled]
         for speaker in protocol.strangers if strangers else known:
-            clips = protocol.tests[speaker]
-            speech = self.speech(speaker, [(view, clips) for view in views])
-            by_front_end = {(each.view.front_end, each.view.for_picker): each for each in speech}
-            extents = [Extent(clip.duration_s, clip.gaps_s) for clip in clips]
-            tests.append(Tested(speaker, extents, by_front_end, variants))
+            tests.append(self.tested(protocol.tests[speaker], views)._replace(windows=variants))
         made = [(file.path, file.key) for steps in enrolment.environments for file in steps.made()]
         speakers = protocol.speakers if strangers else enrolment.speakers
         planned, enrolled, name = [], digest(made, speakers), "strangers" if strangers else "block"
@@ -180,8 +205,8 @@ class SystemPlanner:
             heard = [(t.speaker, t.extents, [(s.clips, s.key) for s in t.speech.values()]) for t in block]
             file = files.file(own, f"{name}-{k:02}", enrolled, heard)
             seconds = sum(extent.duration_s for each in block for extent in each.extents)
-            cost_s, memory_mb = self._scoring_cost(seconds)
-            cost_s += len(segments) * sum(_embedding_s(view, seconds) for view in views)
+            cost_s, memory_mb = self.scoring_cost(seconds, len(protocol.enrolled))
+            cost_s += len(segments) * sum(embedding_s(view, seconds) for view in views)
             task = ScoreTask(file, file.path, cost_s, memory_mb, enrolment, speakers, block, segments, join)
             planned.append(files.add("score_trials", task))
         return planned

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
 
+from voxflow.base.arrays import Ints
 from voxflow.base.errors import Problem
 from voxflow.base.store import File
 from voxflow.config.features import FrontEnd
@@ -102,3 +103,13 @@ class ScoreTask(Task):
     tests: list[Tested]
     segments: list[Segment]
     join: bool
+
+
+@dataclass(slots=True)
+class PairTask(Task):
+    """Some test recordings of a trial list."""
+
+    enrolment: Enrolment[File]
+    tests: list[Tested]
+    sides: list[Ints]
+    """For each test, the places in the enrolment of the models that it is tried against."""

@@ -1,4 +1,4 @@
-"""Cohort statistics, and the decisions of each block of test speakers."""
+"""Cohort statistics, the decisions of each block of test speakers, and the scores of listed pairs."""
 
 import functools
 import json
@@ -10,10 +10,11 @@ from voxflow.base import store
 from voxflow.base.arrays import Arrays
 from voxflow.base.errors import VoxflowError
 from voxflow.config.features import FrontEnd
-from voxflow.pipeline.plan.tasks import ScoreTask, StepTask, Tested
+from voxflow.pipeline.plan.tasks import PairTask, ScoreTask, StepTask, Tested
 from voxflow.pipeline.stages.job import Output
 from voxflow.system.enrolment import Enrolment
 from voxflow.system.impostors import FitCohort
+from voxflow.system.pairs import PairScorer
 from voxflow.system.spans import Timed, timed
 from voxflow.system.trained import Heard, TrainedSystem
 from voxflow.system.trials import run_trials
@@ -46,6 +47,10 @@ def _heard(trained: TrainedSystem, tested: Tested) -> list[Heard]:
         return timed(load(front_end, for_picker)[clip], front_end, windows)
 
     return [trained.place(functools.partial(stream, clip)) for clip in range(len(tested.extents))]
+
+
+def _heard_alone(tested: Tested, trained: TrainedSystem) -> Heard:
+    return _heard(trained, tested)[0]
 
 
 def _score_block(task: ScoreTask) -> Output:
@@ -92,5 +97,15 @@ def _score_block(task: ScoreTask) -> Output:
     return Output(task, arrays, {"utterances": json.dumps(names)}, settings)
 
 
-def score_trials(tasks: list[ScoreTask]) -> Iterator[Output]:
-    return map(_score_block, tasks)
+def _score_pairs(task: PairTask, scorer: PairScorer) -> Output:
+    scores = [
+        scorer.score(functools.partial(_heard_alone, tested), sides)
+        for tested, sides in zip(task.tests, task.sides, strict=True)
+    ]
+    return Output(task, {"scores": np.concatenate(scores)}, {"pairs": sum(map(len, scores))}, {})
+
+
+def score_trials(tasks: list[ScoreTask | PairTask]) -> Iterator[Output]:
+    scorer = functools.lru_cache(maxsize=1)(PairScorer)
+    for task in tasks:
+        yield _score_pairs(task, scorer(task.enrolment)) if isinstance(task, PairTask) else _score_block(task)

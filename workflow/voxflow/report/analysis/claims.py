@@ -4,9 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxflow.base.arrays import Bools, Float32
+from voxflow.base.arrays import Bools, Float32, Ints
+from voxflow.config.report import ReportSettings
 from voxflow.config.system import System
-from voxflow.evaluation import detection
+from voxflow.evaluation import calibration, detection
+from voxflow.evaluation.scored import ScoredTrials
+from voxflow.report.analysis.verification import Verification, verify
 
 FALSE_ACCEPTS = (0.01, 0.05, 0.1)
 
@@ -16,21 +19,20 @@ class Claims(NamedTuple):
 
     own: Float32
     """(trials,): the true speaker's score; none for strangers."""
+    speakers: Ints
     hits: Bools
     best_others: Float32
     """(trials,): what the trial would score as a stranger's."""
     others: Float32
     """Its scores against other speakers' models, flat."""
+    pairs: Ints
+    """(2, others): whose model each of those is, and whose trial."""
 
 
 class Detection(NamedTuple):
-    targets: int
-    impostors: int
-    equal_error: float
-    min_cost: float
+    claims: Verification
     identified: list[float]
     """At each of `FALSE_ACCEPTS`."""
-    claims: detection.ErrorCurve
     open_set: detection.ErrorCurve
 
 
@@ -39,23 +41,17 @@ def has_heard_everyone(system: System) -> bool:
     return system.norm != "none" or any(stream.model.learns_background for stream in system.streams)
 
 
-def detect(
-    system: System, enrolled: list[Claims], strangers: list[Claims], *, target_prior: float
-) -> Detection | None:
-    """None without a fair impostor."""
-    fair = strangers if has_heard_everyone(system) else enrolled + strangers
+def detect(enrolled: list[Claims], fair: list[Claims], settings: ReportSettings) -> Detection | None:
+    """`fair` are the trials whose speakers may play impostors. None without any."""
     if not enrolled or not any(len(own.others) for own in fair):
         return None
-    own, hits, _, _ = map(np.concatenate, zip(*enrolled, strict=True))
-    _, _, best, impostors = map(np.concatenate, zip(*fair, strict=True))
-    claims = detection.error_curve(own, impostors)
+    own, speakers, hits, *_ = map(np.hstack, zip(*enrolled, strict=True))
+    *_, best, impostors, pairs = map(np.hstack, zip(*fair, strict=True))
+    scores = np.concatenate([own, impostors])
+    trials = ScoredTrials.of(scores, np.arange(len(scores)) < len(own), np.hstack([[speakers] * 2, pairs]))
+    claims = verify(trials, thinned := trials.thinned(), settings)
+    if (ratios := calibration.across_folds(thinned, thinned.scores, thinned.speakers)) is not None:
+        claims.cllr = calibration.cllr(thinned._replace(scores=ratios))
     open_set = detection.error_curve(np.where(hits, own, np.nan), best[np.isfinite(best)])
-    return Detection(
-        len(own),
-        len(impostors),
-        detection.equal_error_rate(claims),
-        detection.min_detection_cost(claims, target_prior=target_prior),
-        [detection.hit_rate_at(open_set, false_accepts=share) for share in FALSE_ACCEPTS],
-        detection.thinned(claims, points=300),
-        detection.thinned(open_set, points=300),
-    )
+    identified = [detection.hit_rate_at(open_set, false_accepts=share) for share in FALSE_ACCEPTS]
+    return Detection(claims, identified, detection.thinned(open_set, points=300))

@@ -12,7 +12,7 @@ from voxflow.config.segment import FILE, Segment
 from voxflow.config.system import System
 from voxflow.corpus.clips import Clip
 from voxflow.features.windows import STEP_S
-from voxflow.report.analysis.claims import Claims, Detection, detect
+from voxflow.report.analysis.claims import Claims, Detection, detect, has_heard_everyone
 from voxflow.report.analysis.entries import Entry
 from voxflow.report.analysis.listings import decision_lines, speaker_lines
 from voxflow.report.analysis.scores import Scored, read_scores, read_strangers
@@ -35,8 +35,15 @@ class Roster:
         self.clip_places = {key: k for k, key in enumerate(clips)}
         self.clip_speakers = np.array([self.places[clip.speaker] for clip in self.clips])
         self.test_s = sum(clip.duration_s for clip in self.clips)
-        self.segments = plan.study.segment_s
+        self.segments, self.apart = plan.study.segment_s, bool(plan.background)
         self.embeds = any(experiment.system.embeds for experiment in plan.experiments)
+        self._protocols = plan.protocols
+        strangers = (own for group in plan.strangers.values() for own in group if own not in self.places)
+        self._everyone = self.places | {own: k for k, own in enumerate(strangers, len(self.speakers))}
+
+    def numbers(self, condition: str, fold: int) -> Ints:
+        """Of a fold's enrolled speakers, and then of its strangers."""
+        return np.array([self._everyone[own] for own in self._protocols[condition][fold].speakers])
 
     def by_speaker(self, counts: Ints) -> Ints:
         """(clips,) -> (speakers,)"""
@@ -127,7 +134,7 @@ class _Counter:
         self.by_run[run] += hits.sum(), len(hits)
         if self.segment.whole:
             own, best_others = scored.scores[self.segment].T
-            self.claims.append(Claims(own, hits, best_others, scored.impostors[self.segment]))
+            self.claims.append(Claims(own, truths, hits, best_others, *scored.impostors[self.segment]))
 
     def tally(self, system: System, settings: ReportSettings) -> Tally:
         codes, counts = map(np.concatenate, zip(*self.errors, strict=True))
@@ -135,6 +142,7 @@ class _Counter:
         counts = np.bincount(places, counts).astype(np.int64)
         commonest = np.argsort(-counts, kind="stable")[:CONFUSED_PAIRS]
         sums, roster = self.sums, self.roster
+        fair = self.strangers + ([] if has_heard_everyone(system) and not roster.apart else self.claims)
         return Tally(
             sums["clip_correct"],
             sums["clip_total"],
@@ -145,7 +153,7 @@ class _Counter:
             sums["wrongly_won"],
             [(*divmod(int(codes[k]), len(roster.speakers)), int(counts[k])) for k in commonest],
             [(correct, total) for correct, total in self.by_run.tolist()],
-            detect(system, self.claims, self.strangers, target_prior=settings.target_prior),
+            detect(self.claims, fair, settings),
         )
 
 
@@ -197,8 +205,11 @@ def read_outcome(entry: Entry, roster: Roster, settings: ReportSettings) -> Outc
             test_frames += np.bincount(owners, scored.file_frames, speakers)
             tested[np.unique(owners)] += 1
             decisions.append(decision_lines(entry, run, scored, roster.speakers))
+        everyone = roster.numbers(entry.condition, run.fold)
         for counter in (own for own in counters if own.segment.whole):
-            counter.strangers += [read_strangers(file, counter.segment) for file in run.strangers]
+            counter.strangers += [
+                read_strangers(file, counter.segment, speakers=everyone) for file in run.strangers
+            ]
         models[scored.modelled] += 1
         enrolments[enrolled] += 1
         train_frames[enrolled] += scored.train_frames

@@ -12,6 +12,7 @@ from voxflow.base.arrays import Bools, Float32, Ints
 from voxflow.base.store import File
 from voxflow.config.segment import Segment
 from voxflow.report.analysis.claims import Claims
+from voxflow.system.trials import impostor_rows
 
 
 @dataclass(slots=True)
@@ -27,8 +28,8 @@ class Scored:
     """By segment: `TRIAL` records in the order of the files."""
     scores: dict[Segment, Float32]
     """By whole segment: (trials, 2) with the true speaker's score and the best other's."""
-    impostors: dict[Segment, Float32]
-    """By whole segment: other speakers' scores, flat."""
+    impostors: dict[Segment, tuple[Float32, Ints]]
+    """By whole segment: other speakers' scores, flat; and (2, scores) whose model and whose trial each is."""
     common: dict[Segment, Bools]
     """By length of window, where it was asked for: which trials a system with an encoder takes too."""
 
@@ -38,6 +39,18 @@ class Scored:
     def hits(self, segment: Segment) -> NDArray[np.bool_]:
         trials = self.trials[segment]
         return trials["decision"] == self.file_speakers[trials["file"]]
+
+
+def _impostors(block: Float32, tested: Ints, modelled: Ints, kept: slice) -> tuple[Float32, Ints]:
+    """The `kept` columns of other speakers' scores in a block of whole trials."""
+    rows = {speaker: row for row, speaker in enumerate(modelled.tolist())}
+    others = block[:, 2:][:, kept]
+    models = np.empty(others.shape, np.int32)
+    for speaker in np.unique(tested).tolist():
+        sample = impostor_rows(len(rows), truth=rows.get(speaker), count=block.shape[1] - 2)
+        models[tested == speaker] = modelled[sample[kept]]
+    scored = np.isfinite(others)
+    return others[scored], np.array([models[scored], tested.repeat(scored.sum(axis=1))], np.int32)
 
 
 def read_scores(
@@ -53,23 +66,24 @@ def read_scores(
     owners, frames = [], []
     trials: dict[Segment, list[NDArray[Any]]] = {segment: [] for segment in segments}
     scores: dict[Segment, list[Float32]] = {segment: [] for segment in segments if segment.whole}
-    impostors: dict[Segment, list[Float32]] = {segment: [] for segment in scores}
+    impostors: dict[Segment, list[tuple[Float32, Ints]]] = {segment: [] for segment in scores}
     common: dict[Segment, list[Bools]] = {segment: [] for segment in common_of}
     for number, file in enumerate(files):
         with file.opened() as stored:
             if number == 0:
                 train_frames, modelled = stored.array("train_frames"), stored.array("modelled")
+            owners.append(stored.array("file_speakers"))
             for segment, found in trials.items():
                 found.append(stored.array(f"trials_{segment}"))
                 found[-1]["file"] += len(utterances)
             for segment in scores:
                 block = stored.array(f"scores_{segment}")
                 scores[segment].append(block[:, :2].copy())
-                others = block[:, 2 + number % impostor_step :: impostor_step]
-                impostors[segment].append(others[np.isfinite(others)])
+                tested = speakers[owners[-1][trials[segment][-1]["file"] - len(utterances)]]
+                kept = slice(number % impostor_step, None, impostor_step)
+                impostors[segment].append(_impostors(block, tested, speakers[modelled], kept))
             for segment, flags in common.items():
                 flags.append(stored.array(f"common_{segment}"))
-            owners.append(stored.array("file_speakers"))
             frames.append(stored.array("file_frames"))
             utterances += json.loads(stored.text("utterances"))
 
@@ -87,13 +101,18 @@ def read_scores(
         speakers[modelled],
         records,
         joined(scores),
-        joined(impostors),
+        {
+            own: (np.hstack([s for s, _ in each]), np.hstack([p for _, p in each]))
+            for own, each in impostors.items()
+        },
         joined(common),
     )
 
 
-def read_strangers(file: File, segment: Segment) -> Claims:
+def read_strangers(file: File, segment: Segment, *, speakers: Ints) -> Claims:
+    """`speakers` has the numbers of the enrolled speakers, and then of the strangers."""
     with file.opened() as stored:
-        scores = stored.array(f"scores_{segment}")
-    others = scores[:, 2:]
-    return Claims(np.empty(0, np.float32), np.empty(0, bool), scores[:, 1], others[np.isfinite(others)])
+        scores, modelled = stored.array(f"scores_{segment}"), stored.array("modelled")
+        tested = speakers[stored.array("file_speakers")[stored.array(f"trials_{segment}")["file"]]]
+    others = _impostors(scores, tested, speakers[modelled], slice(None))
+    return Claims(np.empty(0, np.float32), tested[:0], np.empty(0, bool), scores[:, 1], *others)

@@ -7,6 +7,8 @@ from voxflow.base.store import File
 from voxflow.config.study import Study
 from voxflow.config.system import System
 from voxflow.corpus.clips import Clip
+from voxflow.corpus.trial_list import TrialList
+from voxflow.evaluation.pairs import Pairs
 from voxflow.evaluation.protocol import Protocol
 from voxflow.evaluation.splits import Division, Roles
 from voxflow.report.wording import named
@@ -35,6 +37,36 @@ class Experiment:
     runs: list[Run]
 
 
+@dataclass(slots=True)
+class PairRun:
+    """One system on some pairs."""
+
+    pairs: Pairs
+    enrolment: Enrolment[File]
+    """Its speakers are the pairs' sides."""
+    scores: list[File]
+    """End to end, they hold the scores of the distinct pairs."""
+
+
+@dataclass(slots=True)
+class ListedRun:
+    """One system on a trial list."""
+
+    name: str
+    system: System
+    """As the study gives it."""
+    run: PairRun
+    rehearsals: dict[bool, list[PairRun]]
+    """Trials within the background that calibrate it, by whether a model has several recordings."""
+
+
+@dataclass(slots=True)
+class Listed:
+    trials: TrialList
+    pairs: Pairs
+    runs: list[ListedRun]
+
+
 @dataclass
 class StudyPlan:
     name: str
@@ -46,6 +78,10 @@ class StudyPlan:
     """Class profiles by speaker."""
     notes: list[str] = field(default_factory=list)
     """What was left out, and why."""
+    background: dict[str, list[Clip]] = field(default_factory=dict)
+    """By speaker, where it is apart from those who are evaluated."""
+    listed: Listed | None = None
+    """A study with a trial list has this in place of protocols and experiments."""
 
     @functools.cached_property
     def speakers(self) -> list[str]:

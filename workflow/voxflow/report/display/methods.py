@@ -3,9 +3,11 @@
 import platform
 from collections.abc import Iterator
 from importlib.metadata import version
+from pathlib import Path
 
 import yaml
 
+from voxflow.config.corpus import CorpusSettings
 from voxflow.config.run import Config
 from voxflow.config.segment import FILE, JOINED
 from voxflow.config.system import System
@@ -15,6 +17,7 @@ from voxflow.evaluation.intervals import DRAWS
 from voxflow.features.windows import STEP_S
 from voxflow.models import FrameModel
 from voxflow.report.analysis.findings import Findings
+from voxflow.report.analysis.studies import StudyPlan
 from voxflow.report.display.corpus import label_origins
 from voxflow.report.display.descriptions import degradation_phrase, system_paragraphs
 from voxflow.report.wording import counted, either, level
@@ -22,7 +25,15 @@ from voxflow.report.wording import counted, either, level
 _LIBRARIES = ("voxflow", "snakemake", "numpy", "scipy", "numba", "soundfile", "soxr", "h5py", "matplotlib")
 
 
-def _options(systems: list[System], inputs: Inputs) -> Iterator[str]:
+def option_sentences(systems: list[System], plan: StudyPlan, inputs: Inputs) -> Iterator[str]:
+    if plan.background:
+        other = plan.study.background
+        where = f"of {Path(other.path).name}" if isinstance(other, CorpusSettings) else "of the same corpus"
+        yield (
+            "Backgrounds and cohorts learnt only from "
+            f"{counted(sum(map(len, plan.background.values())), 'recording')} by "
+            f"{counted(len(plan.background), 'other speaker')} {where}."
+        )
     if any(system.needs_labels for system in systems):
         source = (
             "automatic labels made with pocketsphinx"
@@ -41,7 +52,8 @@ def _options(systems: list[System], inputs: Inputs) -> Iterator[str]:
     if any(system.fuse for system in systems):
         yield "Fused systems summed their streams' weighted scores."
     if norms := [f"{system.norm.upper()}-norm" for system in systems if system.norm != "none"]:
-        yield f"Where scores were normalised ({either(norms)}), the enrolled speakers were the cohort."
+        cohort = "background's" if plan.background else "enrolled"
+        yield f"Where scores were normalised ({either(norms)}), the {cohort} speakers were the cohort."
     if tops := [str(system.cohort_size) for system in systems if system.cohort_size]:
         yield f"Adaptive S-norm (AS-norm) used the {either(tops)} highest of the cohort's scores."
     if any(system.choose for system in systems):
@@ -119,14 +131,13 @@ def versions(inputs: Inputs, config: Config) -> str:
     return ", ".join([*libraries, f"Python {platform.python_version()}"])
 
 
-def methods_paragraphs(findings: Findings, inputs: Inputs, *, seed: int, software: str) -> list[str]:
+def methods_paragraphs(findings: Findings, inputs: Inputs) -> list[str]:
     systems = [experiment.runs[0].enrolment.system for experiment in findings.plan.experiments]
     return [
         " ".join(_data(findings, inputs)),
         *system_paragraphs(systems),
-        *filter(None, [" ".join(_options(systems, inputs))]),
+        *filter(None, [" ".join(option_sentences(systems, findings.plan, inputs))]),
         " ".join(_trials(findings, systems)),
-        f"The seed was {seed}. Software: {software}.",
     ]
 
 

@@ -1,13 +1,16 @@
 """The plain text that a run prints at its end."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from voxflow.config.segment import FILE, JOINED
 from voxflow.corpus.inputs import Inputs
 from voxflow.report.analysis.findings import Findings, Result
+from voxflow.report.analysis.trial_lists import ListFindings
+from voxflow.report.display import trial_lists
 from voxflow.report.display.caveats import corpus_caveats
-from voxflow.report.display.verdicts import verdict
+from voxflow.report.display.verdicts import Verdict, verdict
+from voxflow.report.formats import cell_text, heading
 from voxflow.report.wording import counted, printable, segment_heading, segment_phrase
 
 WIDTH = 100
@@ -34,8 +37,8 @@ def _grid(names: Sequence[str], columns: dict[str, list[str]]) -> Iterator[str]:
     names = ["system", *map(printable, names)]
     name_width = min(max(map(len, names)), _NAME_WIDTH)
     tables: list[list[str]] = []
-    for heading, cells in columns.items():
-        column = [printable(heading)[: WIDTH - _NAME_WIDTH - 2], *cells]
+    for title, cells in columns.items():
+        column = [printable(title)[: WIDTH - _NAME_WIDTH - 2], *cells]
         width = max(map(len, column)) + 2
         if not tables or name_width + len(tables[-1][0]) + width > WIDTH:
             tables.append([""] * len(names))
@@ -48,7 +51,7 @@ def _grid(names: Sequence[str], columns: dict[str, list[str]]) -> Iterator[str]:
         yield ""
 
 
-def _study_lines(findings: Findings, caveats: Sequence[str]) -> Iterator[str]:
+def study_lines(findings: Findings, caveats: Sequence[str]) -> Iterator[str]:
     by_condition = len(findings.conditions) > 1
     main = findings.where(segment=findings.main_segment, condition=findings.conditions[0])
     names = [result.entry.name for result in main]
@@ -74,7 +77,10 @@ def _study_lines(findings: Findings, caveats: Sequence[str]) -> Iterator[str]:
             break
     yield _wrapped(title)
     yield from lines
-    found = verdict(findings)
+    yield from _closing_lines(verdict(findings), caveats)
+
+
+def _closing_lines(found: Verdict, caveats: Sequence[str]) -> Iterator[str]:
     yield _wrapped(f"{found.claim} {found.support}")
     yield from (_wrapped(caveat, bullet="- ") for caveat in caveats[:MOST_CAVEATS])
     if len(caveats) > MOST_CAVEATS:
@@ -82,7 +88,17 @@ def _study_lines(findings: Findings, caveats: Sequence[str]) -> Iterator[str]:
     yield ""
 
 
-def summary_text(studies: Sequence[tuple[Findings, Sequence[str]]], inputs: Inputs) -> bytes:
-    """`studies` come with their caveats."""
-    lines = [line for findings, caveats in studies for line in _study_lines(findings, caveats)]
-    return ("\n".join([*lines, *map(_wrapped, corpus_caveats(inputs))]).rstrip() + "\n").encode()
+def list_lines(findings: ListFindings, name: str, caveats: Sequence[str]) -> Iterator[str]:
+    trials = counted(len(findings.listed.pairs.labels), "trial")
+    yield _wrapped(f"{name}: verification on {trials}, {counted(findings.speakers, 'speaker')}")
+    table = trial_lists.figure_table(findings)
+    if rows := table.rows[:MOST_SYSTEMS]:
+        shown = ("eer", "eer_low", "eer_high", "min_dcf", "cllr", "min_cllr")
+        columns = {heading(table, own): [cell_text(row[own], own) or "-" for row in rows] for own in shown}
+        yield from _grid([str(row["system"]) for row in rows], columns)
+    yield from _closing_lines(trial_lists.verdict(findings), caveats)
+
+
+def summary_text(studies: Iterable[str], inputs: Inputs) -> bytes:
+    """From the lines of the studies."""
+    return ("\n".join([*studies, *map(_wrapped, corpus_caveats(inputs))]).rstrip() + "\n").encode()

@@ -1,0 +1,225 @@
+"""The report of a study with a trial list: its verdict, tables, plots and methods."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from voxflow.corpus.inputs import Inputs
+from voxflow.corpus.trial_list import NON_TARGET, TARGET, UNLABELLED
+from voxflow.evaluation.calibration import FOLDS
+from voxflow.evaluation.detection_intervals import DRAWS
+from voxflow.report.analysis.studies import StudyPlan
+from voxflow.report.analysis.trial_lists import ListFindings
+from voxflow.report.display import plotting
+from voxflow.report.display.descriptions import system_paragraphs
+from voxflow.report.display.detection_charts import DET_EDGE, MOST_CURVES, draw_det, draw_tippett, legend_of
+from voxflow.report.display.methods import option_sentences
+from voxflow.report.display.verdicts import Verdict
+from voxflow.report.display.verification import HEADINGS, figure_caption
+from voxflow.report.document import Block, Chart, Note, Row, Table
+from voxflow.report.wording import counted, either, level, named, p_phrase
+
+_FEW_SPEAKERS, _FEW_TARGETS = 10, 30
+_FORENSIC = (
+    "A likelihood ratio says how much more probable a score is if two recordings have one speaker than if "
+    "they have two. It is not the probability that they have one speaker. It holds only for speakers and "
+    "recordings like those that it was calibrated on, and Cllr shows how well it held for this list. These "
+    "figures can support the validation of a system for such recordings. They cannot show who spoke in a "
+    "case."
+)
+
+
+def verdict(findings: ListFindings) -> Verdict:
+    if not (ranked := findings.ranked):
+        claim = (
+            f"{counted(len(findings.listed.pairs.labels), 'trial')} were scored, and scores.csv has the "
+            "scores."
+        )
+        return Verdict(claim, "Error rates need labels, for both target and non-target trials.", [])
+    (best, own), confidence = ranked[0], findings.settings.confidence
+    low, high = own.equal_error_limits
+    limits = f" ({level(confidence)} interval {100 * low:.2f} to {100 * high:.2f}%)" if own.draws else ""
+    tied = [result.run.name for result, other in ranked if other.equal_error == own.equal_error]
+    rate = f"{100 * own.equal_error:.2f}%"
+    if len(ranked) == 1:
+        return Verdict(f"{best.run.name} has an equal error rate (EER) of {rate}{limits}.", "", [])
+    claim = f"{best.run.name} has the lowest equal error rate (EER), {rate}{limits}."
+    if len(tied) > 1:
+        claim = f"{named(tied, most=4)} tie for the lowest equal error rate (EER), {rate}."
+    if not (compared := findings.compared()):
+        return Verdict(claim, "There are too few speakers to test whether the systems differ.", [])
+    adjusted = compared[1].adjusted[: len(ranked) - 1]
+    close = [
+        result.run.name for (result, _), p in zip(ranked[1:], adjusted, strict=True) if p > 1 - confidence
+    ]
+    support = f"Every other system is significantly worse (adjusted {p_phrase(adjusted.max())})."
+    if close:
+        support = f"These are not significantly worse than {best.run.name}: {named(close, most=4)}."
+    return Verdict(claim, support, [])
+
+
+def caveats(findings: ListFindings, plan: StudyPlan) -> Iterator[str]:
+    pairs = findings.listed.pairs
+    targets = pairs.labels == TARGET
+    yield from plan.notes
+    if findings.ranked and (findings.speakers < _FEW_SPEAKERS or targets.sum() < _FEW_TARGETS):
+        yield (
+            f"With only {counted(findings.speakers, 'speaker')} and "
+            f"{counted(int(targets.sum()), 'target trial')}, the error rates are rough."
+        )
+    if findings.ranked and (count := int(np.sum(pairs.labels == UNLABELLED))):
+        yield f"The figures leave out {counted(count, 'trial')} without a label."
+    if count := int(pairs.against_the_corpus().sum()):
+        yield (
+            f"In {counted(count, 'trial')} the label disagrees with the corpus's speakers. The labels were "
+            "followed."
+        )
+    flatters = "so the error rates may owe something to the microphone and the room"
+    if count := np.count_nonzero(pairs.alike("session") & targets):
+        yield f"In {count:,} of {targets.sum():,} target trials both sides share a session, {flatters}."
+    elif targets.any() and not all(clip.field("session") for clip in pairs.clips):
+        yield f"Sessions are unknown: the two sides of a target trial may share one, {flatters}."
+    for own in findings.results:
+        if own.unscored:
+            yield (
+                f"{own.run.name} has no score for {counted(own.unscored, 'trial')} with too little speech. "
+                "These "
+                + (
+                    "have a likelihood ratio of 1."
+                    if own.calibrated_on == "background"
+                    else "count as rejected."
+                )
+            )
+        if own.verification and own.ratios and own.verification.cllr > own.ratios.min_cllr + 0.1:
+            remedy = " Use a background that is more like the list's recordings, or set `calibration: folds`."
+            yield (
+                f"The likelihood ratios of {own.run.name} fit this list badly: Cllr is "
+                f"{own.verification.cllr:.2f}, where {own.ratios.min_cllr:.2f} is "
+                f"possible.{remedy if own.calibrated_on == 'background' else ''}"
+            )
+    if plan.background and plan.study.calibration == "background":
+        names = [own.run.name for own in findings.results if own.calibrated_on != "background"]
+        if names:
+            yield (
+                f"The background could not calibrate {named(names, most=4)}. That takes six speakers or "
+                "more, with the features of two recordings each."
+            )
+
+
+def figure_table(findings: ListFindings) -> Table:
+    rows: list[Row] = [
+        {"system": result.run.name, "condition": "all", "segment_s": "file"}
+        | own.figures()
+        | {"min_cllr": result.ratios and result.ratios.min_cllr}
+        | {"act_dcf": result.ratios and result.ratios.actual_cost, "calibration": result.calibrated_on}
+        for result, own in findings.ranked
+    ]
+    caption = (
+        f"{figure_caption(findings.settings)} Least Cllr is what the best calibration would give, and the "
+        "actual DCF is the cost of the decisions that the likelihood ratios call for."
+    )
+    headings = HEADINGS | {"min_cllr": "Least Cllr", "act_dcf": "Actual DCF", "calibration": "Calibrated on"}
+    shown = [name for name in next(iter(rows), {}) if name not in ("condition", "segment_s")]
+    return Table("verification", "Verification", caption, rows, headings=headings, shown=shown)
+
+
+def _paired_table(findings: ListFindings) -> Iterator[Table]:
+    if not (compared := findings.compared()):
+        return
+    (pairs, *figures), names = compared, [result.run.name for result, _ in findings.ranked]
+    rows: list[Row] = [
+        {"figure": figure, "first": names[first], "second": names[second]}
+        | {"difference": scale * own.difference[k], "low": scale * own.low[k], "high": scale * own.high[k]}
+        | {"p": own.p[k], "p_adjusted": own.adjusted[k]}
+        for figure, scale, own in zip(("eer", "min_dcf"), (100, 1), figures, strict=True)
+        for k, (first, second) in enumerate(pairs.tolist())
+    ]
+    caption = (
+        f"The first system's figure less the second's, with its {level(findings.settings.confidence)} "
+        "interval. A difference in EER is in percentage points, and a negative one favours the first "
+        "system. The adjusted p allows for all the pairs."
+    )
+    headings = {"low": "Interval from", "high": "Interval to"}
+    yield Table("verification-pairs", "Differences between systems", caption, rows, headings=headings)
+
+
+def _charts(findings: ListFindings) -> Iterator[Chart]:
+    if not findings.ranked:
+        return
+    shown = plotting.spanning(findings.ranked, MOST_CURVES)
+    some = ""
+    if len(shown) < len(findings.ranked):
+        some = f" It shows {len(shown)} systems, from the lowest EER to the highest."
+    legend = legend_of([result.run.name for result, _ in shown])
+
+    def det(figure: Figure) -> None:
+        draw_det(plotting.panels(figure, [3.2], legend=legend)[0], [own.curve for _, own in shown], legend)
+
+    caption = f"Misses against false accepts at every threshold. Lower and further left is better. {DET_EDGE}"
+    yield Chart("det", "Detection error trade-off (DET)", caption + some, det)
+    drawn = [(own.ratios, key) for (own, _), key in zip(shown, legend, strict=True) if own.ratios]
+
+    def tippett(figure: Figure) -> None:
+        keys = [key for _, key in drawn]
+        axes = plotting.panels(figure, [2.6], legend=keys)[0]
+        draw_tippett(axes, [(own.targets, own.others) for own, _ in drawn], keys)
+
+    caption = (
+        "A solid line gives the share of target trials with at most that likelihood ratio. A dashed line "
+        "gives the share of non-target trials with at least that ratio. Solid lines left of 0 and dashed "
+        "lines right of 0 are misleading evidence."
+    )
+    yield from [Chart("tippett", "Tippett plot", caption + some, tippett)] if drawn else []
+
+
+def _calibration_sentences(findings: ListFindings) -> Iterator[str]:
+    how = {
+        "background": "on trials among the background's speakers, scored without any background or cohort "
+        "that had heard them",
+        "folds": f"across {FOLDS} folds of speakers, for each trial on only the trials that involve "
+        "neither of its speakers' folds",
+    }
+    for where, text in how.items():
+        if names := [own.run.name for own in findings.results if own.calibrated_on == where]:
+            whose = "" if len(names) == len(findings.results) else f" of {either(names, 'and')}"
+            yield (
+                f"The scores{whose} were mapped to log-likelihood ratios by logistic regression, fitted "
+                f"{text}."
+            )
+
+
+def methods(findings: ListFindings, plan: StudyPlan, inputs: Inputs) -> list[str]:
+    listed, settings = findings.listed, findings.settings
+    pairs, systems = listed.pairs, [own.run.enrolment.system for own in listed.runs]
+    kinds = {"target": TARGET, "non-target": NON_TARGET, "unlabelled": UNLABELLED}
+    counts = [f"{count:,} {kind}" for kind, own in kinds.items() if (count := np.sum(pairs.labels == own))]
+    data = (
+        f"Speaker verification was tested on the {either(counts, 'and')} trials of "
+        f"{listed.trials.path.rpartition('/')[2]}, over {counted(len(pairs.clips), 'recording')} of "
+        f"{counted(findings.speakers, 'synthetic speaker' if inputs.corpus.synthetic else 'speaker')} in "
+        f"{inputs.corpus.root.rpartition('/')[2]}. A trial scored a whole recording against a model of the "
+        "enrolment side, and no other trial affected that score."
+    )
+    figures = (
+        "The equal error rate (EER) is that of the ROC curve's convex hull. Detection costs (DCF) assume "
+        f"unit costs and a target prior of {settings.target_prior:g}. {level(settings.confidence)} "
+        f"intervals come from a Bayesian bootstrap over speakers ({DRAWS:,} draws), widened for their "
+        "number. Systems were compared by a paired t-test with that bootstrap's standard error, adjusted "
+        "by Holm's method."
+    )
+    statistics = [*_calibration_sentences(findings), *([figures] if findings.ranked else [])]
+    options = option_sentences(systems, plan, inputs)
+    return [*filter(None, [data, *system_paragraphs(systems), " ".join(options), " ".join(statistics)])]
+
+
+def sections(findings: ListFindings) -> dict[str, Sequence[Block]]:
+    calibrated = any(own.calibrated_on for own in findings.results)
+    return {
+        "Verification": [
+            figure_table(findings),
+            *_charts(findings),
+            *([Note(_FORENSIC)] if calibrated else []),
+        ],
+        "Paired tests": [*_paired_table(findings)],
+    }
