@@ -1,10 +1,11 @@
 """Trials among a background's own speakers, whose scores calibrate a system."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, zip_longest
 
 import numpy as np
 
+from voxflow.config.degradation import Degradation
 from voxflow.corpus.clips import Clip
 from voxflow.evaluation.leaks import share_audio
 from voxflow.evaluation.pairs import Pairs, full_name
@@ -13,6 +14,16 @@ MOST_SPEAKERS = 60
 """In each half of the background."""
 _MODELS, _TESTS = 3, 5
 """Of each speaker."""
+ANOTHER_SESSION = Degradation(
+    rt60_s=0.4, rt60_spread_s=0.3, direct_db=3, equalizer_db=5, noise="pink", snr_db=22, snr_spread_db=10
+)
+"""Stands in for the other room and microphone that a background of single sessions lacks."""
+
+
+def has_sessions(clips: Iterable[Clip]) -> bool:
+    """Whether some speaker was recorded in more than one."""
+    sessions = {(clip.speaker, clip.field("session")) for clip in clips}
+    return len(sessions) > len({speaker for speaker, _ in sessions})
 
 
 def _by_turns(clips: Sequence[Clip]) -> list[Clip]:

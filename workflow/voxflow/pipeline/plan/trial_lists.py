@@ -1,6 +1,7 @@
 """Planning a study of a trial list: a model for each enrolment side, and the scores of the listed pairs."""
 
 import functools
+from itertools import chain
 
 from voxflow.base.errors import VoxflowError
 from voxflow.config.degradation import Degradation
@@ -12,7 +13,7 @@ from voxflow.corpus.trial_list import read_trial_list
 from voxflow.evaluation import splits
 from voxflow.evaluation.pairs import Pairs, listed_pairs
 from voxflow.evaluation.protocol import Protocol
-from voxflow.evaluation.rehearsal import rehearsal
+from voxflow.evaluation.rehearsal import ANOTHER_SESSION, has_sessions, rehearsal
 from voxflow.pipeline.plan.backgrounds import Background, Lenders
 from voxflow.pipeline.plan.files import FilePlanner
 from voxflow.pipeline.plan.keys import digest
@@ -56,15 +57,15 @@ class _ListPlanner:
         self._catalogue = {speaker: tuple(own) for speaker, own in by_speaker(files.inputs.clips).items()}
         self._rehearsal = functools.cache(self._rehearse)
 
-    def run(self, system: System, pairs: Pairs, lenders: Lenders, *, rule: object, name: object) -> PairRun:
+    def run(self, system: System, pairs: Pairs, lenders: Lenders, *, rule: object, name: object, varied: bool = False) -> PairRun:
         """`rule` tells how the sides and lenders were chosen, and `name` tells this set of pairs."""
         protocol, key = Protocol({}, pairs.sides), digest("pairs", rule)
-        trials = Trialset(protocol, self._catalogue, key, "", key, Degradation(), digest(name))
+        trials = Trialset(protocol, self._catalogue, key, "", key, ANOTHER_SESSION if varied else Degradation(), digest(name))
         if self._background:
             trials = trials.with_background(self._background, lenders if system.learns_from_others else {})
         planner = SystemPlanner(self._files, system, trials, seed=self._seed)
         enrolment = planner.training.enrol()
-        return PairRun(pairs, enrolment, score_pairs(self._files, planner, enrolment, pairs))
+        return PairRun(pairs, enrolment, score_pairs(self._files, planner, enrolment, pairs), varied)
 
     def _rehearse(self, speakers: tuple[str, ...], several: bool) -> Pairs | None:
         assert self._background
@@ -78,10 +79,12 @@ class _ListPlanner:
             turns = [(names, ())]
         elif len(names) < 2 * LEAST_SPEAKERS:
             return []
+        lacks_sessions = has_sessions(self._files.inputs.clips) and not has_sessions(chain(*everyone.values()))
+        varied = lacks_sessions and all(own.hears_audio for own in system.front_ends())
         for turn, (players, lenders) in enumerate(turns):
             if pairs := self._rehearsal(players, several):
                 rule, lent = ("rehearsal", turn, len(turns)), {own: everyone[own] for own in lenders}
-                runs.append(self.run(system, pairs, lent, rule=rule, name=several))
+                runs.append(self.run(system, pairs, lent, rule=rule, name=several, varied=varied))
         return runs
 
 

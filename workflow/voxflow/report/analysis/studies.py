@@ -46,6 +46,8 @@ class PairRun:
     """Its speakers are the pairs' sides."""
     scores: list[File]
     """End to end, they hold the scores of the distinct pairs."""
+    varied: bool
+    """Whether the tests were played through a simulated room and microphone."""
 
 
 @dataclass(slots=True)

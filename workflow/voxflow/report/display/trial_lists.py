@@ -76,7 +76,7 @@ def caveats(findings: ListFindings, plan: StudyPlan) -> Iterator[str]:
             "followed."
         )
     flatters = "so the error rates may owe something to the microphone and the room"
-    if count := np.count_nonzero(pairs.alike("session") & targets):
+    if count := int(np.sum(pairs.alike("session") & targets)):
         yield f"In {count:,} of {targets.sum():,} target trials both sides share a session, {flatters}."
     elif targets.any() and not all(clip.field("session") for clip in pairs.clips):
         yield f"Sessions are unknown: the two sides of a target trial may share one, {flatters}."
