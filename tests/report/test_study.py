@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 import soundfile
 import yaml
+from llreval.quick_eval import tarnon_2_eer
 from sklearn.metrics import roc_curve
 
 from finished_runs import Finished
@@ -115,13 +116,13 @@ def test_decisions_name_the_test_files_of_each_fold(run):
         assert all((row["decision"] == row["speaker"]) == (row["correct"] == "1") for row in decided)
 
 
-def test_verification_figures_match_scikit_learn_on_the_stored_scores(run):
+def test_verification_figures_match_the_oracles_on_the_stored_scores(run):
     experiment = run.task().studies[0].experiments[3]
     (row,) = run.rows("own/verification.csv", system=SMALL, condition=experiment.condition, segment_s="file")
     truths, decisions, scores = map(np.array, zip(*stored_trials(run, experiment, "file"), strict=True))
     targets, impostors = scores[:, 0], scores[:, 2:].ravel()
     accepts, hits, _ = roc_curve([1] * len(targets) + [0] * len(impostors), [*targets, *impostors])
-    assert float(row["eer"]) == pytest.approx(100 * np.interp(0, accepts - (1 - hits), accepts), abs=0.006)
+    assert float(row["eer"]) == pytest.approx(100 * tarnon_2_eer(targets, impostors), abs=0.002)
     assert float(row["min_dcf"]) == pytest.approx((1 - hits + 99 * accepts).min(), abs=0.0006)
     named = [
         np.mean((truths == decisions) & (targets >= t)) for t in targets if np.mean(scores[:, 1] >= t) <= 0.1

@@ -70,7 +70,8 @@ def _cells(line: str, delimiter: str) -> list[str]:
     if '"' in line:
         cells = next(csv.reader([line.strip()], delimiter=delimiter, skipinitialspace=True))
     else:
-        cells = line.split(None if delimiter == " " else delimiter)
+        blank = delimiter == " " or (delimiter == "\t" and "\t" not in line)
+        cells = line.split(None if blank else delimiter)
     cells = [cell.strip() for cell in cells]
     while cells and not cells[-1]:
         cells.pop()

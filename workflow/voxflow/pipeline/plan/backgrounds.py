@@ -1,5 +1,6 @@
 """A study's background: speakers apart from the evaluated ones, from a second corpus or from a selection."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,7 +13,7 @@ from voxflow.corpus.notes import listed
 from voxflow.evaluation import splits
 from voxflow.evaluation.leaks import shared_pairs
 from voxflow.pipeline.plan.files import FilePlanner
-from voxflow.pipeline.plan.inputs import second_corpus
+from voxflow.pipeline.plan.inputs import copies_across, second_corpus
 from voxflow.pipeline.plan.keys import digest
 from voxflow.pipeline.results.workspace import Workspace
 from voxflow.system.norms import LEAST_SPEAKERS
@@ -27,6 +28,8 @@ class Background:
     speakers: Lenders
     key: str
     """Names the corpus or the selection, so that it stays when recordings change."""
+    copies: list[tuple[Clip, Clip]]
+    """Its clips with those of the main corpus that share their audio."""
 
     @property
     def clips(self) -> list[Clip]:
@@ -57,7 +60,8 @@ class Background:
                 "system that has learnt from their voices would look better than it is. Take them out of "
                 "one side. If they are different people, give them different names."
             )
-        if copies := shared_pairs(self.clips, evaluated):
+        clips = set(evaluated)
+        if copies := [pair for pair in self.copies if pair[1] in clips]:
             first, second = (clip.utterance.path for clip in copies[0])
             raise VoxflowError(
                 f"the background holds audio that is evaluated too ({len(copies):,} recordings): {first} is "
@@ -70,27 +74,27 @@ class Backgrounds:
 
     def __init__(self, files: FilePlanner, workspace: Workspace) -> None:
         self._files, self._workspace = files, workspace
-        self._planners: dict[tuple[CorpusSettings, bool], FilePlanner] = {}
+        self._of_corpus = functools.cache(self._second_corpus)
 
-    def _planner(self, study: Study, settings: CorpusSettings) -> FilePlanner:
-        main, labels = self._files, any(system.needs_labels for system in study.systems)
-        if (settings, labels) not in self._planners:
-            inputs = second_corpus(settings, main.inputs, self._workspace, main.code, labels=labels)
-            self._planners[settings, labels] = FilePlanner(inputs, main.code, main.results, {})
-            self._planners[settings, labels].tasks = main.tasks
-        return self._planners[settings, labels]
+    def _second_corpus(self, settings: CorpusSettings, labels: bool) -> Background:
+        main, workspace = self._files, self._workspace
+        inputs = second_corpus(settings, main.inputs, workspace, main.code, labels=labels)
+        files = FilePlanner(inputs, main.code, main.results, {})
+        files.tasks = main.tasks
+        copies = copies_across(inputs, main.inputs, workspace, main.code)
+        return Background(files, by_speaker(inputs.clips), inputs.identity, copies)
 
     def of(self, study: Study) -> Background | None:
         if isinstance(study.background, CorpusSettings):
             try:
-                files = self._planner(study, study.background)
+                return self._of_corpus(study.background, any(own.needs_labels for own in study.systems))
             except VoxflowError as error:
                 raise VoxflowError(f"its background cannot be used. {error}") from None
-            return Background(files, by_speaker(files.inputs.clips), files.inputs.identity)
         if not study.background:
             return None
         splits.require_fields(study.background, self._files.inputs.clips)
         clips = [own for own in self._files.inputs.clips if splits.matches(own.field, study.background)]
         if not clips:
             raise VoxflowError("no recording matches its `background`. Check the values there.")
-        return Background(self._files, by_speaker(clips), digest(study.background))
+        copies = shared_pairs(clips, self._files.inputs.clips)
+        return Background(self._files, by_speaker(clips), digest(study.background), copies)

@@ -1,14 +1,17 @@
 """Finding a config's corpus: auditing it, and recognising it again after a move."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from voxflow.base.records import read_json, write_json
 from voxflow.config.corpus import CorpusSettings
 from voxflow.config.features import HIGHEST_RATE, WIDEBAND_HZ
 from voxflow.config.run import Config
 from voxflow.config.study import Study
+from voxflow.corpus.audit import audit
 from voxflow.corpus.clips import Clip
 from voxflow.corpus.inputs import ClassMap, Inputs, audited, class_map
+from voxflow.corpus.utterance import Corpus
 from voxflow.pipeline.plan.demos import demo_folder
 from voxflow.pipeline.plan.keys import CodeKeys, digest
 from voxflow.pipeline.request import DEMO_NAMES
@@ -52,6 +55,22 @@ def _audit(
     inputs = audited(settings, classes, labels=labels, cache=cache, code=key, used_rate=rate)
     inputs.identity = _identity(settings.path, inputs.clips, workspace)
     return inputs
+
+
+def copies_across(
+    first: Inputs, second: Inputs, workspace: Workspace, code: CodeKeys
+) -> list[tuple[Clip, Clip]]:
+    """Clips of two corpora that share audio, found by auditing the two as one."""
+    clips = {("first", str(k)): own for k, own in enumerate(first.clips)}
+    clips |= {("second", str(k)): own for k, own in enumerate(second.clips)}
+    utterances = [replace(own.utterance, speaker=side, name=k) for (side, k), own in clips.items()]
+    both = Corpus(f"{first.corpus.root}+{second.corpus.root}", "two corpora", utterances)
+    cache, key = workspace.caches / "audit.json", code.of("voxflow.corpus.audit", words=True)
+    groups = audit(both, first.settings, cache=cache, labels=False, known_phones=(), code_key=key).copies
+    sides = (
+        [[clips[own] for own in group if own[0] == side] for side in ("first", "second")] for group in groups
+    )
+    return [(ones[0], other) for ones, others in sides if ones for other in others]
 
 
 def second_corpus(

@@ -57,10 +57,27 @@ class _ListPlanner:
         self._catalogue = {speaker: tuple(own) for speaker, own in by_speaker(files.inputs.clips).items()}
         self._rehearsal = functools.cache(self._rehearse)
 
-    def run(self, system: System, pairs: Pairs, lenders: Lenders, *, rule: object, name: object, varied: bool = False) -> PairRun:
+    def run(
+        self,
+        system: System,
+        pairs: Pairs,
+        lenders: Lenders,
+        *,
+        rule: object,
+        name: object,
+        varied: bool = False,
+    ) -> PairRun:
         """`rule` tells how the sides and lenders were chosen, and `name` tells this set of pairs."""
         protocol, key = Protocol({}, pairs.sides), digest("pairs", rule)
-        trials = Trialset(protocol, self._catalogue, key, "", key, ANOTHER_SESSION if varied else Degradation(), digest(name))
+        trials = Trialset(
+            protocol,
+            self._catalogue,
+            key,
+            "",
+            key,
+            ANOTHER_SESSION if varied else Degradation(),
+            digest(name),
+        )
         if self._background:
             trials = trials.with_background(self._background, lenders if system.learns_from_others else {})
         planner = SystemPlanner(self._files, system, trials, seed=self._seed)
@@ -79,7 +96,9 @@ class _ListPlanner:
             turns = [(names, ())]
         elif len(names) < 2 * LEAST_SPEAKERS:
             return []
-        lacks_sessions = has_sessions(self._files.inputs.clips) and not has_sessions(chain(*everyone.values()))
+        lacks_sessions = has_sessions(self._files.inputs.clips) and not has_sessions(
+            chain(*everyone.values())
+        )
         varied = lacks_sessions and all(own.hears_audio for own in system.front_ends())
         for turn, (players, lenders) in enumerate(turns):
             if pairs := self._rehearsal(players, several):

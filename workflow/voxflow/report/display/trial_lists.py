@@ -9,10 +9,11 @@ from voxflow.corpus.inputs import Inputs
 from voxflow.corpus.trial_list import NON_TARGET, TARGET, UNLABELLED
 from voxflow.evaluation.calibration import FOLDS
 from voxflow.evaluation.detection_intervals import DRAWS
+from voxflow.evaluation.rehearsal import ANOTHER_SESSION
 from voxflow.report.analysis.studies import StudyPlan
 from voxflow.report.analysis.trial_lists import ListFindings
 from voxflow.report.display import plotting
-from voxflow.report.display.descriptions import system_paragraphs
+from voxflow.report.display.descriptions import degradation_phrase, system_paragraphs
 from voxflow.report.display.detection_charts import DET_EDGE, MOST_CURVES, draw_det, draw_tippett, legend_of
 from voxflow.report.display.methods import option_sentences
 from voxflow.report.display.verdicts import Verdict
@@ -189,6 +190,15 @@ def _calibration_sentences(findings: ListFindings) -> Iterator[str]:
             )
 
 
+def _varied_sentences(findings: ListFindings) -> Iterator[str]:
+    used = (own.run.rehearsals.values() for own in findings.results if own.calibrated_on == "background")
+    if any(run.varied for kinds in used for runs in kinds for run in runs):
+        yield (
+            "Since the background had one session for each speaker, the test audio of its trials was "
+            f"degraded to stand in for another ({degradation_phrase(ANOTHER_SESSION)})."
+        )
+
+
 def methods(findings: ListFindings, plan: StudyPlan, inputs: Inputs) -> list[str]:
     listed, settings = findings.listed, findings.settings
     pairs, systems = listed.pairs, [own.run.enrolment.system for own in listed.runs]
@@ -208,7 +218,11 @@ def methods(findings: ListFindings, plan: StudyPlan, inputs: Inputs) -> list[str
         "number. Systems were compared by a paired t-test with that bootstrap's standard error, adjusted "
         "by Holm's method."
     )
-    statistics = [*_calibration_sentences(findings), *([figures] if findings.ranked else [])]
+    statistics = [
+        *_calibration_sentences(findings),
+        *_varied_sentences(findings),
+        *([figures] if findings.ranked else []),
+    ]
     options = option_sentences(systems, plan, inputs)
     return [*filter(None, [data, *system_paragraphs(systems), " ".join(options), " ".join(statistics)])]
 
