@@ -121,6 +121,7 @@ def test_files_are_found_by_name(results):
         (lambda r: r.model("folds", "mfcc-12 vq-2", "007"), "fold=1 or 2"),
         (lambda r: r.files("My study", GMM, "model"), "`models`"),
         (lambda r: r.files("My study", FUSED, "subsets"), "phone_class"),
+        (lambda r: voxflow.run(r.folder), "give {'corpus': "),
         (lambda r: voxflow.load_results(r.folder / "reports"), "holds no finished run"),
     ],
 )

@@ -1,5 +1,7 @@
 """The workflows in docs/own-rules.md, and which job makes a file that a user's rule asks for."""
 
+import re
+
 import pytest
 
 from projects import Project, blocks
@@ -47,7 +49,10 @@ rule everything:
     assert len(project.rows("overview")) == 1
 
     project.config["studies"]["overview"]["systems"]["model"]["components"] = [2, 32]
+    project.config = {"voxflow": project.config, "a setting of my own": 1}
     project.save()
+    handing = re.sub("config: .*", 'config: config["voxflow"]', LOADING)
+    (project.folder / "Snakefile").write_text(f'configfile: "config.yaml"\n{handing}')
     jobs = snakemake(project, "--dry-run")
     assert "voxflow_train_models" in jobs
     assert "average_the_means" not in jobs

@@ -7,6 +7,7 @@ import h5py
 import pytest
 import soundfile as sf
 
+import voxflow
 from projects import Project, read_rows
 
 
@@ -42,7 +43,7 @@ def test_results_depend_on_neither_cores_nor_shards(tmp_path):
     assert one.accuracy() == eight.accuracy()
 
 
-def test_awkward_paths_and_speaker_names(tmp_path):
+def test_awkward_paths_and_speaker_names(tmp_path, monkeypatch):
     project = Project(tmp_path / "my {folder} 'é\" $(touch pwned)", results="out {x} ü'")
     project.results = project.folder / project.config["results"]
     names = ["../x", "Anna", "anna", "=1+1"]
@@ -54,6 +55,10 @@ def test_awkward_paths_and_speaker_names(tmp_path):
     (project.corpus / "manifest.csv").write_text("\n".join(["path,speaker", *rows]))
     project.snakemake()
     assert "up to date" in project.voxflow("run")
+    monkeypatch.chdir(project.folder)
+    results = voxflow.run(project.folder / "config.yaml")
+    assert results == voxflow.load_results(project.results)
+    assert set(results.speakers("small", "mfcc-12 vq-4")) == set(names)
     for folder in [*project.results.glob("models/*"), *project.results.glob("features/*")]:
         assert len({path.name.casefold() for path in folder.iterdir()}) == 4
     assert all(project.results in path.parents for path in tmp_path.rglob("*.h5"))

@@ -35,6 +35,11 @@ def _plain(value: object) -> object:
 
 def _request(config: str | os.PathLike[str] | Mapping[str, Any]) -> Request:
     if isinstance(config, str | os.PathLike):
+        if os.path.isdir(config):
+            raise VoxflowError(
+                f"{config} is a folder, and a config is a YAML file or a dict. To run on the recordings in "
+                f"it, give {{'corpus': {os.fspath(config)!r}}}."
+            )
         return Request(file=os.path.expanduser(config))
     if not isinstance(config, Mapping):
         raise VoxflowError(f"The config must be a YAML file's path or a dict, and is {config!r}.")

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import logging
+import os
 import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
@@ -134,6 +135,12 @@ def give_way(workflow: Any, name: str) -> None:
     if workflow.modifier.is_main_snakefile() and len(workflow.included_stack) > 1:
         rule = workflow._rules.pop(name)
         _before_the_graph(workflow, lambda: workflow._rules.setdefault(name, rule), lambda: None)
+
+
+def host_has_read(workflow: Any, path: str) -> bool:
+    """Whether this Snakefile is a module, and the workflow that loads it has the file as its own config."""
+    read = map(os.path.abspath, workflow.configfiles)
+    return not workflow.modifier.is_main_snakefile() and os.path.abspath(path) in read
 
 
 def moves_paths(workflow: Any, path: str) -> bool:

@@ -69,7 +69,7 @@ class Request:
         """Checked, and with absolute paths."""
         self.use_modules()
         document, source = self._gather()
-        config = validate(document, source)
+        config = validate(document, "" if source == str(DEFAULT_CONFIG) else source)
         results, path, labels = self._absolute(config.results), config.corpus.path, config.corpus.label_root
         if path and not self._means_a_demo(path, Workspace(results)):
             path = self._absolute(path)

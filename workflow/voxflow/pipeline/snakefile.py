@@ -8,12 +8,13 @@ import pickle
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, ClassVar
 
 from voxflow.base.atomic import write_atomically
 from voxflow.base.errors import VoxflowError
+from voxflow.base.locations import DEFAULT_CONFIG
 from voxflow.base.machine import usable_cpus
 from voxflow.base.records import read_json, write_json
 from voxflow.pipeline import engine
@@ -69,6 +70,8 @@ class Launch:
     def of(cls, workflow: Any, config: dict[str, Any]) -> "Launch":
         """Each `use rule` reads a module's Snakefile again, and must find the same plan."""
         request = Request.from_config(config)
+        if engine.host_has_read(workflow, "config.yaml"):
+            request = replace(request, file=str(DEFAULT_CONFIG))
         for known in cls._known:
             if known._workflow is workflow and known._request == request:
                 return known
