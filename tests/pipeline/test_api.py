@@ -130,6 +130,54 @@ def test_a_wrong_name_lists_the_right_ones(results, ask, offer):
         ask(results)
 
 
+def test_a_trial_list_has_scores_models_and_features_by_name(tmp_path):
+    project = Project(tmp_path, speakers=2)
+    folders = sorted(path.parent for path in project.corpus.rglob("SA1.WAV"))
+    (a, b), names = (
+        (own.relative_to(project.corpus) for own in folders),
+        [own.name.lower() for own in folders],
+    )
+    trials = [(1, a, a), (0, a, b), (0, b, a), (1, b, b)]
+    lines = [f"{label} {first}/SA1.WAV {second}/SA2.WAV" for label, first, second in trials]
+    (tmp_path / "trials.txt").write_text("\n".join(lines))
+    systems = {"model": {"kind": "vq", "components": [2, 4]}}
+    project.config["studies"]["small"] = {"trials": "trials.txt", "systems": systems}
+    project.run()
+    results = voxflow.load_results(project.results)
+    assert {"scores", "verification"} <= set(results.tables())
+    assert results.systems("small") == [*pd.DataFrame(results.table("scores"))["system"].unique()]
+    study, system = "small", "mfcc-12 vq-4"
+    scores = pd.DataFrame(results.scores(study, system, names[1]))
+    assert scores[["speaker", "utterance", "enroll", "label"]].to_numpy().tolist() == [
+        [names[1], "sa2", f"{own}/SA1.WAV", label] for label, own in enumerate((a, b))
+    ]
+    assert scores["score"].tolist() == results.table("scores")["score"][[5, 7]].tolist()
+    assert set(results.features(study, system, names[0])) == {"sa1", "sa2"}
+    assert results.model(study, system, names[0], "sa1")["codebook"].shape == (4, 12)
+    with pytest.raises(VoxflowError, match="Choose from: `sa1`"):
+        results.model(study, system, names[0])
+
+
+def test_strangers_and_a_speaker_without_a_model_keep_their_labels(tmp_path):
+    project = Project(tmp_path)
+    folders = sorted(path.parent for path in project.corpus.rglob("SA1.WAV"))
+    for path in folders[0].glob("*.PHN"):
+        path.write_text("".join(f"{line.rsplit(' ', 1)[0]} s\n" for line in path.read_text().splitlines()))
+    rows = [
+        f"{folder}/{text}.WAV,{name},{'test' if name == 'd' else role}"
+        for name, folder in zip("abcd", folders, strict=True)
+        for text, role in (("SA1", "train"), ("SA2", "test"))
+    ]
+    (project.corpus / "manifest.csv").write_text("\n".join(["path,speaker,role", *rows]))
+    project.study.update(segment_s=["joined"], systems={"phone_class": "vowels", "model": {"components": 4}})
+    project.run()
+    scores = pd.DataFrame(voxflow.load_results(project.results).scores("small", GMM, segment="joined"))
+    assert (scores["label"] == (scores["speaker"] == scores["enroll"])).all()
+    assert (scores["score"].isna() == (scores["speaker"] == "a")).all()
+    pairs = set(scores["speaker"] + scores["enroll"])
+    assert pairs - {"ab", "ac"} == {"aa", "bb", "bc", "cb", "cc", "db", "dc"}
+
+
 def test_results_never_answer_from_another_run_or_an_edited_table(tmp_path):
     project = Project(tmp_path, speakers=2)
     project.study["systems"] = {"model": {"components": 2}}

@@ -3,12 +3,21 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import numpy as np
+
 from voxflow.base.store import File
 from voxflow.pipeline.plan.files import FilePlanner
 from voxflow.pipeline.results.catalogue import Catalogue, Listed, Part
 from voxflow.pipeline.results.frames import StoredSpeech
 from voxflow.report.analysis.entries import study_entries
-from voxflow.report.analysis.studies import Run, StudyPlan
+from voxflow.report.analysis.studies import StudyPlan
+from voxflow.report.wording import printable
+from voxflow.system.enrolment import Enrolment
+
+
+def _model_row(speech: StoredSpeech, enrolled: str, file: File) -> Listed:
+    """A trial list may enrol `anna`, `anna/take1` or `anna without anna/take1`."""
+    return Listed(speech.speaker, enrolled.removeprefix(speech.speaker)[1:], file.path)
 
 
 class _Lister:
@@ -22,7 +31,7 @@ class _Lister:
         return [*map(list, self._numbers)]
 
     def _number(self, rows: Iterable[Listed]) -> int:
-        return self._numbers.setdefault(tuple(rows), len(self._numbers))
+        return self._numbers.setdefault(tuple(dict.fromkeys(rows)), len(self._numbers))
 
     def _task(self, stage: str, file: File) -> Any:
         return self._files.tasks[stage][file.path]
@@ -45,9 +54,8 @@ class _Lister:
             )
         return self._feature_numbers[key]
 
-    def parts(self, run: Run) -> Iterator[Part]:
-        enrolment, system = run.enrolment, run.enrolment.system
-        scores = [*run.scores, *run.strangers]
+    def parts(self, enrolment: Enrolment[File], scores: list[File]) -> Iterator[Part]:
+        system = enrolment.system
         tested = [own for file in scores for own in self._task("score_trials", file).tests]
         for environment, steps in zip(system.enroll_on, enrolment.environments, strict=True):
             front_ends = system.front_ends(system.enroll_on[environment])
@@ -57,25 +65,29 @@ class _Lister:
                 tests = [own.speech[front_ends[k], False] for own in tested]
                 subsets = [(own.speaker, own.subset.path) for own in (*training, *tests) if own.subset]
                 yield {
-                    "fold": run.fold + 1,
-                    "repeat": run.repeat + 1,
                     "components": system.streams[k].model.size or "",
                     "stream": stream,
                     "environment": environment,
                     "features": self._features(training, tests),
                     "subsets": self._number(Listed(speaker, "", path) for speaker, path in subsets),
-                    "models": self._number(Listed(name, "", file.path) for name, file in models.items()),
+                    "models": self._number(map(_model_row, training, models, models.values())),
                     "scores": self._number(Listed("", "", file.path) for file in scores),
                 }
 
 
 def make_catalogue(files: FilePlanner, study: StudyPlan) -> Catalogue:
-    lister = _Lister(files)
-    parts = [
-        {"system": entry.name, "condition": entry.condition, **part}
-        for entry in study_entries(study)
-        for experiment in entry.candidates
-        for run in experiment.runs
-        for part in lister.parts(run)
-    ]
-    return Catalogue(study.name, parts, lister.listings)
+    lister, catalogue = _Lister(files), Catalogue(study.name)
+    for entry in study_entries(study):
+        for run in (run for experiment in entry.candidates for run in experiment.runs):
+            own = {"condition": entry.condition, "fold": run.fold + 1, "repeat": run.repeat + 1}
+            parts = lister.parts(run.enrolment, [*run.scores, *run.strangers])
+            catalogue.parts += ({"system": entry.name, **own, **part} for part in parts)
+    if listed := study.listed:
+        for system in listed.runs:
+            own = {"system": system.name, "condition": "all", "fold": 1, "repeat": 1}
+            catalogue.parts += (own | part for part in lister.parts(system.run.enrolment, system.run.scores))
+        for name, trial in zip(*np.unique(listed.trials.test, return_index=True), strict=True):
+            clip = listed.pairs.tests[listed.pairs.test[trial]]
+            catalogue.tested[printable(listed.trials.names[name])] = [clip.speaker, clip.name]
+    catalogue.listings = lister.listings
+    return catalogue

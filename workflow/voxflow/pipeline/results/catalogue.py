@@ -40,22 +40,25 @@ class Catalogue:
     parts: list[Part] = field(default_factory=list)
     listings: list[list[Listed]] = field(default_factory=list)
     """Parts share them, as they share their files."""
+    tested: dict[str, list[str]] = field(default_factory=dict)
+    """Of a trial list: the speaker and utterance of each test, by its spelling in `scores.csv`."""
 
     @staticmethod
-    def _path(workspace: Workspace, folder: str) -> Path:
-        return workspace.work / "catalogues" / f"{folder}.json"
+    def _path(workspace: Workspace, study: str) -> Path:
+        return workspace.work / "catalogues" / f"{file_name(study)}.json"
 
     def save(self, workspace: Workspace) -> None:
-        record = {"study": self.study, "parts": self.parts, "listings": self.listings}
-        write_json(self._path(workspace, file_name(self.study)), record)
+        record = {"parts": self.parts, "listings": self.listings, "tested": self.tested}
+        write_json(self._path(workspace, self.study), record)
 
     @classmethod
     def load(cls, workspace: Workspace, study: str) -> "Catalogue":
-        if not (record := read_json(cls._path(workspace, file_name(study)))):
+        if not (record := read_json(cls._path(workspace, study))):
             raise VoxflowError(
                 f"{workspace.results} has no list of the stored files of `{study}`. Run the study again."
             )
-        return cls(study, record["parts"], [[Listed(*row) for row in own] for own in record["listings"]])
+        listings = [[Listed(*row) for row in own] for own in record["listings"]]
+        return cls(study, record["parts"], listings, record["tested"])
 
     @property
     def systems(self) -> list[str]:

@@ -9,6 +9,7 @@ from voxflow.base import store
 from voxflow.base.errors import VoxflowError
 from voxflow.pipeline.results.catalogue import require_name
 from voxflow.pipeline.results.tables import Columns
+from voxflow.system.trials import impostor_rows
 
 
 def labelled_scores(path: Path, segment: str) -> Columns:
@@ -26,9 +27,9 @@ def labelled_scores(path: Path, segment: str) -> Columns:
     scores = np.delete(scores, 1, axis=1)  # The best other score is also among the others.
     claimed = np.empty(scores.shape, int)
     for owner in np.unique(owners):
-        others = modelled[modelled != owner]
-        sample = np.linspace(0, len(others) - 1, scores.shape[1] - 1).round().astype(int)
-        claimed[owners == owner] = [owner, *others[sample]]
+        truth = next(iter(np.flatnonzero(modelled == owner).tolist()), None)
+        others = impostor_rows(len(modelled), truth=truth, count=scores.shape[1] - 1)
+        claimed[owners == owner] = [owner, *modelled[others]]
     trials, places = np.nonzero(claimed < enrolled)
     return {
         "speaker": speakers[owners[trials]],

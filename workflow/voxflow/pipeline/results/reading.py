@@ -20,6 +20,11 @@ from voxflow.pipeline.results.workspace import OUTDATED, Workspace
 _RUN = ("condition", "fold", "repeat")
 
 
+def _arrays(path: Path) -> Arrays:
+    with store.opened(path) as stored:
+        return stored.arrays()
+
+
 class Results:
     """The tables and stored files of the studies that have a folder in the reports.
 
@@ -125,39 +130,55 @@ class Results:
         rows = self._catalogue(study).files(self._parts(study, system, choices), kind, speaker)
         return [self.folder / row.path for row in rows]
 
-    def _arrays(
+    def _paths(
         self, study: str, system: str, kind: Kind, speaker: str, choices: dict[str, object]
-    ) -> dict[str, Arrays]:
-        found = {}
-        for row in self._catalogue(study).single_files(self._parts(study, system, choices), kind, speaker):
-            with store.opened(self.folder / row.path) as stored:
-                found[row.utterance] = stored.arrays()
-        return found
+    ) -> dict[str, Path]:
+        """By utterance."""
+        rows = self._catalogue(study).single_files(self._parts(study, system, choices), kind, speaker)
+        return {row.utterance: self.folder / row.path for row in rows}
 
     def features(self, study: str, system: str, speaker: str, **choices: object) -> dict[str, NDArray[Any]]:
         """(frames, coefficients) by utterance, before a class or a limit picks among them."""
-        found = self._arrays(study, system, "features", speaker, choices)
-        return {utterance: arrays["features"] for utterance, arrays in found.items()}
+        paths = self._paths(study, system, "features", speaker, choices)
+        return {utterance: _arrays(path)["features"] for utterance, path in paths.items()}
 
-    def model(self, study: str, system: str, speaker: str, **choices: object) -> Arrays:
-        """Its arrays by name; none for a speaker with too few frames."""
-        return self._arrays(study, system, "models", speaker, choices)[""]
+    def model(self, study: str, system: str, speaker: str, utterance: str = "", **choices: object) -> Arrays:
+        """Its arrays by name, or none after too few frames. A trial list may enrol single utterances."""
+        paths = self._paths(study, system, "models", speaker, choices)
+        require_name(utterance, paths, f"model of `{speaker}` from the utterance")
+        return _arrays(paths[utterance])
+
+    def _stored_scores(self, catalogue: Catalogue, parts: list[Part], segment: str) -> Columns:
+        blocks = []
+        for part in {tuple(own[key] for key in _RUN): own for own in parts}.values():
+            run = {key: np.array([part[key]], object if key == "condition" else int) for key in _RUN}
+            for row in catalogue.files([part], "scores"):
+                block = labelled_scores(self.folder / row.path, segment)
+                blocks.append({key: own.repeat(len(block["score"])) for key, own in run.items()} | block)
+        return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+
+    def _listed_scores(self, catalogue: Catalogue, system: str, segment: str) -> Columns:
+        require_name(segment, ["file"], "segment with scores")
+        columns = read_columns(self._table_path("scores", catalogue.study), where=("system", system))
+        del columns["system"]
+        tested = [catalogue.tested[test] for test in columns["test"]]
+        who = (np.array([own[k] for own in tested], object) for k in range(2))
+        return dict(zip(("speaker", "utterance"), who, strict=True)) | columns
 
     def scores(
         self, study: str, system: str, speaker: str | None = None, *, segment: str = "file", **choices: object
     ) -> Columns:
-        """A row for each trial and enrolled speaker. `label` is 1 where they are the same person."""
-        parts, catalogue, blocks = self._parts(study, system, choices), self._catalogue(study), []
-        for part in {tuple(own[key] for key in _RUN): own for own in parts}.values():
-            for row in catalogue.files([part], "scores"):
-                block = labelled_scores(self.folder / row.path, segment)
-                run = {key: np.array([part[key]], object if key == "condition" else int) for key in _RUN}
-                blocks.append({key: own.repeat(len(block["score"])) for key, own in run.items()} | block)
-        columns = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+        """A row for each test and model. `label` is 1 where they are of the same person."""
+        parts, catalogue = self._parts(study, system, choices), self._catalogue(study)
+        if catalogue.tested:
+            columns = self._listed_scores(catalogue, system, segment)
+        else:
+            columns = self._stored_scores(catalogue, parts, segment)
         if speaker is None:
             return columns
         require_name(speaker, columns["speaker"], "tested speaker")
-        return {name: own[columns["speaker"] == str(speaker)] for name, own in columns.items()}
+        rows = columns["speaker"] == str(speaker)
+        return {name: own[rows] for name, own in columns.items()}
 
 
 def load_results(folder: str | os.PathLike[str] = "results") -> Results:
