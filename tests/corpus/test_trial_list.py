@@ -24,6 +24,8 @@ def read(tmp_path, text, encoding="utf-8"):
         "1\ta/1.wav\ta/2.wav\n0 a/1.wav b/1.wav\n",
         "a/1.wav a/2.wav target\na/1.wav b/1.wav nontarget\n",
         "a/1.wav,a/2.wav,TRUE\na/1.wav,b/1.wav,FALSE\n,,\n",
+        "enroll, test, label\na/1.wav, a/2.wav, 1\na/1.wav,b/1.wav,0\n",
+        "a/1.wav, a/2.wav, 1\na/1.wav, b/1.wav, 0\n",
         "enroll,test,label\na/1.wav,a/2.wav,1\nenroll,test,label\na/1.wav,b/1.wav,0\n",
         'Trials;;;\n\n"Label";"Note";"Test";"Enrolment"\n1.0;"x; y";a/2.wav;a/1.wav\n0.0;;b/1.wav;a/1.wav\n',
         "modelid\tsegmentid\tside\ttargettype\na/1.wav\ta/2.wav\ta\ttarget\na/1.wav\tb/1.wav\ta\tnontarget\n",

@@ -27,7 +27,7 @@ _HEADINGS = (
     re.compile(r"(test|segment|probe)(id|path|file|utt|wav)?"),
     re.compile(r"label|target(type)?|istarget|key|same"),
 )
-_DELIMITERS = "\t,;| "
+_DELIMITERS = ",;|\t "
 _TITLE_LINES = 50
 _INVISIBLE = re.compile("[\u200b\u2060\ufeff]")
 _FORMS = (
@@ -97,7 +97,7 @@ def _headed_form(top: Iterable[tuple[int, str]]) -> _Form | None:
 
 def _bare_form(path: str, top: list[tuple[int, str]]) -> _Form:
     """The label is the first or the last of three cells. A speaker may be called `1`, so words go first."""
-    split = {own: [_cells(line, own) for _, line in top] for own in _DELIMITERS}
+    split = {own: [_cells(line, own) for _, line in top] for own in _DELIMITERS if own in top[0][1]}
     for delimiter, rows in split.items():
         if len(rows[0]) == 3:
             ends = {k: [row[k].casefold() for row in rows if len(row) == 3] for k in (0, 2)}
