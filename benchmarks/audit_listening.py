@@ -156,6 +156,11 @@ def bands(samples: Float32, rate: int, rng: Rng) -> Iterator[tuple[str, Float32,
             new_rate = int(rng.choice([16000, 48000]))
             audio = coded(upsample(narrow, old_rate, new_rate), new_rate, codec)
             yield f"{name}, then {codec}", audio, new_rate, old_rate
+    telephone = by_soxr(by_soxr(samples, rate, 8000), 8000, RATE)
+    for snr_db in (40, 30, 20):
+        yield f"8 kHz, then noise at {snr_db} dB", noisy(telephone, rng, snr_db=snr_db), RATE, 8000
+        if rate == RATE:
+            yield f"not narrow: noise at {snr_db} dB", noisy(samples, rng, snr_db=snr_db), RATE, RATE
     if rate == RATE:
         yield "not narrow: 34 dB quieter", samples / np.float32(50), rate, rate
         yield "not narrow: 12 dB an octave from 1 kHz", dull(samples, hz=1000, order=2), rate, rate
@@ -284,7 +289,10 @@ def measure(corpora: list[Path], *, planted: int) -> None:
         for row, audio, audio_rate in copies(samples, rate, rng):
             copied[row].append(fingerprint((rounded(audio) / 32768).astype(np.float32), audio_rate))
         for row, audio, audio_rate, right in bands(samples, rate, rng):
-            band[row][name].append(measure_band(rounded(audio), rate=audio_rate).content_rate == right)
+            content_rate = measure_band(rounded(audio), rate=audio_rate).content_rate
+            band[row][name].append(content_rate == right)
+            if row.startswith("10 to 12 kHz, then"):
+                band[f"{row}: narrow at all"][name].append(content_rate < RATE)
         partner = (number + len(paths) // 2) % len(paths)
         other = read_audio(paths[partner], rate=RATE)[: LONGEST_S * RATE]
         if len(samples) >= rate and len(other) >= RATE:

@@ -64,6 +64,12 @@ def test_opus_does_not_hide_a_rate_just_over_a_telephones(tmp_path, rate):
     assert measure_band(tmp_path / "a").content_rate == rate
 
 
+def test_faint_hiss_does_not_hide_a_telephone_rate():
+    dull = filtered(X, lambda hz: 1 / np.hypot(1, hz / 700))  # too weak at 4 kHz to leave a cliff
+    for samples, rate in ((by_soxr(by_soxr(dull, RATE, 8000), 8000, RATE), 8000), (X, RATE)):
+        assert measure_band(samples + hiss(len(X), level=samples.std() / 22), rate=RATE).content_rate == rate
+
+
 def test_a_telephone_band_counts_as_8_khz():
     band = measure_band(rounded(filtered(X, lambda hz: (hz > 300) & (hz < 3400))), rate=RATE)
     assert band == (pytest.approx(3400, abs=100), 8000)

@@ -155,3 +155,27 @@ def test_rates_that_differ_above_the_used_band_are_no_finding(folder):
     folder.add("cat", "1", ANN)
     assert folder.audit().problems == []
     assert [p.kind for p in folder.audit(used_rate=44100).problems] == ["narrow band", "mixed rates"]
+
+
+@pytest.mark.parametrize(
+    ("name", "length", "is_copy"),
+    [
+        ("sp0.9-seven_1", 8889, True),
+        ("seven_1_speed_1.1", 7273, True),
+        ("seven_1-Tempo110", 7273, True),
+        ("seven_1_stretch_1.2", 9600, True),
+        ("seven_1_pitch_-2", 8000, True),
+        ("seven_1_pitch_shift_up", 8000, True),
+        ("aug3_seven_1", 8000, True),
+        ("seven_1_pitch_-2", 8500, False),
+        ("sp0.9-seven_1", 8000, False),
+        ("sp0.9-seven_2", 8889, False),
+        ("seven_1_august", 8000, False),
+        ("seven_1_sp2", 8000, False),
+    ],
+)
+def test_a_name_and_a_length_give_away_an_augmented_word(folder, name, length, is_copy):
+    folder.add("ann", "seven_1", ANN[8000:16000])
+    folder.add("ann", name, BOB[8000 : 8000 + length])  # no sound in common, so the name must tell
+    folder.add("bob", name, BOB[50000 : 50000 + length])
+    assert folder.audit().copies == ([[("ann", "seven_1"), ("ann", name)]] if is_copy else [])

@@ -1,8 +1,8 @@
 """Where a recording's content ends, and the rate that it had before anyone upsampled it.
 
 A good resampler leaves a cliff below the old Nyquist frequency. A lesser one leaves a mirror image of the
-spectrum above it. A lossy codec blurs both, and leaves a step, which is sharpest in the pauses. A dull
-recording has none of these.
+spectrum above it. A lossy codec blurs both, and leaves a step, which is sharpest in the pauses. Hiss that
+is added later fills the top, but does not rise with the speech. A dull recording has none of these.
 """
 
 import functools
@@ -35,8 +35,14 @@ HIGH_STEP_DB = 60
 """Ordinary recordings often fall steeply somewhere above 5 kHz, so a step there must be deeper."""
 STEP_OVER_SLOPE_DB = 12
 STEP_BEGUN_DB = 5
-QUIET_STEP_DB = {8000: 22, 10000: 23, 11025: 25, 12000: 32}
-"""In the quieter frames: the fall across the old Nyquist frequency, plus half of that to all above it."""
+QUIET_STEP_DB = {8000: 16.5, 10000: 16.5, 11025: 18, 12000: 22.5}
+"""The quieter frames' fall across the old Nyquist frequency. Depth adds to it, and a slope takes from it."""
+TELEPHONE_RATE = 8000
+HISS_RISE_DB = 0.8
+SPEECH_RISE_DB = 4
+"""Of all frames over the quieter ones: above a telephone's band, and at its top."""
+FAINT_HISS_DB = 25
+"""Below the speech. Louder noise can bury the fricatives of a recording that has them."""
 
 
 class Band(NamedTuple):
@@ -52,7 +58,7 @@ class BandMeter:
     def __init__(self, rate: int) -> None:
         self._rate, self._length = rate, round(rate / BIN_HZ)
         self._lower_rates, self._mirror_bins = _mirrors(rate)
-        self._samples = self._loud_frames = 0
+        self._samples = self._frames = self._loud_frames = self._quiet_frames = 0
         bands = self._length // 2 // BAND_BINS
         self._power, self._loud_amplitude, self._quiet_amplitude = np.zeros((3, bands))
         self._mirror_phases = np.zeros(len(self._lower_rates), complex)
@@ -73,6 +79,7 @@ class BandMeter:
         self._power += power.sum(axis=0)
         self._loud_amplitude += amplitude[loud].sum(axis=0)
         self._quiet_amplitude += amplitude[quiet].sum(axis=0)
+        self._frames, self._quiet_frames = self._frames + len(ranked), self._quiet_frames + len(quiet)
         if len(loud) > 1:
             # Less their mean, as a steady buzz also repeats its phase in every frame. That costs one frame.
             phases = np.sign(frames[loud].take(self._mirror_bins, axis=1))
@@ -84,8 +91,8 @@ class BandMeter:
         if not self._loud_frames:
             return Band(self._rate / 2, self._rate)
         cliff_hz = _cliff_hz(20 * np.log10(self._loud_amplitude + 1e-30)) or self._rate / 2
-        power_db = (10 * np.log10(self._power + 1e-60)).tolist()
-        quiet_db = (20 * np.log10(self._quiet_amplitude + 1e-30)).tolist()
+        power_db = (10 * np.log10(self._power / self._frames + 1e-60)).tolist()
+        quiet_db = (20 * np.log10(self._quiet_amplitude / self._quiet_frames + 1e-30)).tolist()
         coherence = np.abs(self._mirror_phases) / (self._loud_frames * len(MIRROR_BINS))
         by_chance = 0.4 + 0.7 / self._loud_frames**0.5
         # A crude resampler leaves fainter images at other rates too.
@@ -96,6 +103,7 @@ class BandMeter:
             explained = any(rate > LARGEST_RATIO * other for other in resampled)
             is_cut = cliff_hz <= rate / 2 + BAND_HZ
             is_step = _has_step(power_db, rate=rate) or _has_quiet_step(quiet_db, rate=rate)
+            is_step = is_step or (rate == TELEPHONE_RATE and _is_hiss_above(power_db, quiet_db))
             if is_mirrored or is_cut or (is_step and not explained):
                 return Band(min(cliff_hz, rate / 2), rate)
         return Band(cliff_hz, self._rate)
@@ -157,5 +165,24 @@ def _has_quiet_step(quiet_db: list[float], *, rate: int) -> bool:
         return False
     between = functools.partial(_between, quiet_db, rate)
     inside_db = fmean(between(0.89, 0.95))
-    fall_db, depth_db = inside_db - fmean(between(0.98, 1.03)), inside_db - max(between(1.15, len(quiet_db)))
-    return fall_db >= STEP_BEGUN_DB and fall_db + depth_db / 2 >= QUIET_STEP_DB[rate]
+    if (fall_db := inside_db - fmean(between(0.98, 1.03))) < STEP_BEGUN_DB:
+        return False
+    depth_db = inside_db - max(between(1.15, len(quiet_db)))
+    slope_db = max(fmean(between(0.77, 0.83)) - inside_db, 0)
+    return fall_db + depth_db / 4 - slope_db / 2 >= QUIET_STEP_DB[rate]
+
+
+def _is_hiss_above(power_db: list[float], quiet_db: list[float]) -> bool:
+    """Whether speech reaches the top of a telephone's band, and only a faint, steady noise lies above it."""
+
+    def rise_db(low: float, high: float) -> float:
+        overall, quiet = (fmean(_between(own, TELEPHONE_RATE, low, high)) for own in (power_db, quiet_db))
+        return overall - quiet
+
+    if rise_db(1.02, 1.15) >= HISS_RISE_DB or rise_db(1.02, 2) >= HISS_RISE_DB:
+        return False
+    speech, hiss = (
+        fmean(10 ** (db / 10) for db in _between(power_db, TELEPHONE_RATE, *span))
+        for span in ((0, 2), (1.02, 2))
+    )
+    return rise_db(0.85, 0.95) >= SPEECH_RISE_DB and speech >= hiss * 10 ** (FAINT_HISS_DB / 10)

@@ -17,9 +17,8 @@ ONSET_DB = 4
 ONSET_REACH = 5
 """An onset rises by about `ONSET_DB` in three frames, and fastest within this many frames either side."""
 ONSETS_APART = (2, 3)
-WORD_EDGES_DB = (8, 14, 20)
-WORD_FRAMES = 150
-"""A track up to this long may have too few onsets, so all that is within each of these levels is a phrase."""
+WHOLE_EDGES_DB = (8, 14, 20)
+"""A track may have too few onsets, so its first and last frames within each of these bound a phrase too."""
 LEAST_FRAMES = 8
 POINTS = 16
 GAPS = (1, 2, 3, 5)
@@ -61,7 +60,7 @@ class Phrases(NamedTuple):
 
 def alike_phrases(contours: Contours) -> Iterator[Phrases]:
     """Pairs from two tracks that may be one phrase."""
-    for phrases in (_between_onsets(contours), _words(contours)):
+    for phrases in (_between_onsets(contours), _whole_tracks(contours)):
         if count := len(phrases.track):
             parts = (phrases.at(slice(start, start + AT_ONCE)) for start in range(0, count, AT_ONCE))
             shapes = np.concatenate([_shapes(contours, part) for part in parts])
@@ -87,12 +86,12 @@ def _between_onsets(contours: Contours) -> Phrases:
     return Phrases(onsets[first], onsets[last] - onsets[first], track[first])
 
 
-def _words(contours: Contours) -> Phrases:
+def _whole_tracks(contours: Contours) -> Phrases:
     found = []
-    for edge_db in WORD_EDGES_DB:
+    for edge_db in WHOLE_EDGES_DB:
         loud = np.flatnonzero(contours.level_db >= -edge_db)
         bounds = np.searchsorted(loud, contours.edges)
-        track = np.flatnonzero((np.diff(bounds) >= LEAST_FRAMES) & (np.diff(contours.edges) <= WORD_FRAMES))
+        track = np.flatnonzero(np.diff(bounds) >= LEAST_FRAMES)
         start, end = loud[bounds[track]], loud[bounds[track + 1] - 1]
         found.append((start, end - start, track))
     return Phrases(*map(np.concatenate, zip(*found, strict=True)))
