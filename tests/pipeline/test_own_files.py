@@ -155,7 +155,7 @@ def test_the_reports_config_can_be_edited_and_run_even_after_a_failure(finished)
 
 
 def test_commands_that_only_look_write_nothing(finished, tiny_demo, tmp_path_factory, capsys):
-    for name in ("code.json", "audit.json", "corpora.json"):
+    for name in ("audit.json", "corpora.json"):
         (finished.results / ".work" / name).write_text("{}")
     finished.config["studies"]["one"] = study()
     finished.save()

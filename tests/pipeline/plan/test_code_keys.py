@@ -24,8 +24,10 @@ SOURCES = {
 def key_with(tmp_path, monkeypatch):
     monkeypatch.setattr(voxflow, "__file__", str(tmp_path / "__init__.py"))
 
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
     def key(changes, module="voxflow.stage", **options):
-        code = keys.CodeKeys(write(tmp_path, SOURCES | changes) / "cache.json")
+        code = keys.CodeKeys(write(tmp_path, SOURCES | changes))
         found = code.of(module, **options)
         code.save()
         return found

@@ -1,4 +1,4 @@
-"""Somewhere for numba, Snakemake and matplotlib to keep their caches where the home folder is read-only."""
+"""Somewhere for voxflow and its libraries to keep their caches where the home folder is read-only."""
 
 import os
 import tempfile
@@ -7,21 +7,21 @@ from pathlib import Path
 from voxflow.base.errors import VoxflowError
 
 
-def _is_writable(variable: str, default: str, name: str) -> bool:
-    """Whether a library can write to its folder under an XDG base folder. Only an attempt tells."""
+def _writable(variable: str, default: str, name: str) -> Path | None:
+    """A library's folder under an XDG base folder, if it can write there. Only an attempt tells."""
     folder = Path(os.environ.get(variable) or os.path.expanduser(default), name)
     if not folder.is_absolute():  # The user has no home at all.
-        return False
+        return None
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError:
-        return False
-    return True
+        return None
+    return folder
 
 
-def _can_cache(library: str) -> bool:
-    return _is_writable("XDG_CACHE_HOME", "~/.cache", library)
+def user_cache(library: str) -> Path | None:
+    return _writable("XDG_CACHE_HOME", "~/.cache", library)
 
 
 def _private_folder() -> Path:
@@ -40,13 +40,13 @@ def _private_folder() -> Path:
 
 def place_kernel_cache() -> None:
     """Call this before numba compiles. Where the installation is read-only, numba uses the user's cache."""
-    if not _can_cache("numba"):
+    if not user_cache("numba"):
         os.environ["XDG_CACHE_HOME"] = str(_private_folder())
 
 
 def place_run_caches(spare: Path) -> None:
     """Call this before Snakemake starts. Jobs inherit the choice, so every node must see `spare`."""
-    if not all(map(_can_cache, ("snakemake", "numba", "matplotlib"))):
+    if not all(map(user_cache, ("snakemake", "numba", "matplotlib"))):
         os.environ["XDG_CACHE_HOME"] = str(spare)
-    if not _is_writable("XDG_CONFIG_HOME", "~/.config", "matplotlib"):
+    if not _writable("XDG_CONFIG_HOME", "~/.config", "matplotlib"):
         os.environ.setdefault("MPLCONFIGDIR", str(spare / "matplotlib"))

@@ -30,7 +30,7 @@ def check(
     )
     settings = request.config()
     with request.workspace().looking() as workspace:
-        code = CodeKeys(workspace.caches / "code.json")
+        code = CodeKeys(workspace.caches)
         inputs = gather_inputs(settings, workspace, code, all_labels=True)
         print(inputs.describe(shown=None))
         errors = summarize(inputs.audit.errors, shown=None)

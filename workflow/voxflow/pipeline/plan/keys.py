@@ -11,6 +11,7 @@ from typing import Any
 
 import xxhash
 
+from voxflow.base.caches import user_cache
 from voxflow.base.records import read_json, write_json
 from voxflow.config.kinds import Kind
 
@@ -94,13 +95,15 @@ def _analyse(source: bytes, package: str, *, words: bool) -> tuple[str, list[str
 
 
 class CodeKeys:
-    """Keys of modules with all that they import from their package. Parsed trees are kept in `cache`."""
+    """Keys of modules with all that they import from their package. Parsing them takes half a second, so
+    what it finds is kept in the user's cache, for every results folder."""
 
-    def __init__(self, cache: Path) -> None:
-        self._cache, self._known, self._grown = cache, read_json(cache), False
-        self.caches = cache.parent
-        """Where planning keeps what it has learnt."""
-        self._analyser = Path(__file__).read_bytes()
+    def __init__(self, caches: Path) -> None:
+        self.caches = caches
+        """Where planning keeps what it has learnt about one results folder."""
+        version = digest(sys.version, Path(__file__).read_bytes())[:16]
+        self._cache = (user_cache("voxflow") or caches) / f"code-{version}.json"
+        self._known, self._grown = read_json(self._cache), False
         self._module = functools.cache(self._read_module)
         self._release = functools.cache(_release)
         self.of = functools.cache(self._closure_key)
@@ -112,7 +115,7 @@ class CodeKeys:
         if not (path := _source_of(module)):
             return None
         source = path.read_bytes()
-        name = xxhash.xxh3_64_hexdigest(self._analyser + ascii((module, words)).encode() + source)
+        name = xxhash.xxh3_64_hexdigest(ascii((module, words)).encode() + source)
         if name not in self._known:
             package = module if path.stem == "__init__" else module.rpartition(".")[0] or module
             self._known[name], self._grown = _analyse(source, package, words=words), True

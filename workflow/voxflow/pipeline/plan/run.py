@@ -125,7 +125,7 @@ def _folder_notes(
 
 def make_plan(config: Config, workspace: Workspace) -> Plan:
     """Audit the corpus and name every file that the studies need. No stored file is read or written."""
-    code = CodeKeys(workspace.caches / "code.json")
+    code = CodeKeys(workspace.caches)
     inputs = gather_inputs(config, workspace, code)
     inputs.audit.raise_errors()
     return plan_inputs(config, inputs, code, workspace)
