@@ -35,7 +35,7 @@ HIGH_STEP_DB = 60
 """Ordinary recordings often fall steeply somewhere above 5 kHz, so a step there must be deeper."""
 STEP_OVER_SLOPE_DB = 12
 STEP_BEGUN_DB = 5
-QUIET_STEP_DB = {8000: 16.5, 10000: 16.5, 11025: 18, 12000: 22.5}
+QUIET_STEP_DB = {8000: 18.5, 10000: 19, 11025: 19, 12000: 22.5}
 """The quieter frames' fall across the old Nyquist frequency. Depth adds to it, and a slope takes from it."""
 TELEPHONE_RATE = 8000
 HISS_RISE_DB = 0.8
