@@ -53,6 +53,8 @@ class _Tracks:
 
     bits: Bits
     depth: NDArray[np.uint8]
+    context: NDArray[np.uint64]
+    """(frames, 2): the bits at the steps of `CONTEXT`, side by side so that one look fetches them."""
     number: Ints
     """(frames,), as `bits` and `depth`: the track that each frame belongs to."""
     edges: Ints
@@ -95,10 +97,13 @@ def _join(fingerprints: Sequence[Fingerprint]) -> _Tracks:
     tracks = [track for fingerprint in fingerprints for track in fingerprint]
     frames = np.frombuffer(b"".join(tracks), FRAME)
     edges = np.cumsum([0, *map(len, tracks)]) // FRAME.itemsize
-    depth = frames["depth"].copy()
+    depth, reach = frames["depth"].copy(), max(CONTEXT)
+    padded = np.pad(frames["bits"], reach, mode="edge")
+    context = np.stack([padded[reach + step :][: len(frames)] for step in CONTEXT], axis=1)
     return _Tracks(
-        bits=frames["bits"].copy(),
+        bits=padded[reach:-reach],
         depth=depth,
+        context=context.view(np.uint64),
         number=np.repeat(np.arange(len(tracks), dtype=np.int32), np.diff(edges)),
         edges=edges,
         owner=np.repeat(np.arange(len(fingerprints)), [len(fingerprint) for fingerprint in fingerprints]),
@@ -115,8 +120,8 @@ def _candidates(tracks: _Tracks, loud: Ints, *, turn: int) -> Iterator[tuple[Int
     keys.view("<u8").sort(axis=0)
     found: list[Ints] = [np.zeros((2, 0), np.intp)]
     for start in range(0, len(keys) - 1, SORTED_AT_ONCE):
-        order = keys[start : start + SORTED_AT_ONCE + 1, 0].astype(np.intp)
-        found.append(_promising(tracks, _alike_neighbours(tracks, order)))
+        order, turned = keys[start : start + SORTED_AT_ONCE + 1].T
+        found.append(_promising(tracks, _alike_neighbours(tracks, order.astype(np.intp), turned)))
     here, there = np.sort(np.concatenate(found, axis=1), axis=0)
     # One pair stands for all that line the same stretch up in the same way.
     _, kept = np.unique((there - here) * len(tracks.bits) + here // REACH, return_index=True)
@@ -139,13 +144,13 @@ def _promising(tracks: _Tracks, pairs: Ints) -> Ints:
     return pairs[:, errors <= WIDER_ERRORS * BITS]
 
 
-def _alike_neighbours(tracks: _Tracks, order: Ints) -> Ints:
-    """The neighbours in `order` whose surrounding frames agree too: (positions,) -> (2, pairs)."""
-    around = np.stack([tracks.bits.take(order + step, mode="clip") for step in CONTEXT])
-    errors = np.bitwise_count(around[:, 1:] ^ around[:, :-1]).sum(axis=0, dtype=np.uint8)
-    is_alike = errors <= CONTEXT_ERRORS * BITS * len(CONTEXT)
+def _alike_neighbours(tracks: _Tracks, order: Ints, bits: Bits) -> Ints:
+    """The neighbours in `order` whose surrounding frames agree too: 2 x (positions,) -> (2, pairs)."""
+    around = tracks.context.take(order, axis=0)
+    errors = np.bitwise_count(around[1:] ^ around[:-1])
+    is_alike = errors[:, 0] + errors[:, 1] <= CONTEXT_ERRORS * BITS * len(CONTEXT)
     # A very short track has no surroundings, so an equal frame is enough there.
-    equal = np.flatnonzero(np.diff(tracks.bits[order]) == 0)
+    equal = np.flatnonzero(bits[1:] == bits[:-1])
     shorter = np.minimum(*(tracks.loud_frames[tracks.number[order[equal + side]]] for side in (0, 1)))
     is_alike[equal[shorter < LEAST_FRAMES]] = True
     alike = np.flatnonzero(is_alike)
