@@ -61,6 +61,7 @@ def test_missing_labels_spaces_and_speakers_that_look_like_labels(tmp_path, text
         ("1 a b\n\n2 a c\n", "line 3: '2' is not a label"),
         ("1 a b\n0 my a.wav c\n", "line 2: .* quotes around a name"),
         ("1 a b\n0 a\n", "line 2: '0 a' is not like"),
+        ("enroll,test,match\na,b,1\n", "the column `match` may hold the labels"),
         ("1 a 0\n0 b 1\n", "both its first and its last column"),
     ],
 )

@@ -105,14 +105,14 @@ def test_the_documented_study_gives_the_oracles_figures(project, encoder):
 
 
 def test_a_pairs_score_does_not_depend_on_the_rest_of_the_list(project):
-    hard = {"model": {"kind": "hardmap", "components": 2}}
+    hard = {"model": {"kind": "hardmap", "components": 2}, "norm": ["none", "z"]}
     project.study["systems"] = [MAP | {"norm": ["z", "t", "as"]}, hard, VECTORS | {"model": "plda"}]
     project.run()
     whole = {(row["system"], row["enroll"], row["test"]): row for row in table(project, "scores")}
     write_list(project, [PAIRS[100], PAIRS[0], PAIRS[100]], labelled=False)
     assert stores(project.rewritten_by(project.run)) == {"cohorts", "scores", "reports"}
     rows = table(project, "scores")
-    assert [(row["enroll"], row["test"], row["label"]) for row in rows] == 5 * [
+    assert [(row["enroll"], row["test"], row["label"]) for row in rows] == 6 * [
         (*PAIRS[k], "") for k in (100, 0, 100)
     ]
     before = [whole[row["system"], row["enroll"], row["test"]] for row in rows]
@@ -215,6 +215,7 @@ def test_a_louder_copy_is_no_trial(project):
 @pytest.mark.parametrize("listed", [True, False])
 @pytest.mark.parametrize("fault", ["name", "audio", "quieter", "selector"])
 def test_a_speaker_on_both_sides_stops_the_run(project, fault, listed):
+    write_list(project, [pair for pair in PAIRS if "s3/0.wav" not in pair])
     if not listed:
         del project.study["trials"]
     if fault == "name":
@@ -224,7 +225,7 @@ def test_a_speaker_on_both_sides_stops_the_run(project, fault, listed):
     else:
         samples, rate = sf.read(project.corpus / "s3/0.wav")
         sf.write(project.folder / "others/b0/0.wav", samples / (3 if fault == "quieter" else 1), rate)
-    with pytest.raises(VoxflowError, match=r"(both evaluated and in|audio that is evaluated too).*s3"):
+    with pytest.raises(VoxflowError, match=r"(both evaluated and in|audio of an evaluated speaker).*s3"):
         project.plan()
 
 
@@ -232,6 +233,44 @@ def test_labels_tell_the_speakers_where_the_corpus_hides_them(project):
     rows = [f"{name},{name[:2] if name.endswith('0.wav') else 'unknown'}" for name in FILES]
     (project.corpus / "manifest.csv").write_text("\n".join(["path,speaker", *rows]))
     assert "276 trials, 6 speakers" in project.run()
+
+
+def test_one_wrong_label_splits_no_speaker(project):
+    write_list(
+        project, [(f"{a}/{k}.wav", f"{b}/{k + 1}.wav") for a in SPEAKERS for b in SPEAKERS for k in (0, 2)]
+    )
+    with (project.folder / "trials.txt").open("a") as file:
+        file.write("0 s0/0.wav s0/3.wav\n")
+    assert len(np.unique(project.plan().report.studies[0].listed.pairs.speakers())) == 6
+
+
+def test_two_backgrounds_with_most_audio_in_common_keep_their_own_files(project):
+    shutil.copytree(project.folder / "others", project.folder / "fewer", ignore=shutil.ignore_patterns("b5"))
+    project.study["systems"] = [VECTORS | {"norm": "s", "model": "plda"}]
+    project.config["studies"]["fewer"] = project.study | {"background": "fewer"}
+    project.run()
+    before = project.stamps()
+    changed = project.rewritten_by(lambda: project.run(run="fewer"))
+    assert stores(changed & before.keys()) <= {"reports"}
+    assert len(project.plan(run=["small", "fewer"]).report.studies) == 2
+
+
+def test_the_background_is_checked_as_the_corpus_is(project):
+    project.study["systems"] = [MAP]
+    samples, rate = sf.read(project.folder / "others/b0/0.wav")
+    sf.write(project.folder / "others/b0/0.wav", samples[::2], rate // 2)
+    with pytest.raises(VoxflowError, match=r"background cannot be used: a few recordings have no sound"):
+        project.plan()
+    (project.folder / "others/b0/0.wav").write_text("damaged")
+    project.config["corpus"] = {"path": "corpus", "skip_bad": True}
+    assert re.search(r"Background files that cannot be used.*b0/0\.wav", project.plan().describe())
+
+
+def test_one_vector_never_stands_for_a_recording_of_each_corpus(project):
+    (project.folder / "others/b0").rename(project.folder / "others/s5")
+    write_list(project, PAIRS[:5])
+    with pytest.raises(VoxflowError, match="`s5/0` is a path in the corpus and in its background"):
+        project.plan()
 
 
 def test_a_split_study_learns_from_its_background_alone(project):

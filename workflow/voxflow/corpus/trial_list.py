@@ -3,7 +3,7 @@
 import csv
 import re
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
@@ -25,7 +25,7 @@ _LABELS = (
 _HEADINGS = (
     re.compile(r"(enroll?(ment)?|model|reference)(id|path|file|utt|wav)?"),
     re.compile(r"(test|segment|probe)(id|path|file|utt|wav)?"),
-    re.compile(r"label|target(type)?|istarget|key|same"),
+    re.compile(r"label.*|(is)?(target(type)?|same(speaker)?)|key|truth"),
 )
 _DELIMITERS = ",;|\t "
 _TITLE_LINES = 50
@@ -84,14 +84,26 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
     return ((number, line) for number, line in lines if line.strip(_DELIMITERS + '"')[:1] not in ("", "#"))
 
 
-def _headed_form(top: Iterable[tuple[int, str]]) -> _Form | None:
-    for number, line in top:
+def _refuse_hidden_labels(path: str, header: list[str], first_row: list[str], used: tuple[int, ...]) -> None:
+    for k, (name, cell) in enumerate(zip(header, first_row, strict=False)):
+        if k not in used and cell and cell.casefold() in _LABELS:
+            raise VoxflowError(
+                f"{path}: the column `{name}` may hold the labels. If it does, name it `label`. If not, add "
+                "an empty column `label`."
+            )
+
+
+def _headed_form(path: str, top: list[tuple[int, str]]) -> _Form | None:
+    for place, (number, line) in enumerate(top, 1):
         for delimiter in _DELIMITERS:
             header = _cells(line, delimiter)
             words = [re.sub(r"[\W_]", "", cell.casefold()) for cell in header]
             found = [[k for k, word in enumerate(words) if own.fullmatch(word)] for own in _HEADINGS]
             if found[0] and found[1]:
-                return _Form(delimiter, tuple(own[0] for own in found if own), len(header), header, number)
+                columns = tuple(own[0] for own in found if own)
+                if not found[2] and place < len(top):
+                    _refuse_hidden_labels(path, header, _cells(top[place][1], delimiter), columns)
+                return _Form(delimiter, columns, len(header), header, number)
     return None
 
 
@@ -126,7 +138,7 @@ def read_trial_list(path: str, *, encoding: str) -> TrialList:
     places: dict[str, int] = {}
     found = array("i")
     if top := list(islice(_lines(text), _TITLE_LINES)):
-        delimiter, columns, width, header, first_line = _headed_form(top) or _bare_form(path, top)
+        delimiter, columns, width, header, first_line = _headed_form(path, top) or _bare_form(path, top)
         (enroll, test, *label), least = columns, max(columns[:2]) + 1
         for number, line in _lines(text):
             if number < first_line or (cells := _cells(line, delimiter)) == header:

@@ -8,7 +8,7 @@ import numpy as np
 from voxflow.base.arrays import Bools, Ints
 from voxflow.corpus.clips import Clip
 from voxflow.corpus.lookup import Lookup
-from voxflow.corpus.trial_list import TARGET, UNLABELLED, TrialList
+from voxflow.corpus.trial_list import NON_TARGET, TARGET, UNLABELLED, TrialList
 from voxflow.evaluation.leaks import share_audio, shared_pairs
 
 
@@ -67,19 +67,35 @@ class Pairs:
     def speakers(self) -> Ints:
         """(2, trials): a number for the person on each side.
 
-        Where the labels disagree with the corpus, a person is whatever the target trials link.
+        Sides are one person if the corpus or a target trial says so. The corpus is not believed about a name
+        that stands for many people, as a folder of anonymous tests does.
         """
-        owners = [*(own[0] for own in self.sides.values()), *self.tests]
-        names = [clip.speaker for clip in owners]
-        ends = np.array([self.side, self.test + len(self.sides)])
+        names = [clip.speaker for clip in (*(own[0] for own in self.sides.values()), *self.tests)]
+        owners, ends = (
+            np.unique(names, return_inverse=True)[1],
+            np.array([self.side, self.test + len(self.sides)]),
+        )
         if not self.against_the_corpus().any():
-            return np.unique(names, return_inverse=True)[1].astype(np.int32)[ends]
+            return owners.astype(np.int32)[ends]
         from scipy.sparse import coo_array, csgraph
 
-        ends = np.unique([*self.sides, *map(full_name, self.tests)], return_inverse=True)[1][ends]
-        linked = ends[:, self.labels == TARGET]
-        graph = coo_array((np.ones(linked.shape[1], bool), tuple(linked)), shape=2 * (ends.max() + 1,))
-        return csgraph.connected_components(graph, directed=False)[1][ends]
+        nodes = np.unique([*self.sides, *map(full_name, self.tests)], return_inverse=True)[1]
+        believed = ~np.isin(owners, _names_of_many(owners[ends], self.labels))
+        named = np.array([nodes[believed], len(nodes) + owners[believed]])
+        links = np.hstack([nodes[ends[:, self.labels == TARGET]], named])
+        graph = coo_array((np.ones(links.shape[1], bool), tuple(links)), shape=2 * (2 * len(nodes),))
+        people = csgraph.connected_components(graph, directed=False)[1][nodes]
+        return np.unique(people, return_inverse=True)[1].astype(np.int32)[ends]
+
+
+def _names_of_many(owners: Ints, labels: Ints) -> Ints:
+    """From the corpus's speakers of the trials (2, trials), those whom most of their labels speak against."""
+    same, count = owners[0] == owners[1], owners.max() + 1
+    agreeing = np.bincount(owners[0, same & (labels == TARGET)], minlength=count)
+    divided = np.bincount(owners[0, same & (labels == NON_TARGET)], minlength=count)
+    links = np.unique(np.sort(owners[:, ~same & (labels == TARGET)], axis=0), axis=1)
+    partners = np.bincount(links.ravel(), minlength=count)
+    return np.flatnonzero((divided > agreeing) | (partners > np.maximum(agreeing, 1)))
 
 
 def full_name(clip: Clip) -> str:

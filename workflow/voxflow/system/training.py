@@ -166,16 +166,16 @@ class _InEnvironment(Generic[M]):
     def steps(self) -> Steps[M]:
         system, workshop, speakers = self._system, self._workshop, [*self._training.enrolled]
         steps = self._enrol(self._lent, speakers, workshop)
-        if system.norms_models:
-            speech = {speaker: self._as_impostor(speaker) for speaker in self._lent}
-            cohort = FitCohort(system, self._front_ends, speakers, steps, speech)
-            steps = replace(steps, cohort=workshop.make(cohort))
         if self._training.apart and system.needs_rivals:
             cohort_speakers = at_most(MOST_IMPOSTORS, [*self._lent])
             rivals = [
                 self._models(own, self._lent[own], steps.backgrounds, workshop) for own in cohort_speakers
             ]
             steps = replace(steps, rivals=rivals)
+        if system.norms_models:
+            speech = {speaker: self._as_impostor(speaker) for speaker in self._lent}
+            cohort = FitCohort(system, self._front_ends, speakers, steps, speech)
+            steps = replace(steps, cohort=workshop.make(cohort))
         if len(system.enroll_on) > 1:
             picker = TrainBackground(
                 system.picker.model, [own[-1] for own in self._lent.values()], self._seed

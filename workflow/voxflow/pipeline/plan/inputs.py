@@ -1,9 +1,8 @@
 """Finding a config's corpus: auditing it, and recognising it again after a move."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import replace
 
-from voxflow.base.records import read_json, write_json
 from voxflow.config.corpus import CorpusSettings
 from voxflow.config.features import HIGHEST_RATE, WIDEBAND_HZ
 from voxflow.config.run import Config
@@ -13,33 +12,14 @@ from voxflow.corpus.clips import Clip
 from voxflow.corpus.inputs import ClassMap, Inputs, audited, class_map
 from voxflow.corpus.utterance import Corpus
 from voxflow.pipeline.plan.demos import demo_folder
-from voxflow.pipeline.plan.keys import CodeKeys, digest
+from voxflow.pipeline.plan.identities import identity_of
+from voxflow.pipeline.plan.keys import CodeKeys
 from voxflow.pipeline.request import DEMO_NAMES
 from voxflow.pipeline.results.workspace import Workspace
-
-_SAMPLE = 32
 
 
 def needs_labels(study: Study) -> bool:
     return bool(study.class_profile) or any(system.needs_labels for system in study.systems)
-
-
-def _identity(corpus_path: str, clips: Sequence[Clip], workspace: Workspace) -> str:
-    """A corpus is one seen before if it has its path, or most of a sample of its audio."""
-    record = workspace.caches / "corpora.json"
-    known, digests = read_json(record), {clip.digest for clip in clips}
-    sample = sorted(digests)[:_SAMPLE]
-    same_path = [name for name, seen in known.items() if seen["path"] == corpus_path]
-    same_audio = [
-        name
-        for name, seen in known.items()
-        if 2 * len(digests.intersection(seen["sample"])) > len(seen["sample"])
-    ]
-    identity = [*same_path, *same_audio, digest(sample)][0]
-    entry = {"path": corpus_path, "sample": sample}
-    if sample and known.get(identity) != entry:
-        write_json(record, known | {identity: entry})
-    return identity
 
 
 def _audit(
@@ -50,10 +30,12 @@ def _audit(
     *,
     labels: bool,
     rate: int,
+    taken: Collection[str] = (),
 ) -> Inputs:
     cache, key = workspace.caches / "audit.json", code.of("voxflow.corpus.audit", words=True)
     inputs = audited(settings, classes, labels=labels, cache=cache, code=key, used_rate=rate)
-    inputs.identity = _identity(settings.path, inputs.clips, workspace)
+    digests, record = (clip.digest for clip in inputs.clips), workspace.caches / "corpora.json"
+    inputs.identity = identity_of(settings.path, digests, record=record, taken=taken)
     return inputs
 
 
@@ -74,12 +56,21 @@ def copies_across(
 
 
 def second_corpus(
-    settings: CorpusSettings, main: Inputs, workspace: Workspace, code: CodeKeys, *, labels: bool
+    settings: CorpusSettings,
+    main: Inputs,
+    workspace: Workspace,
+    code: CodeKeys,
+    *,
+    labels: bool,
+    taken: Collection[str],
 ) -> Inputs:
-    """A background, which shares with the main corpus what is to be done about labels and bad files."""
-    shared = main.settings.model_dump(include={"labels", "phone_set", "skip_bad"})
+    """A background, which shares with the main corpus what is to be done about labels and bad files.
+
+    `taken` are the identities of the run's other corpora.
+    """
+    shared = main.settings.model_dump(include={"labels", "phone_set", "skip_bad", "few_narrow_files"})
     settings = settings.model_copy(update=shared | settings.changed())
-    inputs = _audit(settings, main.classes, workspace, code, labels=labels, rate=WIDEBAND_HZ)
+    inputs = _audit(settings, main.classes, workspace, code, labels=labels, rate=WIDEBAND_HZ, taken=taken)
     inputs.audit.raise_errors()
     return inputs
 

@@ -3,7 +3,7 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -14,7 +14,6 @@ import numpy as np
 
 from voxflow.base.arrays import Float32
 from voxflow.base.errors import Problem, VoxflowError
-from voxflow.base.records import read_json, write_json
 from voxflow.corpus.clips import Clip
 from voxflow.corpus.inputs import Inputs
 from voxflow.features.array_files import Place, UnreadableError, archive_entries, read_array, scp_entries
@@ -22,7 +21,6 @@ from voxflow.features.files import Files, Supplied, checksum_of
 from voxflow.pipeline.plan.keys import digest
 from voxflow.pipeline.results.checksums import ContentCache
 
-_SAMPLE = 32
 _AGAIN = "Compute these arrays again, or take their recordings out of the corpus."
 
 
@@ -180,21 +178,3 @@ class Source:
             remedy = "Compute these arrays again. If frames were dropped on purpose, set `timed: false`."
             return Problem("error", "wrong length", where, message, remedy)
         return Supplied(place, checksum)
-
-
-def identity_of(path: str, checksums: Iterable[str], *, record: Path, taken: Iterable[str]) -> str:
-    """A source is one seen before if it has its path, or most of a sample of its arrays.
-
-    Those that are `taken` belong to other sources of the same run.
-    """
-    known, present, taken = read_json(record), set(checksums) - {""}, set(taken)
-    sample = sorted(present)[:_SAMPLE]
-    same_path = [name for name, seen in known.items() if seen["path"] == path]
-    same_arrays = [
-        name for name, seen in known.items() if 2 * len(present & {*seen["sample"]}) > len(seen["sample"])
-    ]
-    fresh = digest(sample), digest(sample, path)
-    identity = next(name for name in (*same_path, *same_arrays, *fresh) if name not in taken)
-    if sample and known.get(identity) != (entry := {"path": path, "sample": sample}):
-        write_json(record, known | {identity: entry})
-    return identity

@@ -107,7 +107,8 @@ def plan_study(
     plan, inputs = StudyPlan(name, study), files.inputs
     clips, plan.notes = population(inputs, study)
     labelled, systems = inputs.labelled, usable_systems(inputs, plan, clips)
-    plan.background = background.speakers if background else {}
+    if background:
+        plan.background, plan.notes = background.speakers, plan.notes + background.notes
     rates = rates_of([*clips, *(background.clips if background else [])])
     study = plan.study = files.supplied.fitted(study, systems, notes=plan.notes)
     for label, condition in study.conditions.items():

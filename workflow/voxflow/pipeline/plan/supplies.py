@@ -13,7 +13,8 @@ from voxflow.corpus.clips import Clip
 from voxflow.corpus.inputs import Inputs
 from voxflow.features.array_files import Place
 from voxflow.features.files import Files
-from voxflow.pipeline.plan.sources import Source, identity_of
+from voxflow.pipeline.plan.identities import identity_of
+from voxflow.pipeline.plan.sources import Source
 from voxflow.pipeline.plan.tasks import SuppliedTask, Task
 from voxflow.system.steps import View
 

@@ -117,7 +117,7 @@ def plan_trial_list(
     pairs = listed_pairs(trials, clips, _enrolling(files, clips, study.split), root=inputs.corpus.root)
     if background:
         background.require_apart(pairs.clips)
-        plan.background = background.speakers
+        plan.background, plan.notes = background.speakers, plan.notes + background.notes
     rates = rates_of([*clips, *(background.clips if background else [])])
     planner, runs = _ListPlanner(files, background, seed=seed), []
     names = dict(zip(map(id, study.systems), system_names(study.systems), strict=True))

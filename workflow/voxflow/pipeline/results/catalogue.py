@@ -83,6 +83,8 @@ class Catalogue:
             raise VoxflowError(f"`{parts[0]['system']}` has no {kind}.{why}")
         if speaker is None:
             return rows
+        if kind == "scores":
+            raise VoxflowError("A file of scores holds many speakers. Ask for them without a speaker.")
         require_name(speaker, (row.speaker for row in rows), "speaker")
         return [row for row in rows if row.speaker == str(speaker)]
 
