@@ -328,4 +328,4 @@ def test_the_first_releases_records_are_understood(finished):
     assert "edited" not in finished.run(run="two")
     studies.clean(yes=True)
     assert not (finished.results / "reports" / "one").exists()
-    assert not (finished.results / "subsets").exists()
+    assert (finished.results / "subsets").exists()  # Without a checksum, an edit would go unnoticed.

@@ -38,6 +38,9 @@ def run(
     labels: Annotated[
         str | None, Option(help="auto labels phones automatically; none ignores label files.")
     ] = None,
+    assume_english: Annotated[
+        bool, Option("--assume-english", help="Make automatic labels without checking the language.")
+    ] = False,
     skip_bad: SkipBad = False,
     channel: Channel = None,
     verbose: Annotated[bool, Option("--verbose", "-v", help="Show Snakemake's job log.")] = False,
@@ -57,6 +60,7 @@ def run(
         raise VoxflowError(f"Give one corpus, not {len(corpora)}. Put quotes round a path with spaces.")
     corpus = corpora[0] if corpora else None
     reading: dict[str, Any] = {"pattern": pattern, "labels": labels, "skip_bad": skip_bad, "channel": channel}
+    reading["assume_english"] = assume_english
     request = request_for(config, studies=studies, out=out, path=corpus, **reading)
     if exchange:
         request = Request.from_config(read_json(exchange))

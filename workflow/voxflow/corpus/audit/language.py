@@ -30,7 +30,7 @@ EXCERPT_S = 5
 _ENGLISH = re.compile(r"(en|eng|english)([-_ ].*)?", re.IGNORECASE)
 _REMEDY = (
     "Automatic labels are English phones. For another language, make labels with an aligner for it and set "
-    "corpus.labels: files. If the speech is English, set corpus.assume_english: true."
+    "corpus.labels: files. If the speech is English, add --assume-english or set corpus.assume_english: true."
 )
 
 

@@ -34,13 +34,7 @@ def written_there(results: str, path: str) -> bool:
     """A stored file names its place and its datasets' checksum. A copy or an edit no longer fits them."""
     try:
         with store.opened(f"{results}/{path}") as stored:
-            if stored.text("path") != path:
-                return False
-            try:
-                written = stored.text("checksum")
-            except KeyError:  # The first release wrote none.
-                return True
-            return written == _checksum(stored.arrays())
+            return stored.text("path") == path and stored.text("checksum") == _checksum(stored.arrays())
     except (store.DamagedFileError, ValueError, TypeError):
         return False
 
