@@ -23,7 +23,7 @@ bench: .venv/installed-bench
 	$(BIN)/python benchmarks/end_to_end.py
 
 docs: .venv/installed-base
-	$(BIN)/python -m voxflow.config.reference > docs/config.md
+	$(BIN)/python -m voxflow.config.reference > docs/reference/config.md
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

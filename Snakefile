@@ -9,7 +9,7 @@ min_version("9.27")
 # Reads config.yaml, lays --configfile and --config over it, audits the corpus and plans every file.
 plan = Launch.of(workflow, config)
 
-# For rules of your own. See docs/own-rules.md.
+# For rules of your own. See docs/reference/own-rules.md.
 system_files, system_names = plan.system_files, plan.system_names
 
 

@@ -1,5 +1,5 @@
 # voxflow's settings. After an edit, a run recomputes only what the edit affects.
-# docs/config.md lists every setting.
+# docs/reference/config.md lists every setting.
 
 # demo, demo-isi (both synthetic), a folder, a manifest, or a mapping:
 #   corpus:

@@ -13,7 +13,7 @@ from projects import CHECKOUT, Project, blocks
 from voxflow.config.reference import reference
 from voxflow.config.run import gather, overlay, validate
 
-PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").rglob("*.md"))]
 
 
 @pytest.fixture
@@ -46,7 +46,7 @@ def follow(project, *pages):
 
 
 def test_getting_started(project):
-    follow(project, "docs/getting-started.md", "docs/outputs.md")
+    follow(project, "docs/getting-started.md", "docs/reference/outputs.md")
     assert project.rows("overview")
 
 
@@ -56,7 +56,7 @@ def test_the_recognizer(project):
 
 
 def test_the_python_interface(project):
-    follow(project.lean(), "docs/api.md", "docs/automatic-labels.md")
+    follow(project.lean(), "docs/reference/api.md", "docs/reference/automatic-labels.md")
     assert (project.folder / "team.bank").is_file()
     assert (project.folder / "accuracy.png").read_bytes().startswith(b"\x89PNG")
 
@@ -68,7 +68,7 @@ def test_the_example_studies(tmp_path):
         for path in sorted(project.corpus.rglob("S[AI]*.WAV"))
     ]
     (project.corpus / "manifest.csv").write_text("\n".join(["path,speaker,sex,text,session", *rows]))
-    examples = [yaml.safe_load(block) for block in blocks("docs/studies.md", "yaml")]
+    examples = [yaml.safe_load(block) for block in blocks("docs/reference/studies.md", "yaml")]
     project.config = functools.reduce(overlay, examples) | {"run": [example["run"] for example in examples]}
     project.run(corpus="corpus", figures=True)
     assert len({row["system"] for row in project.rows("sizes")}) == 12
@@ -93,4 +93,4 @@ def test_configs_are_valid_and_links_lead_somewhere(page, tmp_path):
 
 
 def test_the_config_reference_is_current():
-    assert (CHECKOUT / "docs" / "config.md").read_text() == reference(), "run `make docs`"
+    assert (CHECKOUT / "docs/reference/config.md").read_text() == reference(), "run `make docs`"

@@ -1,4 +1,4 @@
-"""The examples of docs/own-features.md work as they are printed."""
+"""The examples of docs/reference/own-features.md work as they are printed."""
 
 import re
 import runpy
@@ -17,7 +17,7 @@ from voxflow.config.run import overlay
 
 
 def blocks(language):
-    page = (CHECKOUT / "docs/own-features.md").read_text()
+    page = (CHECKOUT / "docs/reference/own-features.md").read_text()
     return re.findall(rf"^```{language}\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
 
 

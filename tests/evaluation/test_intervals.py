@@ -1,4 +1,4 @@
-"""`pytest tests/evaluation/test_intervals.py -s` prints the coverage that docs/statistics.md gives."""
+"""Run with `pytest -s`, these print the coverage that docs/reference/statistics.md gives."""
 
 import numpy as np
 import pytest

@@ -1,4 +1,4 @@
-"""The workflows in docs/own-rules.md, and which job makes a file that a user's rule asks for."""
+"""The workflows in docs/reference/own-rules.md, and which job makes a file that a user's rule asks for."""
 
 import re
 
@@ -10,7 +10,7 @@ from voxflow.pipeline.makers import Makers
 from voxflow.pipeline.plan.jobs import make_jobs
 from voxflow.pipeline.results.workspace import Workspace
 
-INCLUDING, LOADING = blocks("docs/own-rules.md", "snakemake")
+INCLUDING, LOADING = blocks("docs/reference/own-rules.md", "snakemake")
 TABLE = "results/reports/overview/accuracy.csv"
 
 

@@ -1,4 +1,4 @@
-"""The config reference page, written from the schema. `make docs` saves it as docs/config.md."""
+"""The config reference page, written from the schema. `make docs` saves it as docs/reference/config.md."""
 
 import ast
 import inspect
@@ -31,7 +31,7 @@ Relative paths start in the working folder. An unknown key is refused, with the 
 
 A *selector* maps fields to accepted values, as in `{text: "sx*", sex: [f]}`. Its fields are `speaker`,
 `utterance` and the corpus's own ([corpora.md](corpora.md)); `*` stands for any text, and case is ignored.
-[studies.md](studies.md) has examples.
+[Writing studies](studies.md) has examples.
 """
 _WORDS = {
     int: "integer",

@@ -1,1 +1,1 @@
-"""Statistics of trials: arrays in, arrays out. docs/statistics.md gives the methods."""
+"""Statistics of trials: arrays in, arrays out. docs/reference/statistics.md gives the methods."""
