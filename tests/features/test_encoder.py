@@ -11,7 +11,7 @@ from voxflow.audio import read_audio
 from voxflow.base.errors import UnavailableError
 from voxflow.config.features import FrontEnd
 from voxflow.demo import write_timit
-from voxflow.features import extract, network
+from voxflow.features import extract, network, weights
 
 
 @pytest.fixture(scope="module")
@@ -119,6 +119,13 @@ def test_other_settings_than_the_files_are_refused(encoder):
     write_encoder(encoder, seed=1)
     with pytest.raises(VoxflowError, match="does not have the checksum"):
         pinned.extract(np.ones(1000, "f"))
+
+
+def test_the_file_is_looked_up_once_for_all_pieces_of_a_recording(encoder, speech, monkeypatch):
+    front_end, asked = encoder_of(encoder, piece_s=0.5), []
+    monkeypatch.setattr(weights, "encoder_file", lambda path: asked.append(path) or encoder)
+    assert len(front_end.extract(speech).frames) > 5
+    assert asked == [str(encoder)]
 
 
 def test_a_runtime_that_computes_wrongly_is_refused(encoder, monkeypatch):

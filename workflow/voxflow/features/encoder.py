@@ -6,13 +6,16 @@ from typing import Literal, Self
 
 from pydantic import Field
 
-from voxflow.base.arrays import Float32
+from voxflow.base.arrays import Float32, Ints
 from voxflow.base.errors import VoxflowError
-from voxflow.config.features import Signature
+from voxflow.config.features import Features, Signature
 from voxflow.features import weights
 from voxflow.features.embedder import Embedder
 from voxflow.features.fbank import Fbank
 from voxflow.features.network import Network, network
+
+_IN_USE: dict[tuple[str | None, ...], Network] = {}
+"""What each way of naming a file led to when it was last looked up."""
 
 
 class Encoder(Embedder):
@@ -29,14 +32,23 @@ class Encoder(Embedder):
     """Keep all of the audio, or drop digital silence and what lies over half a second from any sound."""
 
     @property
+    def _naming(self) -> tuple[str | None, ...]:
+        return self.path or os.environ.get(weights.VARIABLE), self.sha256
+
+    @property
     def _network(self) -> Network:
+        return _IN_USE.get(self._naming) or self._look_up()
+
+    def _look_up(self) -> Network:
+        """As a piece of work begins, since the file may have been replaced after the last."""
         file = weights.encoder_file(self.path)
         if self.sha256 and weights.sha256(file) != self.sha256.casefold():
             raise VoxflowError(
                 f"{file} does not have the checksum {self.sha256}. If it was replaced during a run, run the "
                 "same command again. If not, name the right file, or take `sha256` out of the settings."
             )
-        return network(file)
+        found = _IN_USE[self._naming] = network(file)
+        return found
 
     @property
     def framer(self) -> Fbank:
@@ -51,23 +63,27 @@ class Encoder(Embedder):
     def embed_piece(self, frames: Float32) -> Float32:
         return self._network.embed(frames)
 
+    def encode(self, framed: Features, ranges: Ints | None = None) -> Features:
+        self._look_up()
+        return super().encode(framed, ranges)
+
     def for_rates(self, rates: Collection[int]) -> Self:
         """Recordings of one rate are all resampled alike, so they keep their whole band."""
-        rate = self._network.framer.rate
+        rate = self._look_up().framer.rate
         if isinstance(self.sample_rate, int) and self.sample_rate != rate:
             raise VoxflowError(f"{self._network.path} takes audio at {rate} Hz. Leave `sample_rate` out.")
         fixed = self.model_copy(update={"sample_rate": rate})
         return Embedder.for_rates(fixed, rates if len(set(rates)) > 1 else [rate])
 
     def located(self) -> Self:
-        file = self._network.path
+        file = self._look_up().path
         return self.model_copy(update={"path": str(file), "sha256": weights.sha256(file)})
 
     def portable(self) -> Self:
         return self.without(["sha256", *([] if os.path.isfile(self.path) else ["path"])])
 
     def signature(self) -> Signature:
-        return self._network.signature
+        return self._look_up().signature
 
     def cost_s(self, seconds: float) -> float:
         return seconds * (0.05 if self.window_s else 0.02)
