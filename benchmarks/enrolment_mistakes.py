@@ -1,16 +1,17 @@
 """How many planted mistakes enrolment catches, and how many honest speakers it stops.
 
-    python benchmarks/enrolment_mistakes.py MANIFEST [--recipe NAME]
+    python benchmarks/enrolment_mistakes.py MANIFEST [--recipe NAME] [--odd] [--more]
 
 Each trial adds one speaker's training rows to a bank of four others.
 """
 
 import argparse
 from collections import defaultdict
+from itertools import chain
 
 import numpy as np
-from conditions import RATE
-from recognition import samples_of
+from conditions import RATE, room, telephone_band, white_noise
+from recognition import degraded, samples_of
 from remembering import remember_features
 
 from voxflow import Recognizer, VoxflowError
@@ -28,12 +29,16 @@ def main() -> None:
     )
     parser.add_argument("manifest")
     parser.add_argument("--recipe", default="default")
+    parser.add_argument(
+        "--odd", action="store_true", help="only speakers that build_outsiders.py passes over"
+    )
+    parser.add_argument("--more", action="store_true", help="also try short, joined and degraded audio")
     options = parser.parse_args()
     remember_features()
     audio: dict[str, dict[str, list[Float32]]] = defaultdict(lambda: defaultdict(list))
     for own in read_corpus(CorpusSettings(path=options.manifest)).utterances:
         audio[own.speaker][own.fields["role"]].append(samples_of(own))
-    names, stopped = list(audio), defaultdict(list)
+    names, stopped = list(audio)[slice(1, None, 2) if options.odd else slice(None)], defaultdict(list)
     for name in names * -(-LEAST_TRIALS // len(names)):
         outsider, *members = rng.choice([own for own in names if own != name], 5, replace=False).tolist()
         (first, *rest), theirs = audio[name]["train"], audio[outsider]["train"]
@@ -46,6 +51,15 @@ def main() -> None:
             "two voices in a recording": [np.concatenate([first, foreign]), *rest],
             "a member's test rows under a second name": audio[members[0]]["test"],
         }
+        if options.more:
+            later = audio[name]["test"][:1]
+            cases |= {
+                "honest, two recordings": [first, *later],
+                "honest, all in one recording": [np.concatenate([first, *rest])],
+                "a conversation": [np.concatenate([*chain(*zip([first, *rest], theirs, strict=False))])],
+            }
+            for how in (telephone_band, white_noise, room):
+                cases[f"honest, and a test row with {how.__name__}"] = [first, *rest, *degraded(later, how)]
         recognizer = Recognizer(options.recipe)
         for member in members:
             recognizer.enroll(member, audio[member]["train"], rate=RATE, force=True)

@@ -5,7 +5,10 @@ import pytest
 import soundfile as sf
 
 from voxflow import Recognizer, VoxflowError
+from voxflow.augment.degrade import degrade
+from voxflow.config.degradation import Degradation
 from voxflow.recognizer import listening
+from voxflow.recognizer.second_names import rivals_of
 
 
 @pytest.fixture
@@ -104,3 +107,52 @@ def test_a_real_voice_under_a_second_name(people, real_encoder, recipe):
         recognizer.enroll(name, files[:5])
     with pytest.raises(VoxflowError, match="`bob` and `zed`"):
         recognizer.enroll("zed", second[5:])
+
+
+def test_real_mistakes_are_heard_without_an_encoder(people, file_of):
+    woman, man = people["dr1-fvmh0"], people["dr1-mcpm0"]
+    recognizer = Recognizer("classic")
+    with pytest.raises(VoxflowError, match=r"dr1-mcpm0.* does not sound like the other recordings"):
+        recognizer.enroll("ann", [*woman[:5], man[2]])
+    with pytest.raises(VoxflowError, match="These do not sound like"):
+        recognizer.enroll("ann", [*woman[:6], *man[5:]])
+    talk = file_of("talk.wav", *(sf.read(own[k])[0] for k in range(5) for own in (woman, man)))
+    with pytest.raises(VoxflowError, match=r"talk\.wav seems to hold two voices"):
+        recognizer.enroll("ann", talk)
+    for name, files in people.items():
+        recognizer.enroll(name, files[:5])
+    assert len(recognizer.speakers) == 16
+
+
+def test_a_real_speakers_telephone_recording_is_still_theirs(people, file_of):
+    files, recognizer = people["dr1-fvmh0"], Recognizer("classic")
+    line = degrade(
+        sf.read(files[5], dtype="float32")[0],
+        rate=16000,
+        degradation=Degradation(low_hz=300, high_hz=3400),
+        rng=np.random.default_rng(0),
+    )
+    recognizer.enroll("ann", files[:5])
+    recognizer.enroll("ann", file_of("call.wav", line))
+    assert len(recognizer.recordings("ann")) == 6
+
+
+def test_two_names_for_one_rival_count_once():
+    values, twins = np.array([9.0, 1, 2, 4]), [(1, 3)]
+    assert rivals_of(0, values, twins).tolist() == [2, 2.5]
+    assert rivals_of(1, values, twins).tolist() == [9, 2, 4]
+
+
+@pytest.mark.parametrize("size", [2, 7, 8])
+def test_a_real_second_name_moves_no_other_threshold_without_an_encoder(people, tmp_path, size):
+    recognizer, (first, second, *_) = Recognizer({"model": {"kind": "gmm", "components": 2}}), people
+    for name in list(people)[:size]:
+        recognizer.enroll(name, people[name][: 5 if name == first else 4], force=True)
+    recognizer.enroll("twin", people[first][5:], force=True)
+    recognizer.rename(first, "zed")
+    recognizer.seal(tmp_path / "sealed")
+    with_twin = Recognizer.load(tmp_path / "sealed").identify(people[second][9])
+    recognizer.merge("twin", "zed")
+    merged = recognizer.identify(people[second][9])
+    assert with_twin.candidates[0].speaker == second
+    assert with_twin.threshold == pytest.approx(merged.threshold, rel=0.05)

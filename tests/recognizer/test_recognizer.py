@@ -353,7 +353,7 @@ def test_threads_share_a_recognizer_and_it_trains_once(voices, tmp_path, monkeyp
 def test_the_same_files_again_change_nothing_for_a_speaker_over_the_limit(voices, tmp_path):
     files = [path for own in list(voices.values())[:8] for path in own]
     recognizer = Recognizer(QUICK)
-    recognizer.enroll("long", files)
+    recognizer.enroll("long", files, force=True)
     recognizer.save(tmp_path / "bank")
     before = read_bank(tmp_path / "bank").recordings["long"]
     with Recognizer.editing(tmp_path / "bank") as again:

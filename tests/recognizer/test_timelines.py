@@ -10,6 +10,7 @@ from praatio import textgrid
 
 from voxflow import Recognizer, Turn, VoxflowError
 from voxflow.labels.marks import read_marks
+from voxflow.recognizer import strangers
 from voxflow.recognizer.transcripts import Timeline
 
 SCRIPT = [(0, 4), (5, 3), (1, 1.25), (6, 3), (5, 2.5), (0, 3)]
@@ -203,3 +204,14 @@ def test_a_real_meeting(corpora, real_encoder):
     recognizer.enroll_marked(folder / "trn09.flac", folder / "trn09.rttm")
     samples = sf.read(folder / "trn06.flac", start=11 * 16000, stop=18 * 16000)[0]
     assert [own.label for own in recognizer.timeline(samples, rate=16000)] == ["unknown 1", "FEE083"]
+
+
+def test_real_strangers_are_told_apart_without_an_encoder(people, monkeypatch):
+    monkeypatch.setattr(strangers, "_MOST_BLOCKS", 12)
+    member, woman, man = (people[own] for own in ("dr3-madc0", "dr1-fvmh0", "dr1-mcpm0"))
+    recognizer = Recognizer({"model": {"kind": "gmm", "components": 2}}, false_accept=0.005)
+    recognizer.enroll("ann", member[:5])
+    parts = [np.concatenate([sf.read(file)[0] for file in own]) for own in (woman[:3], man[:3], woman[3:5])]
+    turns = recognizer.timeline(np.concatenate(parts), rate=16000)
+    assert [own.label for own in turns] == ["unknown 1", "unknown 2", "unknown 1"]
+    assert [own.end_s for own in turns] == pytest.approx(np.cumsum([*map(len, parts)]) / 16000, abs=1.5)

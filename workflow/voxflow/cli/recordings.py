@@ -39,12 +39,10 @@ def each_channel(
     file: str, channel: int | None, answer: Callable[["Audio", int | None], T]
 ) -> list[tuple[int | None, T]]:
     """A call is answered channel by channel, unless one is asked for."""
-    from voxflow.audio import talker_channels
-    from voxflow.recognizer.sound import readable
+    from voxflow.recognizer.sound import readable, sides_of
 
     with readable(audio_of(file), None) as source:
-        sides: list[int | None] = [channel] if channel else [*talker_channels(source)]
-        return [(side, answer(source, side)) for side in sides or [None]]
+        return [(side, answer(source, side)) for side in sides_of(source, rate=None, channel=channel)]
 
 
 def attempts(files: Sequence[str], answer: Callable[[str], T]) -> Iterator[tuple[str, T | VoxflowError]]:

@@ -65,7 +65,7 @@ class Turn:
     score: float = 0.0
     """The lead of its best candidate."""
     stranger: int | None = None
-    """Which unknown voice this is, counted from 1, in a bank that can tell them apart."""
+    """Which unknown voice this is, counted from 1. None where there is too little of it to tell."""
 
     @property
     def label(self) -> str:
@@ -80,6 +80,14 @@ class Comparison:
     same: bool
     threshold: float
     """What the score must exceed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    """What seems to be a mistake in an enrolment."""
+
+    text: str
+    gross: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,7 +16,8 @@ from voxflow.recognizer.bank_file import require_replaceable, write_bank
 from voxflow.recognizer.identifier import Identifier
 from voxflow.recognizer.roster import Roster
 from voxflow.recognizer.sealing import sealed
-from voxflow.recognizer.sound import Audio, Location, Sound, name_of, readable, sound_of
+from voxflow.recognizer.sound import Audio, Location, Sound, name_of, readable, sides_of, sound_of
+from voxflow.recognizer.strangers import Strangers
 from voxflow.recognizer.stream import Follower, Stream
 from voxflow.recognizer.talkers import Talkers
 from voxflow.recognizer.transcripts import Timeline
@@ -44,7 +45,8 @@ class Recognizer(Roster):
                 voices = [bank.voices[name] for name in trained.speakers]
                 evidence = bank.evidence(trained)
                 narrow = narrow_speakers(trained.system, bank.recordings)
-                self._last = Identifier(trained, voices, evidence, narrow, bank.false_accept)
+                twins = [(trained.speakers.index(a), trained.speakers.index(b)) for a, b in bank.twins]
+                self._last = Identifier(trained, voices, evidence, narrow, twins, bank.false_accept)
             return self._last._replace(false_accept=bank.false_accept)
 
     def prepare(self) -> None:
@@ -118,7 +120,7 @@ class Recognizer(Roster):
 
         if isinstance(encoder, Embedder):
             return Talkers(identify, encoder, strangers=strangers)
-        return Voting(identify, rate=top)
+        return Voting(identify, Strangers(strangers, rate=top, content_rate=content_rate), rate=top)
 
     def stream(self, rate: int) -> Stream:
         """For audio at `rate` Hz that is still coming. It answers from the bank as it is now."""
@@ -140,9 +142,8 @@ class Recognizer(Roster):
         """The same for each channel of a call, ready to be written. No two strangers share a number."""
         found: dict[int | None, list[Turn]] = {}
         with readable(audio, rate) as source:
-            sides: list[int | None] = [*self.channels(source, rate=rate)] if channel is None else [channel]
             strangers = itertools.count(1)
-            for side in sides or [None]:
+            for side in sides_of(source, rate=rate, channel=channel):
                 sound = Sound(source, rate=rate, channel=side, name=name_of(audio))
                 found[side], duration_s = self._follow(sound, strangers)
         return Timeline(found, duration_s)

@@ -13,11 +13,13 @@ from voxflow.config.system import System
 from voxflow.evaluation.protocol import Protocol
 from voxflow.features.weights import VARIABLE
 from voxflow.recognizer.bands import resolved
+from voxflow.recognizer.ears import ears_of
 from voxflow.recognizer.encoder_evidence import EncoderEvidence, measured_stream
 from voxflow.recognizer.evidence import Evidence
 from voxflow.recognizer.mixture_evidence import MixtureEvidence
 from voxflow.recognizer.outsiders import shipped_outsiders
 from voxflow.recognizer.recordings import Recording
+from voxflow.recognizer.second_names import twins_among
 from voxflow.recognizer.voices import Voice
 from voxflow.system.trained import TrainedSystem
 from voxflow.system.training import Training
@@ -43,11 +45,26 @@ def signatures_of(system: System) -> list[Signature]:
     return [found for own in system.front_ends() if (found := own.signature())]
 
 
+def _is_tabled(training: Training[Any]) -> bool:
+    has_encoder = measured_stream(training.system, shipped_outsiders()) is not None
+    return len(training.enrolled) <= (EncoderEvidence if has_encoder else MixtureEvidence).sizes[-1]
+
+
 def from_scratch(training: Training[Any]) -> TrainedSystem:
     """With thresholds of its own only if it has more speakers than the outsiders' tables cover."""
-    has_encoder = measured_stream(training.system, shipped_outsiders()) is not None
-    most_tabled = (EncoderEvidence if has_encoder else MixtureEvidence).sizes[-1]
-    return training.calibrated() if len(training.enrolled) > most_tabled else training.enrol().load()
+    return training.enrol().load() if _is_tabled(training) else training.calibrated()
+
+
+def _with_twins(training: Training[Any], twins: Sequence[tuple[str, str]]) -> TrainedSystem:
+    """With the thresholds that it would have if each voice had one name. A second name is no stranger."""
+    people, trained = dict(training.enrolled), training.enrol().load()
+    for first, second in twins:
+        people[first] = people[first] + people.pop(second)
+    merged = Training(training.system, Protocol(people, people), training.workshop, training.seed)
+    if not _is_tabled(merged):
+        for own, theirs in zip(trained.environments, merged.calibrated().environments, strict=True):
+            own.thresholds = theirs.thresholds
+    return trained
 
 
 @dataclass(slots=True)
@@ -63,6 +80,8 @@ class Bank:
     """Of the encoders that it was trained with."""
     sealed_with: Arrays | None = None
     """A bank without audio keeps the outsiders that its speakers were measured against."""
+    twins: list[tuple[str, str]] = field(default_factory=list)
+    """Pairs of names that sounded like one person when it was trained."""
 
     @property
     def recordings(self) -> dict[str, Sequence[Recording]]:
@@ -94,6 +113,7 @@ class Bank:
     def rename(self, old: str, new: str) -> None:
         """The models stay as they are."""
         self.hold({new if name == old else name: voice for name, voice in self.voices.items()})
+        self.twins = [(new if a == old else a, new if b == old else b) for a, b in self.twins]
         if trained := self.trained:
             places = {name: row for row, name in enumerate(trained.speakers)}
             rows = [places[old if name == new else name] for name in self.voices]
@@ -117,6 +137,12 @@ class Bank:
                     f"`voxflow enroll BANK --recipe {self.recipe.recipe or 'default'}`."
                 )
 
+    def _find_twins(self) -> list[tuple[str, str]]:
+        """Only where they would cost the other speakers: among few, and without the encoder."""
+        if not 2 < len(self.voices) < _LEAST_SETTLED or self.encoder_stream() is not None:
+            return []
+        return twins_among(ears_of(self.recipe, self.outsiders), self.voices)
+
     def retrain(self, changed: Collection[str]) -> TrainedSystem:
         """The `changed` speakers are new, have new audio, or are gone since it was last trained."""
         self.require_audio()
@@ -131,14 +157,17 @@ class Bank:
             and len(speakers) >= _LEAST_SETTLED
             and changes <= _MOST_CHANGED * len(speakers)
         )
+        twins = self._find_twins()
         with parallel() as mapper:
             training = Training(system, Protocol(speakers, speakers), InMemory(mapper), seed=0)
-            earlier = self.trained if settled else None
-            trained = training.updated(earlier, changed) if earlier else from_scratch(training)
+            if settled and self.trained:
+                trained = training.updated(self.trained, changed)
+            else:
+                trained = _with_twins(training, twins) if twins else from_scratch(training)
         if lacking := [name for name in speakers if name not in trained.speakers]:
             raise VoxflowError(
                 f"`{lacking[0]}` has too little speech for a model. Enroll a few seconds more."
             )
-        self.trained, self.changes = trained, changes if settled else 0
+        self.trained, self.changes, self.twins = trained, changes if settled else 0, twins
         self.signatures = signatures_of(system)
         return trained

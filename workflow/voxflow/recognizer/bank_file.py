@@ -20,7 +20,7 @@ from voxflow.config.recipes import DEFAULT, FALLBACK
 from voxflow.config.system import System
 from voxflow.recognizer.bank import Bank, portable
 from voxflow.recognizer.recordings import Recording
-from voxflow.recognizer.voices import Voice
+from voxflow.recognizer.voices import VOICEPRINT, Voice
 from voxflow.system.trained import EnvironmentModels, StreamModels, TrainedSystem
 
 _RECORDING = np.dtype(
@@ -34,8 +34,8 @@ _RECORDING = np.dtype(
         ("content_rate", "<i4"),
     ]
 )
-_LASTING_FACTS = ("narrow", "voiceprint")
-"""The others depend on the shipped outsiders, which a later release may change."""
+_LASTING_FACTS = ("narrow", VOICEPRINT)
+"""The others depend on the shipped outsiders, which a later release may change, and do not name them."""
 
 
 def _releases(system: System) -> list[str]:
@@ -91,6 +91,7 @@ def dump_bank(bank: Bank, stream: IO[bytes]) -> None:
         file.attrs.update(
             system=trained.system.model_dump_json(),
             changes=bank.changes,
+            twins=json.dumps(bank.twins),
             kinds=json.dumps(_releases(trained.system)),
         )
         for number, (name, values) in enumerate(bank.signatures):
@@ -99,7 +100,7 @@ def dump_bank(bank: Bank, stream: IO[bytes]) -> None:
             facts = {
                 name: own
                 for name, own in [*voice.facts.items()]
-                if bank.sealed_with or name in _LASTING_FACTS
+                if bank.sealed_with or name.startswith(_LASTING_FACTS)
             }
             if facts:
                 _put(file, f"voices/{number}", facts)
@@ -181,6 +182,7 @@ def load_bank(file: Any) -> Bank:
         system = _get_system(file.attrs["system"])
         environments = [_get_environment(file[f"environments/{k}"]) for k in range(len(system.enroll_on))]
         bank.trained, bank.changes = TrainedSystem(system, speakers, environments), int(file.attrs["changes"])
+        bank.twins = [(first, second) for first, second in json.loads(file.attrs.get("twins", "[]"))]
     return bank
 
 

@@ -11,6 +11,7 @@ from voxflow.config.system import System
 from voxflow.models.vectors import VectorModel, unit
 from voxflow.recognizer.evidence import Evidence, Trial
 from voxflow.recognizer.voices import Voice
+from voxflow.system.openset import MARGIN
 from voxflow.system.trained import TrainedSystem
 
 
@@ -39,7 +40,7 @@ class EncoderEvidence(Evidence):
 
     def margin(self, *, band: int, size: int) -> float:
         """A narrow band brings people on one microphone closer, and only rivals take that out."""
-        return 0.4 if band and size < 3 else 0.6
+        return 0.4 if band and size < 3 else MARGIN
 
     def likeness(self, trial: Trial, rows: Sequence[int], *, band: int) -> Float64:
         embedding = trial.heard.streams[self._stream].whole_embedding()

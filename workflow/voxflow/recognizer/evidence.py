@@ -6,22 +6,27 @@ bank's speakers have in common with any recording, such as a microphone.
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar, NamedTuple
+from dataclasses import dataclass, field
+from typing import ClassVar
 
 import numpy as np
 
 from voxflow.base.arrays import Arrays, Float32, Float64
+from voxflow.config.features import FrontEnd
 from voxflow.recognizer.outsiders import Table
 from voxflow.recognizer.voices import Voice
-from voxflow.system.openset import RIVALS
+from voxflow.system.openset import RIVALS, spent
 from voxflow.system.trained import Heard
 
 
-class Trial(NamedTuple):
+@dataclass(slots=True)
+class Trial:
     samples: Float32
     """At 16 kHz."""
     narrow: bool
     heard: Heard
+    frames: dict[FrontEnd, Float32] = field(default_factory=dict)
+    """Those that evidence has extracted from the samples."""
 
 
 class Evidence(ABC):
@@ -59,6 +64,5 @@ class Evidence(ABC):
 
     def threshold(self, *, band: int, seconds: float, size: int, false_accept: float) -> float:
         table = Table(self.sizes, self._outsiders[f"{self.name} leads"])
-        margin = self.margin(band=band, size=size)
-        rate = false_accept * (margin + (1 - margin) * false_accept**2)
+        rate = spent(false_accept, self.margin(band=band, size=size))
         return table.threshold(band=band, seconds=seconds, size=size, rate=rate)

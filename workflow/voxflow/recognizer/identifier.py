@@ -9,6 +9,7 @@ from voxflow.base.arrays import Float32, Float64
 from voxflow.features import speech
 from voxflow.recognizer.answers import Candidate, Identification, Reason, Verification
 from voxflow.recognizer.evidence import Evidence, Trial
+from voxflow.recognizer.second_names import rivals_of
 from voxflow.recognizer.voices import Voice, is_narrow
 from voxflow.system import openset
 from voxflow.system.trained import TrainedSystem
@@ -35,6 +36,8 @@ class Identifier(NamedTuple):
     evidence: Evidence
     narrow: dict[str, int]
     """The rate of each speaker who was enrolled in a narrower band than the bank's."""
+    twins: Sequence[tuple[int, int]]
+    """Rows that are two names for one voice."""
     false_accept: float
 
     @property
@@ -57,16 +60,17 @@ class Identifier(NamedTuple):
 
     def _judge(self, trial: Trial, scores: Float64, row: int) -> Judgement:
         """The claim that the speaker in this row speaks."""
-        evidence, rate, size = self.evidence, self.false_accept, len(self.voices)
+        evidence, rate = self.evidence, self.false_accept
         band = evidence.band(trial, self.voices[row])
         seconds = next(own.kept_s for own in trial.heard.streams if own.kept_s)
         if not self.calibrates_itself:
-            likeness = evidence.likeness(trial, range(size), band=band)
-            lead = float(evidence.leads(likeness[row], np.delete(likeness, row)))
+            likeness = evidence.likeness(trial, range(len(self.voices)), band=band)
+            rivals = rivals_of(row, likeness, self.twins)
+            lead, size = float(evidence.leads(likeness[row], rivals)), 1 + len(rivals)
             threshold = evidence.threshold(band=band, seconds=seconds, size=size, false_accept=rate)
         else:
             table = self.trained.environments[trial.heard.environment].thresholds
-            lead = openset.claim_lead(scores, row)
+            lead = openset.claim_lead(np.append(scores[row], rivals_of(row, scores, self.twins)), 0)
             threshold = openset.threshold(table, seconds=seconds, false_accept=rate)
         if rate == 1:
             return Judgement(lead)

@@ -15,6 +15,7 @@ from voxflow.models.map import Map
 from voxflow.models.mixture import likelihood_scorer
 from voxflow.recognizer.evidence import Evidence, Trial
 from voxflow.recognizer.voices import Voice
+from voxflow.system.openset import MARGIN
 
 BANDS = WIDE, NARROW, NOISY = 0, 1, 2
 _CEPSTRA = {
@@ -34,6 +35,8 @@ _CEPSTRA = {
 }
 _WIDE = Mfcc.model_validate(_CEPSTRA | {"coefficients": 32, "filters": 64, "low_hz": 40, "high_hz": 7200})
 _NARROW = Mfcc.model_validate(_CEPSTRA | {"coefficients": 24, "filters": 40, "low_hz": 300, "high_hz": 3400})
+FRONT_ENDS = _WIDE, _NARROW, _WIDE
+"""For each of `BANDS`."""
 _NOISE = Degradation(noise="white", snr_db=17, snr_spread_db=7)
 MIXTURE = Map(kind="map", components=64, relevance=8, start="random")
 _PIECE_S, _MOST_ENROLLED_S, _JUDGED_S = 3, 60, 10
@@ -49,8 +52,17 @@ def mixture_frames(audio: Sequence[Float32], *, band: int, enrolling: bool = Fal
     each = (
         degraded_pieces(own, rate=WIDEBAND_HZ, degradation=how, piece_s=_PIECE_S, rng=rng) for own in audio
     )
-    front_end = _NARROW if band == NARROW else _WIDE
-    return np.concatenate([front_end.extract(piece).frames for pieces in each for piece in pieces])
+    return np.concatenate([FRONT_ENDS[band].extract(piece).frames for pieces in each for piece in pieces])
+
+
+def _frames_of(trial: Trial, band: int) -> Float32:
+    if (front_end := FRONT_ENDS[band]) not in trial.frames:
+        trial.frames[front_end] = mixture_frames([trial.samples], band=band)
+    return trial.frames[front_end]
+
+
+def background_of(outsiders: Arrays, band: int) -> Arrays:
+    return {name: outsiders[f"{band} {name}"] for name in ("weights", "means", "variances")}
 
 
 def mixture_likeness(own: Float64, outsiders: Float64, background: Float64, *, usual: float) -> Float64:
@@ -73,7 +85,7 @@ class MixtureEvidence(Evidence):
         )
 
     def background(self, band: int) -> Arrays:
-        return {name: self._outsiders[f"{band} {name}"] for name in ("weights", "means", "variances")}
+        return background_of(self._outsiders, band)
 
     def _model(self, offsets: Float32, band: int) -> Arrays:
         return (background := self.background(band)) | {"means": background["means"] + offsets}
@@ -107,17 +119,16 @@ class MixtureEvidence(Evidence):
     def band(self, trial: Trial, voice: Voice) -> int:
         if trial.narrow or voice.is_narrow():
             return NARROW
-        frames = mixture_frames([trial.samples[: _JUDGED_S * WIDEBAND_HZ]], band=WIDE)
+        frames = _frames_of(trial, WIDE)[: _WIDE.frames_in(_JUDGED_S)]
         clean, noisy = likelihood_scorer([self.background(WIDE), self.background(NOISY)])(frames).sum(axis=1)
         return NOISY if noisy > clean else WIDE
 
     def margin(self, *, band: int, size: int) -> float:
         """A stranger on a member's microphone gains on the outsiders, and only rivals take that out."""
-        return min(0.02 * size**1.5 if band == NOISY else 0.14 + 0.06 * size, 0.6)
+        return min(0.02 * size**1.5 if band == NOISY else 0.14 + 0.06 * size, MARGIN)
 
-    def likeness_of(self, audio: Sequence[Float32], rows: Sequence[int], *, band: int) -> Float64:
-        frames = mixture_frames(audio, band=band)
-        if not len(frames):
+    def likeness(self, trial: Trial, rows: Sequence[int], *, band: int) -> Float64:
+        if not len(frames := _frames_of(trial, band)):
             return np.full(len(rows), self.least_rival)
         frames = frames[:: -(-len(frames) // _WIDE.frames_in(_MOST_ENROLLED_S))]
         models = [self._model(self.offsets(self._voices[row], band), band) for row in rows]
@@ -125,6 +136,3 @@ class MixtureEvidence(Evidence):
         outsiders = self._outsiders_scorer(band)(frames).mean(axis=1)
         usual = float(self._outsiders[f"{band} usual"])
         return mixture_likeness(np.array([own]), outsiders[None], np.array([background]), usual=usual)[0]
-
-    def likeness(self, trial: Trial, rows: Sequence[int], *, band: int) -> Float64:
-        return self.likeness_of([trial.samples], rows, band=band)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from voxflow.base.machine import parallel
+from voxflow.recognizer import sketches
 from voxflow.recognizer.bank import Bank
 from voxflow.recognizer.evidence import Evidence
 from voxflow.recognizer.voices import Voice
@@ -17,4 +18,5 @@ def sealed(bank: Bank, evidence: Evidence) -> Bank:
 
     with parallel() as mapper:
         voices = dict(zip(bank.voices, mapper(without_audio, bank.voices.values()), strict=True))
-    return replace(bank, voices=voices, sealed_with=bank.outsiders)
+    outsiders = {name: own for name, own in bank.outsiders.items() if not name.startswith(sketches.PREFIX)}
+    return replace(bank, voices=voices, sealed_with=outsiders)

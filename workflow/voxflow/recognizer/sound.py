@@ -82,6 +82,13 @@ def name_of(audio: Audio) -> str:
     return os.fspath(name) if isinstance(name, str | os.PathLike) else ""
 
 
+def sides_of(audio: Location | NDArray[Any], *, rate: int | None, channel: int | None) -> list[int | None]:
+    """The channels to answer for: the one that is asked for, or each of a call's, or None for the mix."""
+    if channel is not None:
+        return [channel]
+    return [*talker_channels(audio, rate=rate)] or [None]
+
+
 class Sound:
     """One channel, or the mix of all. Channels that hold different talkers are never mixed."""
 

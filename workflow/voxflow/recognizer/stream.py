@@ -15,6 +15,8 @@ from voxflow.base.machine import one_blas_thread
 from voxflow.recognizer.answers import Identification, Turn
 
 Identify = Callable[[Float32], Identification]
+MOST_TALKERS = 50
+"""Beyond this, the one who has been silent longest is forgotten, so that memory stays bounded."""
 
 
 class Follower(ABC):

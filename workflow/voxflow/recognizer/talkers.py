@@ -10,7 +10,7 @@ from voxflow.features.embedder import Embedder
 from voxflow.models.vectors import unit
 from voxflow.recognizer.answers import Identification, Turn
 from voxflow.recognizer.changes import STEP_S, Cutter, Piece
-from voxflow.recognizer.stream import Follower, Identify
+from voxflow.recognizer.stream import MOST_TALKERS, Follower, Identify
 
 _SAME_TURN, _SAME_TALKER, _BETTER_BY = 0.42, 0.42, 0.08
 """Cosines of embeddings."""
@@ -18,8 +18,6 @@ _NAMING_S = 15
 """A turn is named by this much of its start."""
 _PRESENT_SHARE, _MATCHING_SHARE = 0.85, 0.6
 """Of the threshold: what will do for somebody who has been named already, and who also sounds as they did."""
-_MOST_TALKERS = 50
-"""Beyond this, the one who has been silent longest is forgotten, so that memory stays bounded."""
 
 
 @dataclass(slots=True, eq=False)
@@ -78,7 +76,7 @@ class Talkers(Follower):
         talker = next(iter(alike), None) if name else _closest(alike, turn.embedding)
         talker = talker or _Talker(name, None if name else next(self._numbers), np.zeros_like(turn.embedding))
         talker.embedding += turn.embedding
-        self._talkers = [*(own for own in self._talkers if own is not talker), talker][-_MOST_TALKERS:]
+        self._talkers = [*(own for own in self._talkers if own is not talker), talker][-MOST_TALKERS:]
         return Turn(turn.start_s, turn.end_s, name, answer.lead or 0, talker.stranger)
 
     def _has_the_voice(self, piece: Piece, turn: Turn) -> bool:

@@ -14,6 +14,8 @@ from voxflow.features.fbank import Fbank
 from voxflow.recognizer.recordings import Recording
 from voxflow.system.bands import usual_rate
 
+VOICEPRINT = "voiceprint"
+"""How the names of the facts that are voiceprints begin."""
 _BANDS = Fbank(kind="fbank", sample_rate=WIDEBAND_HZ, filters=16, hop_ms=25, preemphasis=0, amplitude="peak")
 _TELEPHONE, _ABOVE = slice(2, 11), slice(14, 16)
 """Filters up to 3.4 kHz, and those over 4.8 kHz."""

@@ -1,23 +1,30 @@
 """Telling enrolled speakers from strangers by how far the best score leads the next ones."""
 
 from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
 import numpy as np
 
 from voxflow.base.arrays import Arrays, Float64
 
+Rate = TypeVar("Rate", float, Float64)
 RIVALS = 3
 LEAST_SPEAKERS = 6
 """With fewer, a bank without a fifth of them would lack rivals to lead."""
 _FEW, _MANY = 12, 30
 """Among few strangers the hardest sets a threshold, among many their share, and in between both do."""
 _ODD_RATIO = 3
-_MARGIN = 0.6
+MARGIN = 0.6
 """The share of a rate that is spent. The smaller banks that calibrate make strangers look easier."""
 WINDOWS_S = (0.25, 0.5, 1, 2, 4, 8, 16)
 _LEAST_WINDOWS = 10
 """A duration gets a threshold only from this many windows that do not overlap."""
 _RATES = np.geomspace(1e-4, 1, 201)
+
+
+def spent(rate: Rate, margin: float = MARGIN) -> Rate:
+    """What a threshold aims at when `rate` is asked for. The margin fades as the rate nears 1."""
+    return rate * (margin + (1 - margin) * rate**2)
 
 
 def lead(scores: Float64) -> Float64:
@@ -52,7 +59,7 @@ def thresholds(strangers: Sequence[Sequence[Float64]], *, seconds: Iterable[floa
     leads = []
     for k in usable.tolist():
         groups = _without_the_odd([own[k] for own in strangers if len(own[k])])
-        pooled = np.quantile(np.concatenate(groups), 1 - _RATES * (_MARGIN + (1 - _MARGIN) * _RATES))
+        pooled = np.quantile(np.concatenate(groups), 1 - spent(_RATES))
         hardest = np.max([np.quantile(group, 1 - _RATES) for group in groups], axis=0)
         leads.append(
             hardest if len(strangers) < _FEW else (hardest + pooled) / 2 if len(strangers) < _MANY else pooled
