@@ -119,9 +119,7 @@ def test_real_mistakes_are_heard_without_an_encoder(people, file_of):
     talk = file_of("talk.wav", *(sf.read(own[k])[0] for k in range(5) for own in (woman, man)))
     with pytest.raises(VoxflowError, match=r"talk\.wav seems to hold two voices"):
         recognizer.enroll("ann", talk)
-    for name, files in people.items():
-        recognizer.enroll(name, files[:5])
-    assert len(recognizer.speakers) == 16
+    assert recognizer.enroll("ann", woman) == recognizer.enroll("bob", man) == []
 
 
 def test_a_real_speakers_telephone_recording_is_still_theirs(people, file_of):

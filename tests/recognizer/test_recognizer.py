@@ -153,21 +153,32 @@ def test_the_order_of_enrolment_and_saving_change_nothing(voices, tmp_path):
     assert Recognizer.load(path).identify(file) == enrolled(voices, 4, QUICK).identify(file)
 
 
-def test_a_large_bank_keeps_its_other_models_when_a_speaker_comes_or_goes(voices, tmp_path):
+def test_a_large_bank_keeps_its_other_models_when_a_speaker_comes(voices, tmp_path):
     names = list(voices)
     enrolled(voices, 31, QUICK).save(tmp_path / "bank")
     earlier = Recognizer.load(tmp_path / "bank")
     with Recognizer.editing(tmp_path / "bank") as recognizer:
         recognizer.enroll(names[31], voices[names[31]][:6])
-        recognizer.remove(names[3])
     file = voices[names[31]][-1]
     before, after = (
         {c.speaker: c.score for c in r.identify(file).candidates}
         for r in (earlier, Recognizer.load(tmp_path / "bank"))
     )
     assert max(after, key=after.get) == names[31]
-    del before[names[3]], after[names[31]]
+    del after[names[31]]
     assert after == pytest.approx(before, abs=1e-4)
+
+
+def test_a_large_bank_keeps_no_trace_of_a_removed_speaker(voices):
+    names, recognizer = list(voices), Recognizer(QUICK)
+    for name in names[:31]:
+        recognizer.enroll(name, voices[name][0], force=True)
+    never = Recognizer(QUICK)
+    for name in names[:30]:
+        never.enroll(name, voices[name][0], force=True)
+    recognizer.prepare()
+    recognizer.remove(names[30])
+    assert recognizer.identify(voices[names[30]][1]) == never.identify(voices[names[30]][1])
 
 
 def test_long_audio_is_sampled_evenly(voices):

@@ -75,7 +75,7 @@ class Bank:
     """By speaker, in order of name. It is replaced and never changed, since another thread may be reading."""
     trained: TrainedSystem | None = None
     changes: int = 0
-    """Speakers added, extended or removed since the backgrounds and thresholds were learnt."""
+    """Speakers added, extended or merged since the backgrounds and thresholds were learnt."""
     signatures: list[Signature] = field(default_factory=list)
     """Of the encoders that it was trained with."""
     sealed_with: Arrays | None = None

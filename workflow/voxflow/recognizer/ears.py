@@ -140,10 +140,10 @@ class SketchEar(Ear):
         return self._between(a, b) / within - chance - 0.6 * np.maximum(within - self._FOREIGN, 0)
 
     def share(self, a: Float64, b: Float64, *, least: float) -> Float64:
-        """Few windows get the benefit of the doubt."""
+        """Few windows get the benefit of the doubt. Two quite unlike voices get about a half."""
         m, n = np.maximum(a[..., -1], 1), np.maximum(b[..., -1], 1)
         doubt = 0.15 * np.sqrt(1 / m + 1 / n) + 0.8 / np.sqrt(m * n)
-        share = 1 + self._between(a, b) - 0.4 * self._within(a, b) + doubt - least
+        share = 1 + 2 * (self._between(a, b) - 0.4 * self._within(a, b) + doubt - least)
         return np.where(a[..., -1] * b[..., -1] > 0, share, 1)
 
     def recording_share(self, recording: Float64, rest: Float64) -> Float64:

@@ -266,7 +266,7 @@ class Roster:
             if recording is not None:
                 voices[name] = Voice(self._without(name, os.fspath(recording)))
             self._bank.hold(voices)
-            self._changed.add(name)
+            self._bank.trained = None  # Even a large bank's backgrounds must forget the voice.
 
     def _without(self, speaker: str, recording: str) -> list[Recording]:
         enrolled = self.recordings(speaker)
