@@ -114,7 +114,7 @@ class SketchEar(Ear):
     def __init__(self, *, narrow: bool) -> None:
         self._band = NARROW if narrow else WIDE
         self.one_voice = 0.85 if narrow else 0.59
-        self._least_whole, self._least_part = (0.08, 0.0) if narrow else (0.14, 0.14)
+        self._least_whole, self._least_part = (0.08, 0.0) if narrow else (0.14, 0.1)
         self._sketcher = Sketcher(shipped_outsiders(), self._band)
         self.width, self.fact = self._sketcher.width, f"{VOICEPRINT} {self._sketcher.digest}"
 

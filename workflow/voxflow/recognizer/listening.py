@@ -17,6 +17,7 @@ from voxflow.recognizer.wrong_voices import wrong_voices
 _MANY_SPEAKERS = 30
 """Among more new speakers than this, some honest one would be doubted, so only gross cases stop it."""
 _MOST_FINGERPRINTED = 30
+_UNSURE = "Without the encoder, noise or another room can also mislead this check."
 
 
 def _is_narrow(recording: Recording) -> bool:
@@ -38,7 +39,8 @@ def listen(
 ) -> list[str]:
     """Stops at what seems to be a mistake in the `changed` voices, or returns notes on lesser doubts."""
     ears, doubts = ears_of(system, outsiders), list[Doubt]()
-    if isinstance(ears.wide, SketchEar) and 1 < len(known.keys() | changed.keys()) <= _MOST_FINGERPRINTED:
+    by_sketches = isinstance(ears.wide, SketchEar)
+    if by_sketches and 1 < len(known.keys() | changed.keys()) <= _MOST_FINGERPRINTED:
         doubts += copies(known, changed)
     with parallel() as mapper:
         for found in mapper(lambda own: _of_speaker(ears, own, changed[own], known.get(own)), changed):
@@ -46,5 +48,5 @@ def listen(
     doubts += second_names(ears, known, changed)
     if grave := [own.text for own in doubts if own.gross or len(changed) <= _MANY_SPEAKERS]:
         remedy = "Nothing was enrolled. If all is as it should be, add --force (in Python, force=True)."
-        raise VoxflowError("\n".join([*grave, remedy]))
+        raise VoxflowError("\n".join([*grave, *([_UNSURE] if by_sketches else []), remedy]))
     return [f"Check this: {own.text}" for own in doubts]
