@@ -1,6 +1,7 @@
 """Who speaks when, on synthetic speech unless a test says so."""
 
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -57,7 +58,10 @@ def test_a_stream_gives_the_files_turns_as_they_end(household, meeting, recipe):
         assert all(start / 32000 - own.end_s < 7 for own in ended)
         found += ended
     assert len(found) >= 2
-    assert found + stream.close() == expected
+    # A file's samples are rounded to 24 bits after resampling, and a stream's are not.
+    assert found + stream.close() == [
+        replace(own, score=pytest.approx(own.score, abs=1e-3)) for own in expected
+    ]
     with pytest.raises(VoxflowError, match="closed"):
         stream.feed(b"")
 
