@@ -50,7 +50,7 @@ def test_the_threshold_follows_duration_band_and_rate_but_not_who_is_enrolled(ho
     def threshold(samples, rate=16000):
         return household.identify(samples, rate=rate).threshold
 
-    usual = threshold(speech := say(0, 8))
+    usual = threshold(speech := say(1, 8))
     assert threshold(speech[8000:24000]) < usual != threshold(soxr.resample(speech, 16000, 8000), 8000)
     household.remove("cy")
     assert threshold(speech) != usual
