@@ -71,7 +71,7 @@ def test_outside_kinds_run_in_a_sweep_a_report_and_a_bank_and_a_new_version_reru
     methods = (project.results / "reports/small/methods.txt").read_text()
     assert "Each 10 ms block gave its log energy in 8 or 16 equal bands." in methods
     assert "the distance of its 0.8 quantile from the speaker's." in methods
-    assert (methods.count("cepstra"), "Gaussians" in methods, "loudness 1.0" in methods) == (1, False, True)
+    assert (methods.count("cepstra ("), "Gaussians" in methods, "loudness 1.0" in methods) == (1, False, True)
 
     project.voxflow("export", "bank", "--system", names[0])
     decision = next(

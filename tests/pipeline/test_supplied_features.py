@@ -82,7 +82,7 @@ def test_embeddings_score_whole_files_and_only_a_change_of_values_recomputes(pro
     cosine = own[rows[0]["utterance"]] @ mean / np.linalg.norm(mean)
     assert float(rows[0]["score"]) == pytest.approx(cosine, abs=1e-4)
     methods = (project.results / "reports/small/methods.txt").read_text()
-    assert "One embedding of 8 values for each recording came from `vectors`" in methods
+    assert "One embedding of 8 values for each recording came from “vectors”" in methods
     assert "encoder" not in methods
 
     np.save(files[0], 1 + np.load(files[0]))
@@ -104,7 +104,7 @@ def test_embeddings_fuse_with_cepstra_beside_systems_that_take_windows(project):
         {"fuse": {"a": {"features": FILES}, "b": {"model": VQ, "weight": 0.01}}, "norm": "s"},
         {"model": VQ},
     ]
-    assert "Too little test speech" not in project.run()
+    assert "no such window" not in project.run()
     rows = {(row["system"], row["segment_s"]): row for row in project.rows() if int(row["total"])}
     assert [name for name, segment in rows if segment == "1"] == ["mfcc-12 vq-4"]
     right = {

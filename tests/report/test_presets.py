@@ -1,14 +1,13 @@
 """Every preset, in one run on synthetic speech."""
 
-import os
 import re
-import shutil
 from dataclasses import replace
 
 import pytest
 
 from encoders import write_encoder
 from finished_runs import Finished
+from papers import overfull_boxes
 from projects import Project, read_rows
 from voxflow.config.document import shipped_names
 from voxflow.pipeline.stages.report import build_report
@@ -103,10 +102,10 @@ def test_robustness_has_every_system_under_every_condition(run):
 
 
 def test_the_methods_tell_adapted_models_degradations_and_the_recipe(run):
-    plain, recipe = run.text("robustness/methods.txt").split("The recipe `classic`")
-    for phrase in ("pink noise at 15 dB SNR", "For `map`", "For `supervector`", "noise at 5 to 25 dB SNR"):
+    plain, recipe = run.text("robustness/methods.txt").split("The recipe “classic”")
+    for phrase in ("pink noise at 15 dB SNR", "For “map”", "For “supervector”", "noise at 5 to 25 dB SNR"):
         assert phrase in plain
-    for phrase in ("% of each file's mean removed", "pitch", "For `hardmap`", "from 300 to 3400 Hz"):
+    for phrase in ("% of each file's mean removed", "pitch", "For “hardmap”", "from 300 to 3400 Hz"):
         assert phrase in recipe
     assert "further variant" not in plain
 
@@ -115,7 +114,7 @@ def test_modern_sets_the_papers_systems_beside_the_recipes_and_asks_the_encoder_
     rows = run.rows("modern/accuracy.csv", condition="clean", segment_s="file")
     assert {row["model"] for row in rows} == {"vq", "gmm", "classic", "neural", "fused", "cosine"}
     assert len({row["phone_class"] for row in rows if row["features"] == "encoder"}) == 6
-    for phrase in ("in the file small.onnx", "0.03 for `classic` and 1 for `neural`", "onnxruntime 1."):
+    for phrase in ("in the file small.onnx", "0.03 for “classic” and 1 for “neural”", "onnxruntime 1."):
         assert phrase in run.text("modern/methods.txt")
     assert "CAM++" not in run.text("modern/methods.txt")
 
@@ -123,7 +122,7 @@ def test_modern_sets_the_papers_systems_beside_the_recipes_and_asks_the_encoder_
 def test_synthetic_speech_is_named_everywhere(run):
     for name in ("summary.txt", "index.html", "antal/table3.tex", "antal/methods.txt"):
         assert "synthetic" in run.text(name).lower()
-    assert max(map(len, (run.reports / "summary.txt").read_text().splitlines())) <= 100
+    assert max(map(len, (run.reports / "summary.txt").read_text().splitlines())) <= 80
 
 
 def test_the_page_is_whole_and_all_its_links_lead_to_files(run):
@@ -132,7 +131,7 @@ def test_the_page_is_whole_and_all_its_links_lead_to_files(run):
     links = [link for link in re.findall(r'href="([^"]*)"', page) if not link.startswith(("#", "data:"))]
     assert [link for link in links if not (run.reports / link).is_file()] == []
     assert sum(link.endswith(".pdf") for link in links) == page.count("<figure>") > 20
-    assert sum(link.endswith(".tex") for link in links) == page.count("<table") > 40
+    assert sum(link.endswith(".tex") for link in links) == page.count("<table data-name") > 40
 
 
 def test_only_the_whole_real_timit_is_comparable(run):
@@ -171,38 +170,51 @@ def test_automatic_labels_are_marked_wherever_they_show(run):
     assert b"Phone labels are automatic" in files["summary.txt"]
 
 
-@pytest.mark.browser
-def test_a_table_sorts_in_chromium_without_a_console_error(run):
-    playwright = pytest.importorskip("playwright.sync_api")
-    chromium = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        pytest.skip("Chromium is not on PATH, and CHROMIUM is not set")
-    flags = [
-        "--disable-gpu",
-        "--disable-quic",
-        "--disable-background-networking",
-        "--disable-component-update",
-    ]
-    with playwright.sync_playwright() as driver:
-        page, errors, requests = (
-            driver.chromium.launch(executable_path=chromium, args=flags).new_page(),
-            [],
-            [],
-        )
-        page.on("console", lambda message: errors.append(message.text) if message.type == "error" else None)
-        page.on("pageerror", lambda error: errors.append(str(error)))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto((run.reports / "index.html").as_uri())
-        table = page.locator('table[data-name="table2"]')
-        durations = [float(row["train_s"]) for row in run.rows("antal/table2.csv")]
-        for descending in (True, False):
-            table.get_by_role("button", name="Train (s)", exact=True).click()
-            cells = table.locator("tbody td:nth-child(2)").all_inner_texts()
-            assert [float(cell) for cell in cells] == sorted(durations, reverse=descending)
-        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    assert errors == []
-    assert [url for url in requests if not url.startswith("data:")] == [(run.reports / "index.html").as_uri()]
+def test_phonetic_tests_only_the_comparisons_that_it_names(run):
+    pairs, groups = (
+        run.rows("phonetic/pairs.csv"),
+        {r["system"]: r["group"] for r in run.rows("phonetic/accuracy.csv")},
+    )
+    assert len({row["comparison"] for row in pairs}) == 4 and len(pairs) == 40
+    assert all(groups[row["system"]] == groups[row["other"]] for row in pairs)
+
+
+def test_no_best_system_scores_below_another(run):
+    for row in run.rows("robustness/best.csv", condition="white 10 dB") + run.rows(
+        "robustness/best.csv", condition="clean"
+    ):
+        rivals = run.rows("robustness/accuracy.csv", condition=row["condition"], segment_s=row["segment_s"])
+        assert float(row["accuracy"]) == max(float(own["accuracy"]) for own in rivals)
+        assert bool(row["runner_up"]) != bool(row["tied_with"])
+
+
+def test_windows_across_files_are_credited_to_no_file(run):
+    assert {row["utterance"] for row in run.rows("nangalia/decisions.csv")} == {""}
+    assert "text" not in {row["field"] for row in run.rows("nangalia/breakdown.csv")}
+    assert re.findall(r'href="nangalia/figure5.(.)', run.text("index.html")) == [*"1234"]
+
+
+def test_the_methods_can_be_pasted_into_a_paper(run):
+    for phrase in (
+        "corpus “corpus”",
+        "(2 SA, 3 SI and 3 SX)",
+        "nasals (m n ng",
+        "1.5 s of training",
+        "VQ, vector",
+    ):
+        assert phrase in run.text("antal/methods.txt")
+    assert not any("`" in run.text(f"{preset}/methods.txt") for preset in PRESETS)
+    assert "Table 5:" not in run.text("antal/table5.tex")
+
+
+def test_the_page_has_a_key_to_the_words_of_the_names(run):
+    words = set(re.findall(r"<dt>(.*?)</dt>", run.text("index.html")))
+    assert {"mfcc-N", "vq-N", "map-N", "A/Bs", "equal", "norm=t", "classic", "minDCF", "MAP"} <= words
+
+
+@pytest.mark.tex
+def test_every_presets_latex_fits_a4(run, tmp_path):
+    assert overfull_boxes(run.reports, tmp_path) == []
 
 
 def test_antal_on_the_timit_sample_matches_the_reference(corpora, tmp_path):

@@ -17,10 +17,14 @@ from llreval.quick_eval import tarnon_2_eer
 from sklearn.metrics import roc_curve
 
 from finished_runs import Finished
+from papers import overfull_boxes
 from projects import Project
+from voxflow.config.corpus import CorpusSettings
 from voxflow.config.run import validate
 from voxflow.config.study import Condition
+from voxflow.corpus import read_corpus
 from voxflow.demo import write_timit
+from voxflow.pipeline.results.tables import read_columns
 from voxflow.pipeline.stages.report import build_report
 from voxflow.report.analysis import outcomes
 from voxflow.report.analysis.findings import study_findings
@@ -131,10 +135,12 @@ def test_verification_figures_match_the_oracles_on_the_stored_scores(run):
 
 
 def test_speakers_with_nothing_to_score_are_named_and_counted(run):
-    summary = run.text("summary.txt")
-    assert re.search(r"enrolled but not tested: alone\.", summary)
-    assert f"so their trials are misses: brief (under {LARGE};" in summary
-    assert re.search(r"Too little test speech for 0.5 or 30 s windows, so no trial: [^(]*brief \(", summary)
+    summary = run.text("index.html") + run.text("summary.txt")
+    assert "enrolled but not tested: alone." in summary
+    assert f"all their trials count as wrong. That affects brief, in {LARGE};" in summary
+    assert re.search(
+        r"Only 4 of 5 speakers have 0.5 s of usable speech[^.]* no such window for brief", summary
+    )
     (row,) = run.rows("own/speakers.csv", system=SMALL, condition="clean", segment_s="0.5", speaker="brief")
     assert (row["total"], row["accuracy"]) == ("0", "")
     (row,) = run.rows("own/speakers.csv", system=LARGE, condition="clean", segment_s="file", speaker="brief")
@@ -159,11 +165,10 @@ def test_the_verdict_pools_the_conditions_whatever_their_repeats(run):
         row["system"]: (float(row["clean"]) + float(row["_noisy $x"])) / 2
         for row in run.rows("own/conditions.csv")
     }
-    claim = re.search(
-        r"with ([\d.]+)% \([^)]*\) on single test files \(conditions pooled", run.text("summary.txt")
-    )
+    claim = re.search(r"single test files \(conditions pooled\),[^%]*? ([\d.]+)%", run.text("summary.txt"))
+    assert run.rows("own/verdict.csv", condition="conditions pooled", segment_s="file")
     assert float(claim[1]) == pytest.approx(max(means.values()), abs=0.06)
-    pairs = run.rows("own/pairs.csv", condition="conditions pooled")
+    pairs = run.rows("own/pairs.csv", condition="conditions pooled", segment_s="file")
     assert [float(pair["difference"]) for pair in pairs] == pytest.approx(
         [means[pair["system"]] - means[pair["other"]] for pair in pairs], abs=0.016
     )
@@ -186,7 +191,56 @@ def test_a_system_that_runs_once_is_paired_with_one_that_repeats(run):
 def test_breakdowns_follow_the_setting(run):
     assert {row["value"] for row in run.rows("own/breakdown.csv", field="room")} == {"'@hall", "booth"}
     assert {row["segment_s"] for row in run.rows("own/breakdown.csv", field="take")} == {"0.5", "file"}
-    assert "no test file has a `rom`. Did you mean `room`?" in run.text("index.html")
+    assert "no test file has a <code>rom</code>. Did you mean <code>room</code>?" in run.text("index.html")
+
+
+def test_the_hardest_speakers_agree_with_the_decisions(run):
+    name, length, condition = re.search(
+        r"The system is (.*?), on ([\d.]+) s windows \((.*?)\)", run.text("own/hardest-speakers.tex")
+    ).groups()
+    decided = run.rows("own/decisions.csv", system=name, segment_s=length, condition=condition)
+    rows, wrong = run.rows("own/hardest-speakers.csv"), Counter()
+    for row in decided:
+        wrong[row["speaker"], row["utterance"]] += int(row["wrong"])
+        assert row["taken_for"] != row["speaker"] and bool(row["taken_for"]) == (row["wrong"] != "0")
+    assert {
+        (r["speaker"], r["utterance"]): int(r["wrong"]) for r in run.rows("own/failed-files.csv")
+    } == +wrong
+    assert [float(row["accuracy"]) for row in rows] == sorted(float(row["accuracy"]) for row in rows)
+    worst = max(
+        (own for own in decided if own["speaker"] == rows[0]["speaker"]), key=lambda own: int(own["wrong"])
+    )
+    assert (
+        worst["utterance"] in rows[0]["failed_files"]
+        and worst["taken_for"].lstrip("'") in rows[0]["taken_for"]
+    )
+
+
+def test_the_summary_leads_with_the_result_and_fits_a_screen(run):
+    lines = (run.reports / "summary.txt").read_text().splitlines()
+    assert lines[0].startswith("own: On ") and len(lines) <= 22 and max(map(len, lines)) <= 80
+    assert "† marks a rough figure" in run.text("summary.txt")
+
+
+def test_new_columns_are_read_as_text_or_numbers(run):
+    best, hardest = (read_columns(run.reports / f"own/{name}.csv") for name in ("best", "hardest-speakers"))
+    assert {best[name].dtype.kind for name in ("comparison", "windows", "tied_with", "trials", "rough")} == {
+        "O"
+    }
+    assert [hardest[name].dtype.kind for name in ("wrong", "taken_for", "failed_files")] == [*"iOO"]
+
+
+def test_the_saved_manifest_is_a_corpus(run):
+    def facts(utterances):
+        return {(own.path, own.speaker.lstrip("'"), own.fields["take"]) for own in utterances}
+
+    again = read_corpus(CorpusSettings(path=str(run.reports / "manifest.csv")))
+    assert facts(again.utterances) == facts(clip.utterance for clip in run.task().inputs.clips)
+
+
+@pytest.mark.tex
+def test_latex_with_odd_names_fits_a4(run, tmp_path):
+    assert overfull_boxes(run.reports, tmp_path) == []
 
 
 def test_names_stay_text(run):
@@ -256,7 +310,7 @@ def test_a_model_that_draws_most_errors_is_flagged(run, won, flagged):
     findings.results = findings.results[:1]
     tally = findings.results[0].tally
     tally.wrongly_won, tally.confused = np.array(won), [(truth, 1, 10) for truth in (0, 2, 3)]
-    sentence = f"The model of {findings.roster.speakers[1]} draws most errors"
+    sentence = f"were speaker “{findings.roster.speakers[1]}”"
     assert any(sentence in caveat for caveat in study_caveats(findings)) == flagged
 
 

@@ -5,6 +5,12 @@ studies:
     description: Phonetic classes and single phones on equal terms, with frames drawn at random five times.
     segment_s: [joined]
     repeats: 5
+    # Systems are tested against each other only within these, so the duration sweeps cost them no power.
+    comparisons:
+      Classes with equal speech: {group: "classes, equal frames"}
+      Classes with all their speech: {group: "classes, all frames, chosen size"}
+      Single phones with equal speech: {group: "single phones, equal frames"}
+      Single phones with all their speech: {group: "single phones, all frames"}
     systems:
       # Each speaker has exactly as many frames of one class as of another.
       - group: classes, equal frames

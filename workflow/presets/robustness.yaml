@@ -1,8 +1,8 @@
-# What a telephone, noise and rooms do to systems that were enrolled on clean speech.
+# What a telephone, noise and rooms do to systems whose training recordings are clean.
 run: [robustness]
 studies:
   robustness:
-    description: Systems enrolled on clean recordings, and tested on degraded ones.
+    description: Tests on degraded audio. Some systems train on the clean recordings alone, and some on degraded copies too.
     segment_s: [1, file]
     conditions:
       clean: {}

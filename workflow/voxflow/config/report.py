@@ -10,8 +10,8 @@ from voxflow.config.base import Settings
 class ReportSettings(Settings):
     """Changing these rewrites the reports and nothing else."""
 
-    title: str = "Speaker identification report"
-    """The page's heading."""
+    title: str | None = None
+    """The page's heading. By default it says whether the studies identify or verify speakers."""
     confidence: float = Field(0.95, ge=0.5, le=0.99)
     """Level of the intervals, and one less the level of the paired tests."""
     example: str | None = None

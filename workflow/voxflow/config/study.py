@@ -119,6 +119,11 @@ def _background(value: Any) -> Any:
     return value or None
 
 
+def _by_name(value: Any) -> Any:
+    return {"system": value} if isinstance(value, list | str) else value
+
+
+Comparisons = dict[Annotated[str, Field(min_length=1)], Annotated[Selector, BeforeValidator(_by_name)]]
 _NOT_FOR_TRIAL_LISTS = {"speakers", "conditions", "segment_s", "join", "repeats", "class_profile", "tables"}
 
 
@@ -151,6 +156,10 @@ class Study(Settings):
     """Repeat each system that draws at random with this many seeds."""
     systems: Annotated[list[System], BeforeValidator(_swept)] = Field(min_length=1)
     """The systems, after sweeps."""
+    comparisons: Comparisons = Field(default={})
+    """The comparisons that the study is about. Each has a name, and picks systems by columns of accuracy.csv,
+    as in `{group: equal, phone_class: [nasals, stops]}`, or by a list of their names. Systems are then tested
+    only within each comparison. By default, every system is tested against every other."""
     class_profile: ClassProfile | None = None
     """Also describe the phonetic classes."""
     tables: Literal["antal", "nangalia", "reynolds", "sincnet"] | None = None
@@ -191,5 +200,8 @@ class Study(Settings):
     def _windows_can_be_embedded(self) -> Self:
         windows = not all(segment.whole for segment in self.segment_s)
         if self.join and windows and any(system.embeds for system in self.systems):
-            raise ValueError("an encoder hears a window within one file. Set `join: false`.")
+            raise ValueError(
+                "a front end that gives one vector for a window needs that window within one file. "
+                "Set `join: false`."
+            )
         return self

@@ -1,6 +1,6 @@
 """Putting the report together: which parts it has, and the files that they become."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,12 +10,16 @@ from voxflow.base.naming import file_name
 from voxflow.config.run import Config
 from voxflow.corpus.inputs import Inputs
 from voxflow.report.analysis import listings
+from voxflow.report.analysis.comparisons import compared_systems
+from voxflow.report.analysis.entries import named_systems
 from voxflow.report.analysis.findings import Findings, study_findings
 from voxflow.report.analysis.studies import StudyPlan
 from voxflow.report.analysis.trial_lists import ListFindings, list_findings
 from voxflow.report.display import (
     accuracy,
     caveats,
+    errors,
+    keys,
     methods,
     profiles,
     signals,
@@ -24,17 +28,19 @@ from voxflow.report.display import (
     verdicts,
 )
 from voxflow.report.display.classes import class_blocks
+from voxflow.report.display.contests import contest_blocks
 from voxflow.report.display.corpus import corpus_blocks, corpus_line
-from voxflow.report.display.page import Headline, page_html
-from voxflow.report.display.papers import LAYOUTS
+from voxflow.report.display.page import page_html
+from voxflow.report.display.papers import LAYOUTS, antal
 from voxflow.report.display.papers.printed import Context, obstacle
 from voxflow.report.display.plotting import render
 from voxflow.report.display.ranking import ranking_blocks
-from voxflow.report.display.speakers import speaker_blocks
-from voxflow.report.display.summary import list_lines, study_lines, summary_text
+from voxflow.report.display.speakers import breakdown_blocks
+from voxflow.report.display.summary import Headline, accuracy_grid, summary_text
 from voxflow.report.display.verification import verification_blocks
-from voxflow.report.document import Block, Chart, Note, Part, Section, Table
-from voxflow.report.formats import csv_file, latex_file
+from voxflow.report.document import Block, Chart, Key, Note, Part, Section, Table
+from voxflow.report.formats import csv_file, heading, shown_columns
+from voxflow.report.latex import latex_file
 from voxflow.report.wording import printable
 
 
@@ -50,6 +56,18 @@ def _sections(contents: dict[str, Sequence[Block]]) -> list[Section]:
 def _stamp(inputs: Inputs, *, automatic: bool) -> str:
     marks = {"Synthetic speech.": inputs.corpus.synthetic, caveats.AUTOMATIC: automatic}
     return " ".join(text for text, applies in marks.items() if applies)
+
+
+def _qualified(sections: list[Section], caveat: str) -> list[Section]:
+    """A table of rates takes the study's caveat along."""
+    for table in (block for section in sections for block in section.blocks if isinstance(block, Table)):
+        if table.shaded or {"system", "accuracy", "first"} & table.rows[0].keys():
+            table.caveat = f"{table.caveat} {caveat}".strip()
+    return sections
+
+
+def _names_key(plan: StudyPlan, names: Collection[str]) -> Key:
+    return keys.names_key({name: own for name, own in named_systems(plan.study).items() if name in names})
 
 
 def _marked(block: Block) -> Block:
@@ -71,10 +89,10 @@ def _listings(findings: Findings) -> Iterator[tuple[str, bytes]]:
     yield "split.csv", listings.split_file(findings.plan)
 
 
-def _split_study(findings: Findings, inputs: Inputs, *, closing: str) -> tuple[Headline, list[str]]:
-    """With its lines of the summary. `closing` ends its methods."""
+def _split_study(findings: Findings, inputs: Inputs, *, closing: str) -> tuple[Part, Headline]:
+    """`closing` ends its methods."""
     plan, layout = findings.plan, findings.plan.study.tables
-    method_text = [*methods.methods_paragraphs(findings, inputs), closing]
+    method_text = methods.for_a_paper(methods.methods_paragraphs(findings, inputs), closing)
     profile = profiles.read_profile(plan)
     published = (
         LAYOUTS[layout](Context(findings, inputs, profile, obstacle(plan.study, inputs))) if layout else []
@@ -86,18 +104,22 @@ def _split_study(findings: Findings, inputs: Inputs, *, closing: str) -> tuple[H
             profiles.variance_table(profile),
             *profiles.cluster_blocks(profile),
         ]
+    subject = errors.erring(findings) or next(iter(findings.featured), None)
+    classes = class_blocks(findings, antal.GROUPS if layout == "antal" else {})
     contents: dict[str, Sequence[Block]] = {
+        "": [_names_key(plan, {result.entry.name for result in findings.results})],
         "Beside the publication": published,
+        "Which system is best": contest_blocks(findings),
+        "What went wrong": errors.error_blocks(findings, inputs),
         "Accuracy": [
             *accuracy.condition_blocks(findings),
             *accuracy.segment_blocks(findings),
             accuracy.accuracy_table(findings),
+            *(breakdown_blocks(findings, subject) if subject else []),
             *accuracy.repeat_tables(findings),
             accuracy.choice_table(findings),
         ],
-        "Paired tests": [verdicts.best_table(findings), verdicts.pair_table(findings)],
-        "Classes and durations": [*profiles.profile_notes(plan), *class_blocks(findings), *described],
-        "Speakers": speaker_blocks(findings),
+        "Classes and durations": [*profiles.profile_notes(plan), *classes, *described],
         "Ranks": ranking_blocks(findings),
         "Verification": verification_blocks(findings),
         "Methods": [
@@ -110,29 +132,53 @@ def _split_study(findings: Findings, inputs: Inputs, *, closing: str) -> tuple[H
         contents = {title: [*map(_marked, blocks)] for title, blocks in contents.items()}
     folder, stamp = f"{file_name(plan.name)}/", _stamp(inputs, automatic=automatic)
     files = dict(_listings(findings)) | _methods_file(method_text)
-    part = Part(plan.name, folder, _sections(contents), stamp, plan.study.description, files)
+    sections = _qualified(_sections(contents), caveats.session_caveat(findings))
+    part = Part(plan.name, folder, sections, stamp, plan.study.description, files)
     notes = [*filter(None, [obstacle(plan.study, inputs)]), *caveats.study_caveats(findings)]
-    return Headline(part, verdicts.verdict(findings), notes), [*study_lines(findings, notes)]
+    return part, Headline(plan.name, verdicts.verdicts(findings), notes, accuracy_grid(findings))
 
 
 def _list_study(
     findings: ListFindings, plan: StudyPlan, inputs: Inputs, *, closing: str
-) -> tuple[Headline, list[str]]:
-    method_text = [*trial_lists.methods(findings, plan, inputs), closing]
-    sections = _sections(trial_lists.sections(findings) | {"Methods": [*map(Note, method_text)]})
+) -> tuple[Part, Headline]:
+    method_text = methods.for_a_paper(trial_lists.methods(findings, plan, inputs), closing)
+    contents: dict[str, Sequence[Block]] = {
+        "": [_names_key(plan, {own.name for own in findings.listed.runs})],
+        **trial_lists.sections(findings, inputs),
+        "Methods": [*map(Note, method_text)],
+    }
+    sections = _qualified(_sections(contents), trial_lists.session_caveat(findings))
     labelled = any(own.system.needs_labels for own in findings.listed.runs)
     stamp = _stamp(inputs, automatic=labelled and inputs.settings.labels == "auto")
     files = {"scores.csv": findings.scores_csv} | _methods_file(method_text)
     part = Part(plan.name, f"{file_name(plan.name)}/", sections, stamp, plan.study.description, files)
     notes = [*trial_lists.caveats(findings, plan)]
-    return Headline(part, trial_lists.verdict(findings), notes), [*list_lines(findings, plan.name, notes)]
+    table = replace(
+        trial_lists.figure_table(findings), caption="", shown=["system", "eer", "min_dcf", "cllr"]
+    )
+    return part, Headline(plan.name, trial_lists.verdicts(findings), notes, table)
+
+
+def _words(block: Block) -> list[str]:
+    """Those that a reader may need explained."""
+    if isinstance(block, Key):
+        return [*block.meanings.values()]
+    if isinstance(block, Note):
+        return [block.text]
+    headings = [heading(block, own) for own in shown_columns(block)] if isinstance(block, Table) else []
+    return [block.title, block.caption, *headings]
+
+
+def _title(config: Config) -> str:
+    tasks = {"verification" if study.trials else "identification" for study in config.selected.values()}
+    return config.report.title or f"Speaker {' and '.join(sorted(tasks))} report"
 
 
 def _table_files(part: Part) -> Iterator[tuple[str, bytes]]:
     yield from ((part.folder + name, data) for name, data in part.listings.items())
     for table in (block for block in part.blocks if isinstance(block, Table)):
         yield f"{part.folder}{table.name}.csv", csv_file(table.rows)
-        yield f"{part.folder}{table.name}.tex", latex_file(table, stamp=part.stamp)
+        yield f"{part.folder}{table.name}.tex", latex_file(table, part)
 
 
 def _figures(parts: Sequence[Part], *, workers: int) -> dict[str, tuple[bytes, bytes]]:
@@ -154,34 +200,45 @@ def report_files(
     config: Config, inputs: Inputs, plans: Sequence[StudyPlan], drawn: signals.Example, *, workers: int
 ) -> dict[str, bytes]:
     software, config_text = methods.versions(inputs, config), methods.resolved_config(config)
-    files = {"manifest.csv": listings.manifest_file(inputs), "config.yaml": config_text.encode()}
-    closing, summary, headlines = f"The seed was {config.seed}. Software: {software}.", [], []
+    files = {
+        "manifest.csv": listings.manifest_file(inputs, results=config.results),
+        "config.yaml": config_text.encode(),
+    }
+    if inputs.corpus.synthetic:  # So that the manifest, read as a corpus, is known to be synthetic too.
+        files["SYNTHETIC.txt"] = f"{caveats.SYNTHETIC}\n".encode()
+    closing, parts, headlines = f"The seed was {config.seed}. Software: {software}.", [], []
     for plan in plans:
-        headline, lines = (
-            _list_study(list_findings(plan.listed, config.report), plan, inputs, closing=closing)
-            if plan.listed
-            else _split_study(study_findings(plan, config.report, workers=workers), inputs, closing=closing)
-        )
+        if plan.listed:
+            listed = list_findings(plan.listed, compared_systems(plan.study), config.report)
+            part, headline = _list_study(listed, plan, inputs, closing=closing)
+        else:
+            findings = study_findings(plan, config.report, workers=workers)
+            part, headline = _split_study(findings, inputs, closing=closing)
+        parts.append(part)
         headlines.append(headline)
-        summary += lines
-    parts = [Part("Corpus", "", _sections({"": corpus_blocks(inputs)})), *(own.part for own in headlines)]
+    parts.append(Part("Corpus", "", _sections({"": corpus_blocks(inputs)})))
     if first := next((plan for plan in plans if plan.experiments), None):
         stamp = _stamp(inputs, automatic=inputs.settings.labels == "auto")
         parts.append(
             Part("Example", "", _sections({"": [signals.example_chart(drawn, first, inputs)]}), stamp)
         )
+    text = " ".join(words for part in parts for block in part.blocks for words in _words(block))
+    parts.append(
+        Part("Terms", "", _sections({"": [keys.terms_key(text, confidence=config.report.confidence)]}))
+    )
     figures = _figures(parts, workers=workers)
     files |= {f"{path}.pdf": pdf for path, (_, pdf) in figures.items()}
     files |= dict(file for part in parts for file in _table_files(part))
-    files["summary.txt"] = summary_text(summary, inputs)
+    files["summary.txt"] = summary_text(headlines, caveats.corpus_caveats(inputs))
     files["index.html"] = page_html(
         parts,
         {path: svg for path, (svg, _) in figures.items()},
-        title=config.report.title,
+        title=_title(config),
         subtitle=f"{Path(config.corpus.path).name}: {corpus_line(inputs)}",
         warnings=caveats.corpus_caveats(inputs),
         headlines=headlines,
         software=software,
+        uses_encoder=methods.uses_encoder(config),
         config=config_text,
     )
     return files

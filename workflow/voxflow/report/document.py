@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from voxflow.report.wording import points
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
@@ -29,6 +31,10 @@ class Table:
     """Closed until the reader opens it."""
     shaded: Sequence[str] = ()
     """Columns of percentages that the page colours by value."""
+    caveat: str = ""
+    """What the page says elsewhere, and the LaTeX must take along."""
+    coarse: bool = False
+    """Shows percentages to one decimal, as sentences do."""
 
     @property
     def shown_rows(self) -> Sequence[Row]:
@@ -43,6 +49,8 @@ class Chart:
     title: str
     caption: str
     draw: Callable[["Figure"], None]
+    footnote: str = ""
+    """Drawn in the figure, so that it stays with the PDF."""
 
 
 @dataclass(slots=True)
@@ -52,7 +60,32 @@ class Note:
     warning: bool = False
 
 
-Block = Table | Chart | Note
+@dataclass(slots=True)
+class Key:
+    """Words with their meanings."""
+
+    title: str
+    meanings: Mapping[str, str]
+
+
+Block = Table | Chart | Note | Key
+
+
+@dataclass(slots=True)
+class Verdict:
+    """The answer to one comparison."""
+
+    claim: str
+    support: Sequence[str] = ()
+    """Sentences, the most important first."""
+    comparison: str = ""
+    leaders: Sequence[Row] = ()
+    """The first screen draws their `system`, `rate`, `low` and `high`."""
+    scale: float = 100
+    """The rate at the end of a leader's bar."""
+    measure: str = "Accuracy"
+    spelt: Callable[[float], str] = points
+    """How a leader's figures are written."""
 
 
 @dataclass(slots=True)

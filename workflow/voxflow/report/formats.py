@@ -1,4 +1,4 @@
-"""Tables as CSV and LaTeX, in which users' names stay text."""
+"""A table's cells as they are shown, and as CSV in which users' names stay text."""
 
 import csv
 import functools
@@ -7,8 +7,10 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 
+from voxflow.config.segment import Segment
 from voxflow.report.document import Cell, Row, Table
-from voxflow.report.wording import printable
+from voxflow.report.rough import MARK, ROUGH_NOTE, WITHHELD, WITHHELD_NOTE, Rough, Withheld
+from voxflow.report.wording import points, printable, segment_heading
 
 _FORMULA = re.compile(r"\s*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
@@ -16,29 +18,58 @@ _DECIMALS = {"p": 4, "p_adjusted": 4} | dict.fromkeys(
     ("min_dcf", "min_dcf_low", "min_dcf_high", "act_dcf", "cllr", "min_cllr", "eer", "eer_low", "eer_high"), 3
 )
 _HEADINGS = {
-    "segment_s": "Segment",
+    "segment_s": "Test length",
     "phone_class": "Class",
-    "accuracy": "Accuracy %",
-    "ci_low": "Low",
-    "ci_high": "High",
-    "train_s": "Train (s)",
-    "test_s": "Test (s)",
+    "correct": "Right trials",
+    "total": "All trials",
+    "accuracy": "Accuracy (%)",
+    "ci_low": "Interval from (%)",
+    "ci_high": "Interval to (%)",
+    "train_s": "Training speech (s)",
+    "test_s": "Test speech (s)",
+    "components": "Model size",
     "p": "p",
     "p_adjusted": "Adjusted p",
 }
-_LATEX = str.maketrans(
-    {c: f"\\{c}" for c in "&%$#_{}"}
-    | {c: f"{{{c}}}" for c in "[]*"}  # After a row's end they would be taken for its options.
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\n": " "}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\textasciigrave{}"}
-)
-_LONG_TABLE_ROWS = 40
+_LEAST_P = 0.0001
+_OF_RATES = ({"system", "segment_s"}, {"correct", "total"}, {"difference", "p"})
 
 
 def cell_text(value: Cell, column: str = "") -> str:
     if isinstance(value, float):
         return f"{value:z.{_DECIMALS.get(column, 2)}f}" if math.isfinite(value) else ""
     return "" if value is None else printable(str(value))
+
+
+def shown_text(table: Table, value: Cell, column: str) -> str:
+    """For a reader, with its mark."""
+    if isinstance(value, Segment):
+        return segment_heading(value)
+    if not isinstance(value, float):
+        return f"{value:,}" if isinstance(value, int) else cell_text(value)
+    if not math.isfinite(value):
+        return ""
+    if isinstance(value, Withheld):
+        return WITHHELD
+    if column in ("eer", "eer_low", "eer_high"):
+        text = f"{value:.2f}"
+    elif column in ("p", "p_adjusted"):
+        text = cell_text(value, column) if value >= _LEAST_P else f"<{_LEAST_P}"
+    else:
+        text = points(value) if table.coarse else cell_text(value, column)
+    return text + MARK if isinstance(value, Rough) else text
+
+
+def footnotes(table: Table) -> list[str]:
+    """What its marks mean, and whether rows are missing."""
+    cells = (row[column] for column in shown_columns(table) for row in table.shown_rows)
+    kinds, shown = {type(cell) for cell in cells if cell == cell}, len(table.shown_rows)
+    notes = {
+        ROUGH_NOTE: Rough in kinds,
+        WITHHELD_NOTE: Withheld in kinds,
+        f"This shows {shown:,} of the {len(table.rows):,} rows of {table.name}.csv.": shown < len(table.rows),
+    }
+    return [note for note, applies in notes.items() if applies]
 
 
 @functools.lru_cache(maxsize=1 << 16)
@@ -56,12 +87,15 @@ def csv_lines(rows: Iterable[Iterable[object]]) -> bytes:
 
 
 def csv_file(rows: Sequence[Row]) -> bytes:
+    """A number in a CSV cannot carry a mark, so a table of rates by system ends in the column `rough`."""
     columns = list(rows[0])
-    cells = (
-        [inert(v) if isinstance(v := row[column], str) else cell_text(v, column) for column in columns]
-        for row in rows
-    )
-    return csv_lines([map(inert, columns)]) + csv_lines(cells)
+    rated = ["rough"] if any(own <= set(columns) for own in _OF_RATES) else []
+
+    def cells(row: Row) -> list[str]:
+        own = [inert(v) if isinstance(v := row[column], str) else cell_text(v, column) for column in columns]
+        return own + ["yes" if Rough in map(type, row.values()) else "no" for _ in rated]
+
+    return csv_lines([map(inert, columns + rated)]) + csv_lines(map(cells, rows))
 
 
 def shown_columns(table: Table) -> list[str]:
@@ -74,32 +108,3 @@ def heading(table: Table, column: str) -> str:
 
 def is_numeric(table: Table, column: str) -> bool:
     return not any(isinstance(row[column], str) for row in table.shown_rows)
-
-
-def latex_text(text: str) -> str:
-    return re.sub(r"-(?=-)", "-{}", printable(text).translate(_LATEX))
-
-
-def latex_file(table: Table, *, stamp: str) -> bytes:
-    """A float for `\\input`, or a longtable if it would not fit a page."""
-    columns = shown_columns(table)
-
-    def line(cells: Iterable[str]) -> str:
-        return " & ".join(map(latex_text, cells)) + r" \\"
-
-    alignment = "".join("r" if is_numeric(table, column) else "l" for column in columns)
-    caption = rf"\caption{{{latex_text(f'{table.title}. {table.caption} {stamp}'.strip())}}}"
-    head = [r"\toprule", line(heading(table, column) for column in columns), r"\midrule"]
-    body = [
-        *(line(cell_text(row[column], column) for column in columns) for row in table.shown_rows),
-        r"\bottomrule",
-    ]
-    if len(table.shown_rows) > _LONG_TABLE_ROWS:
-        lines = [r"% Needs \usepackage{booktabs,longtable}", r"{\scriptsize\setlength{\tabcolsep}{3pt}"]
-        lines += [rf"\begin{{longtable}}{{{alignment}}}"]
-        lines += [caption + r" \\", *head, r"\endfirsthead", *head, r"\endhead", *body, r"\end{longtable}}"]
-    else:
-        lines = [r"% Needs \usepackage{booktabs,graphicx}", r"\begin{table}", r"\centering\small", caption]
-        lines += [r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"]
-        lines += [rf"\begin{{tabular}}{{{alignment}}}", *head, *body, r"\end{tabular}}", r"\end{table}"]
-    return "\n".join([*lines, ""]).encode()

@@ -1,8 +1,13 @@
 """Phrases that the page, the tables and the printed summary share."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from voxflow.config.segment import FILE, JOINED, Segment
+from voxflow.report.rough import MARK, Rough
+
+CODE = re.compile(r"(?<!\w)`([^`]+)`(?!\w)")
+"""A setting or a name in a sentence."""
 
 
 def printable(text: str) -> str:
@@ -10,6 +15,11 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() or c in "\n\u00a0\u200c\u200d" else ascii(c)[1:-1] for c in text)
+
+
+def quoted(text: str) -> str:
+    """For a paper, where backticks mean nothing."""
+    return CODE.sub(r"“\1”", text)
 
 
 def counted(count: int, noun: str) -> str:
@@ -36,6 +46,16 @@ def segment_phrase(segment: Segment) -> str:
 
 def level(confidence: float) -> str:
     return f"{100 * confidence:g}%"
+
+
+def points(value: float) -> str:
+    """To one decimal, unless that would pass a rate off as perfect or a difference as none."""
+    text = f"{value:z.1f}"
+    return f"{value:z.2f}" if float(text) in (0, 100) and float(text) != value else text
+
+
+def rate_phrase(rate: float) -> str:
+    return f"{points(rate)}%{MARK if isinstance(rate, Rough) else ''}"
 
 
 def percent(correct: float, total: float) -> float | None:

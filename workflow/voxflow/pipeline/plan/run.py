@@ -23,6 +23,7 @@ from voxflow.pipeline.plan.trial_lists import plan_trial_list
 from voxflow.pipeline.results.labels import Correction, LabelSource
 from voxflow.pipeline.results.published import RECORD, Reports
 from voxflow.pipeline.results.workspace import Workspace
+from voxflow.report.analysis.comparisons import compared_systems
 from voxflow.report.analysis.studies import StudyPlan
 
 
@@ -140,6 +141,7 @@ def plan_inputs(config: Config, inputs: Inputs, code: CodeKeys, workspace: Works
     studies, backgrounds = [], Backgrounds(files, workspace)
     for name, study in config.selected.items():
         try:
+            compared_systems(study)  # A misspelt comparison stops the run before any work.
             planner = plan_trial_list if study.trials else plan_study
             studies.append(planner(files, name, study, backgrounds.of(study), seed=config.seed))
         except VoxflowError as error:

@@ -23,7 +23,7 @@ HEADLINE = "summary.txt"
 CONFIG = "config.yaml"
 _TABLES = ("corpus", "left-out", "warnings")
 _AT_THE_TOP = (
-    *(PAGE, HEADLINE, CONFIG, "manifest.csv", "example.pdf"),
+    *(PAGE, HEADLINE, CONFIG, "manifest.csv", "SYNTHETIC.txt", "example.pdf"),
     *(f"{table}.{suffix}" for table in _TABLES for suffix in ("csv", "tex")),
 )
 _OF_A_STUDY = ("*.csv", "*.tex", "*.pdf", "methods.txt")

@@ -21,6 +21,7 @@ Columns = dict[str, NDArray[Any]]
 _NAMES = frozenset(
     {"system", "other", "runner_up", "group", "condition", "segment_s", "phone_class", "field", "value"}
     | {"speaker", "decision", "utterance", "enroll", "test", "first", "second", "path"}
+    | {"comparison", "tied_with", "taken_for", "failed_files", "windows"}
 )
 """Columns that are text even where every cell looks like a number."""
 _MANIFEST_NUMBERS = ("start_s", "end_s", "duration_s", "sample_rate", "channel")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from voxflow.config.study import Study
 from voxflow.config.system import System
 from voxflow.report.analysis.names import main_columns, other_columns, system_names
 from voxflow.report.analysis.studies import Experiment, StudyPlan
@@ -24,17 +25,22 @@ def _without_size(system: System) -> System:
     return system.model_copy(update={"model": system.model.unsized()}) if system.choose else system
 
 
+def named_systems(study: Study) -> dict[str, System]:
+    """Systems that will be left out count too, so that a name is the same on every corpus."""
+    systems = [*{system.model_dump_json(): system for system in map(_without_size, study.systems)}.values()]
+    return dict(zip(system_names(systems, merged=True), systems, strict=True))
+
+
 def study_entries(plan: StudyPlan) -> list[Entry]:
     """System by system, in the study's order."""
-    systems = {system.model_dump_json(): system for system in map(_without_size, plan.study.systems)}
-    # Systems that were left out count too, so that a name is the same on every corpus.
-    names = dict(zip(systems, system_names(list(systems.values()), merged=True), strict=True))
+    systems = named_systems(plan.study)
+    names = {system.model_dump_json(): name for name, system in systems.items()}
     found: dict[str, dict[str, list[Experiment]]] = {}
     for experiment in plan.experiments:
         key = _without_size(experiment.system).model_dump_json()
         found.setdefault(key, {}).setdefault(experiment.condition, []).append(experiment)
     entries = []
-    for key, others in zip(found, other_columns([systems[key] for key in found]), strict=True):
+    for key, others in zip(found, other_columns([systems[names[key]] for key in found]), strict=True):
         for condition, candidates in found[key].items():
             candidates.sort(key=lambda experiment: experiment.system.model.size or 0)
             system = candidates[0].system

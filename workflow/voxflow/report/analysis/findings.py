@@ -1,7 +1,8 @@
 """A study's results, with their intervals and with the comparisons that are fair."""
 
+import functools
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import combinations, product
 from typing import NamedTuple
@@ -13,11 +14,13 @@ from voxflow.config.report import ReportSettings
 from voxflow.config.segment import Segment
 from voxflow.evaluation.intervals import accuracy_intervals, difference_intervals
 from voxflow.evaluation.paired import paired_tests
+from voxflow.report.analysis.comparisons import compared_systems
 from voxflow.report.analysis.entries import Entry, study_entries
 from voxflow.report.analysis.outcomes import Outcome, Roster, Tally, read_outcome
 from voxflow.report.analysis.studies import StudyPlan
 from voxflow.report.document import Cell
-from voxflow.report.wording import percent, segment_phrase
+from voxflow.report.rough import is_rough, is_withheld, marked
+from voxflow.report.wording import segment_phrase
 
 ALL_PAIRS_SYSTEMS = 200
 """Among more systems than this, only the best is compared with the rest."""
@@ -31,10 +34,43 @@ class Result(NamedTuple):
     entry: Entry
     outcome: Outcome
     segment: Segment
+    tested: int
+    """The speakers who have test files in its condition."""
+    sparse: bool = False
+    """Whether it counts only the windows that systems on embeddings take."""
 
     @property
     def tally(self) -> Tally:
         return self.outcome.tallies[self.segment]
+
+    @property
+    def speakers(self) -> int:
+        """Those who have trials."""
+        return int(np.count_nonzero(self.tally.total))
+
+    @property
+    def rough(self) -> bool:
+        trials = int(self.tally.total.sum()) // self.entry.repeats
+        return trials > 0 and is_rough(speakers=self.speakers, trials=trials, tested=self.tested)
+
+    @property
+    def withheld(self) -> bool:
+        return is_withheld(speakers=self.speakers, tested=self.tested)
+
+    @property
+    def accuracy(self) -> float:
+        """In percent, with its mark. NaN without trials."""
+        return marked(100 * self.tally.rate, self.rough)
+
+    @property
+    def windows(self) -> str:
+        """What its windows are made of, where they are not simply all stretches of the audio."""
+        system = self.entry.system
+        if self.segment.whole:
+            return ""
+        kept = "" if system.counted_stream is None else "kept frames"
+        made_of = kept if system.phone_class == "all" else system.phone_class
+        return f"{made_of or 'all sounds'}, half overlapping" if self.sparse or system.embeds else made_of
 
     def key(self) -> dict[str, Cell]:
         return {"system": self.entry.name, "condition": self.entry.condition, "segment_s": self.segment}
@@ -42,8 +78,7 @@ class Result(NamedTuple):
     def figures(self) -> dict[str, Cell]:
         correct, total = int(self.tally.correct.sum()), int(self.tally.total.sum())
         low, high = self.tally.interval
-        accuracy = percent(correct, total)
-        return {"correct": correct, "total": total, "accuracy": accuracy, "ci_low": low, "ci_high": high}
+        return {"correct": correct, "total": total, "accuracy": self.accuracy, "ci_low": low, "ci_high": high}
 
 
 class Pair(NamedTuple):
@@ -65,75 +100,97 @@ class Contest:
     """Best first; the study's order breaks ties."""
     pairs: list[Pair]
     """The best system's come first, in the order of `ranked`."""
+    comparison: str = ""
+    outscored_by: Result | None = None
+    """A system of the same comparison and class that scores higher than all of these, on other trials."""
+
+    @property
+    def best(self) -> Result:
+        return self.ranked[0]
+
+    @property
+    def leaders(self) -> list[Result]:
+        """The best, and those that tie with it."""
+        return [self.best, *(pair.second for pair in self.against_best if not pair.difference)]
 
     @property
     def against_best(self) -> list[Pair]:
         return self.pairs[: len(self.ranked) - 1]
 
 
-@dataclass(slots=True)
+class Standing(NamedTuple):
+    """How one comparison came out. With several conditions, its contests pool them."""
+
+    widest: Contest
+    """The one that most systems took. Whole trials go before windows, then the study's order."""
+    telling: Contest
+    """The same, unless its leaders tie and shorter trials tell them apart."""
+
+
+@dataclass
 class Findings:
     plan: StudyPlan
     roster: Roster
     settings: ReportSettings
     results: list[Result]
-    contests: list[Contest]
-    overall: Contest | None = None
-    """The headline's systems on the trials of all conditions together, if there are several."""
+    contests: list[Contest] = field(default_factory=list)
+    standings: list[Standing] = field(default_factory=list)
+    """One for each comparison that has trials."""
 
     @property
     def conditions(self) -> list[str]:
         return list(self.plan.divisions)
 
     @property
-    def headline(self) -> Contest | None:
-        """The first condition's widest contest. Whole trials go before windows, then the study's order."""
-
-        def order(contest: Contest) -> tuple[int, int, bool, int]:
-            best = contest.ranked[0]
-            condition, segment = self.conditions.index(best.entry.condition), best.segment
-            return condition, -len(contest.ranked), not segment.whole, self.roster.segments.index(segment)
-
-        return min(self.contests, key=order, default=None)
-
-    @property
     def main_segment(self) -> Segment:
-        return self.headline.ranked[0].segment if self.headline else self.roster.segments[0]
+        return self.standings[0].widest.best.segment if self.standings else self.roster.segments[0]
 
     @property
     def featured(self) -> list[Result]:
-        """Best first, the systems on the shortest trials that the headline's best took.
+        """Best first, the systems on the shortest trials that the verdict's leader took in one condition.
 
         Short trials have the errors that tell speakers apart.
         """
-        headline = self.headline
-        if headline is None:
+        if not self.standings:
             return []
+        telling = self.standings[0].telling
         taken = [
-            c.ranked for c in self.contests if any(r.entry is headline.ranked[0].entry for r in c.ranked)
+            own
+            for own in self.contests
+            if own.comparison == telling.comparison
+            and own.best.entry.condition != POOLED
+            and any(r.entry.name == telling.best.entry.name for r in own.ranked)
         ]
-        return max(taken, key=lambda own: int(own[0].tally.total.sum()) // own[0].entry.repeats)
+        alike = [own for own in taken if own.best.entry.condition == taken[0].best.entry.condition]
+        return max(alike, key=lambda own: (not own.best.withheld, _trials(own))).ranked
 
     def where(self, *, segment: Segment | None = None, condition: str | None = None) -> list[Result]:
         return [
             r for r in self.results if segment in (None, r.segment) and condition in (None, r.entry.condition)
         ]
 
+    @functools.cached_property
+    def _has_classes(self) -> bool:
+        return any(result.entry.system.phone_class != "all" for result in self.results)
+
     def trials_phrase(self, result: Result) -> str:
-        condition = result.entry.condition
-        return segment_phrase(result.segment) + (
-            f" ({condition})" if list(self.plan.study.conditions) != ["all"] else ""
-        )
+        windows = result.windows or ("all sounds" if self._has_classes and not result.segment.whole else "")
+        where = "" if list(self.plan.study.conditions) == ["all"] else f" ({result.entry.condition})"
+        return f"{segment_phrase(result.segment)}{windows and ' of '}{windows}{where}"
 
     def key_columns(self) -> list[str]:
         """Those of `Result.key` that are worth showing."""
         return ["system", *(["condition"] if len(self.conditions) > 1 else []), "segment_s"]
 
 
-def _contest(results: list[Result], confidence: float) -> Contest:
+def _trials(contest: Contest) -> int:
+    return int(contest.best.tally.total.sum()) // contest.best.entry.repeats
+
+
+def _contest(results: list[Result], comparison: str, confidence: float) -> Contest:
     ranked = sorted(results, key=lambda result: -result.tally.rate)
     if len(ranked) == 1:
-        return Contest(ranked, [])
+        return Contest(ranked, [], comparison)
     # A system without random draws runs once, and stands for each repeat of the others.
     repeats = math.lcm(*(result.entry.repeats for result in ranked))
     correct = np.array([r.tally.correct * (repeats // r.entry.repeats) for r in ranked])
@@ -150,7 +207,7 @@ def _contest(results: list[Result], confidence: float) -> Contest:
         [rates[pairs[:, 0]] - rates[pairs[:, 1]], limits, *paired_tests(correct, pairs)]
     )
     found = zip(pairs.tolist(), figures.tolist(), strict=True)
-    return Contest(ranked, [Pair(ranked[a], ranked[b], *own) for (a, b), own in found])
+    return Contest(ranked, [Pair(ranked[a], ranked[b], *own) for (a, b), own in found], comparison)
 
 
 def _trials_key(result: Result) -> tuple[object, ...]:
@@ -180,21 +237,75 @@ def _pooled(results: list[Result]) -> Result:
     outcome = replace(
         first.outcome, tallies={first.segment: replace(first.tally, correct=correct, total=total)}
     )
-    return Result(replace(first.entry, condition=POOLED, repeats=repeats), outcome, first.segment)
+    entry = replace(first.entry, condition=POOLED, repeats=repeats)
+    return first._replace(entry=entry, outcome=outcome, tested=max(result.tested for result in results))
 
 
-def _overall(findings: Findings) -> Contest | None:
-    """Of the systems that took the same trials as the headline's best in every condition."""
-    headline = findings.headline
-    by_system: dict[str, list[Result]] = {}
-    for result in findings.where(segment=findings.main_segment):
-        by_system.setdefault(result.entry.name, []).append(result)
-    if headline is None or sum(r.tally.total.any() for r in by_system[headline.ranked[0].entry.name]) < 2:
-        return None
-    keys = [*map(_trials_key, by_system[headline.ranked[0].entry.name])]
-    pooled = [_pooled(own) for own in by_system.values() if [*map(_trials_key, own)] == keys]
-    _set_intervals(pooled, findings.settings.confidence)
-    return _contest(pooled, findings.settings.confidence)
+def _over_conditions(contest: Contest, contests: list[Contest], confidence: float) -> Contest:
+    """Of the systems that met its best on such trials in every condition. Itself, where there is only one."""
+    best = contest.best
+    meetings = [
+        {result.entry.name: result for result in own.ranked}
+        for own in contests
+        if (own.best.segment, own.best.windows) == (best.segment, best.windows)
+        and any(result.entry.name == best.entry.name for result in own.ranked)
+    ]
+    if len(meetings) < 2:
+        return contest
+    names = [name for name in meetings[0] if all(name in own for own in meetings)]
+    pooled = [_pooled([own[name] for own in meetings]) for name in names]
+    _set_intervals(pooled, confidence)
+    return _contest(pooled, contest.comparison, confidence)
+
+
+def _contests(rows: list[Result], comparison: str, confidence: float) -> list[Contest]:
+    """Of one comparison's results with trials, in one condition and at one length."""
+    alike: dict[tuple[object, ...], list[Result]] = {}
+    for row in rows:
+        alike.setdefault(_trials_key(row), []).append(row)
+    for row in (own for own in rows if own.segment in own.outcome.common):
+        thinned = row._replace(outcome=replace(row.outcome, tallies=row.outcome.common), sparse=True)
+        rivals = alike.get(_trials_key(thinned), [])
+        if any(own.entry.system.embeds for own in rivals) and all(own is not row for own in rivals):
+            _set_intervals([thinned], confidence)
+            rivals.append(thinned)
+    contests = [_contest(own, comparison, confidence) for own in alike.values()]
+    for contest in contests:
+        best, names = contest.best, {result.entry.name for result in contest.ranked}
+        ahead = [
+            row
+            for row in rows
+            if row.entry.name not in names and row.tally.rate > best.tally.rate and not row.withheld
+            if best.segment.whole or row.entry.system.phone_class == best.entry.system.phone_class
+        ]
+        contest.outscored_by = max(ahead, key=lambda row: row.tally.rate, default=None)
+    return contests
+
+
+def _standing(findings: Findings, contests: list[Contest]) -> Standing:
+    def order(contest: Contest) -> tuple[bool, int, int, bool, int]:
+        best = contest.best
+        condition, length = (
+            findings.conditions.index(best.entry.condition),
+            findings.roster.segments.index(best.segment),
+        )
+        return best.withheld, condition, -len(contest.ranked), not best.segment.whole, length
+
+    first, confidence = min(contests, key=order), findings.settings.confidence
+    widest = _over_conditions(first, contests, confidence)
+    tied = {result.entry.name for result in widest.leaders}
+    finer = [
+        _over_conditions(own, contests, confidence)
+        for own in contests
+        if own is not first and own.best.entry.condition == first.best.entry.condition
+        if not own.best.withheld and sum(result.entry.name in tied for result in own.ranked) > 1
+    ]
+    telling = [own for own in finer if len(own.leaders) < len(tied & {r.entry.name for r in own.ranked})]
+
+    def merit(contest: Contest) -> tuple[bool, int, int, int]:
+        return not contest.outscored_by, len(contest.ranked), -len(contest.leaders), _trials(contest)
+
+    return Standing(widest, max(telling, key=merit, default=widest))
 
 
 def study_findings(plan: StudyPlan, settings: ReportSettings, *, workers: int) -> Findings:
@@ -205,22 +316,20 @@ def study_findings(plan: StudyPlan, settings: ReportSettings, *, workers: int) -
         workers=workers if files > _FILES_WORTH_A_FORK else 1,
     )
     rows = [
-        Result(*own, segment) for own in zip(entries, outcomes, strict=True) for segment in roster.segments
+        Result(entry, outcome, segment, int(roster.tested[entry.condition].sum()))
+        for entry, outcome in zip(entries, outcomes, strict=True)
+        for segment in roster.segments
     ]
     _set_intervals(rows, settings.confidence)
-    findings = Findings(plan, roster, settings, rows, [])
-    for condition, segment in product(plan.divisions, roster.segments):
-        alike: dict[tuple[object, ...], list[Result]] = {}
-        for row in findings.where(segment=segment, condition=condition):
-            if row.tally.total.any():
-                alike.setdefault(_trials_key(row), []).append(row)
-        for row in findings.where(segment=segment, condition=condition):
-            if segment in row.outcome.common:
-                thinned = row._replace(outcome=replace(row.outcome, tallies=row.outcome.common))
-                rivals = alike.get(_trials_key(thinned), [])
-                if any(own.entry.system.embeds for own in rivals) and all(own is not row for own in rivals):
-                    _set_intervals([thinned], settings.confidence)
-                    rivals.append(thinned)
-        findings.contests += [_contest(own, settings.confidence) for own in alike.values()]
-    findings.overall = _overall(findings)
+    findings = Findings(plan, roster, settings, rows)
+    for comparison, names in compared_systems(plan.study).items():
+        members, contests = set(names), []
+        for condition, segment in product(plan.divisions, roster.segments):
+            own = findings.where(segment=segment, condition=condition)
+            own = [row for row in own if row.entry.name in members and row.speakers]
+            contests += _contests(own, comparison, settings.confidence)
+        if contests:
+            findings.standings.append(standing := _standing(findings, contests))
+            pooled = {id(own): own for own in standing if own.best.entry.condition == POOLED}
+            findings.contests += [*pooled.values(), *contests]
     return findings

@@ -1,14 +1,13 @@
 """The long CSV files, which are for programs and are not shown: decisions, speakers, split and manifest."""
 
 import math
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import repeat
 
 import numpy as np
 
 from voxflow.base.arrays import Bools, Float32, Float64, Ints
-from voxflow.config.segment import JOINED, Segment
+from voxflow.config.segment import Segment
 from voxflow.corpus.inputs import Inputs
 from voxflow.report.analysis.entries import Entry
 from voxflow.report.analysis.scores import Scored
@@ -17,7 +16,7 @@ from voxflow.report.formats import csv_lines, inert
 
 HEADERS = {
     "decisions.csv": b"system,condition,segment_s,fold,repeat,speaker,utterance,decision,correct,total,rank,"
-    b"score,best_other_score\n",
+    b"score,best_other_score,wrong,taken_for\n",
     "speakers.csv": b"system,condition,segment_s,speaker,correct,total,accuracy,undecided,modelled,train_s,"
     b"test_s\n",
 }
@@ -27,36 +26,46 @@ def _decimals(values: Float32 | Float64, places: int) -> list[str]:
     return [f"{value:.{places}f}" if value - value == 0 else "" for value in values.tolist()]
 
 
-def _commonest(files: Ints, decisions: Ints, *, speakers: int) -> Ints:
-    """The decision that each file's windows reached most often, for the files that have any."""
-    codes, counts = np.unique(files.astype(np.int64) * (speakers + 1) + decisions + 1, return_counts=True)
-    owners, winners = np.divmod(codes, speakers + 1)
-    order = np.lexsort((-counts, owners))
-    return winners[order][np.unique(owners[order], return_index=True)[1]] - 1
+def _commonest(files: Ints, decisions: Ints, counts: Ints, *, size: int) -> Ints:
+    """(size,): each file's decision with the highest count, or -1."""
+    order, found = np.lexsort((-counts, files)), np.full(size, -1)
+    owners, firsts = np.unique(files[order], return_index=True)
+    found[owners] = decisions[order][firsts]
+    return found
 
 
-def decision_lines(entry: Entry, run: Run, scored: Scored, speakers: Sequence[str]) -> bytes:
-    """A line for each whole trial, and one for all the windows that end in a file."""
+def decision_lines(
+    entry: Entry, run: Run, scored: Scored, speakers: Sequence[str], *, across_files: Sequence[Segment]
+) -> bytes:
+    """A line for each whole trial, and one for a file's windows, or a speaker's if they cross files."""
     names = np.array([*map(inert, speakers), ""], object)
     utterances = np.array([*map(inert, scored.utterances)], object)
+    _, firsts, places = np.unique(scored.file_speakers, return_index=True, return_inverse=True)
     lines = []
     for segment, trials in scored.trials.items():
-        totals = np.bincount(trials["file"])
+        own = firsts[places][trials["file"]] if segment in across_files else trials["file"]
+        totals = np.bincount(own)
         files = np.flatnonzero(totals)
-        correct = np.bincount(trials["file"], scored.hits(segment)).astype(int)[files]
+        correct = np.bincount(own, scored.hits(segment)).astype(int)[files]
+        codes = own.astype(np.int64) * len(names) + trials["decision"] + 1
+        codes, counts = np.unique(codes, return_counts=True)
+        owners, winners = codes // len(names), codes % len(names) - 1
+        wrong = (winners >= 0) & (winners != scored.file_speakers[owners])
+        decisions, taken_for = (
+            names[_commonest(owners[kept], winners[kept], counts[kept], size=len(totals))[files]]
+            for kept in (slice(None), wrong)
+        )
         details: list[Sequence[object]] = [[""] * len(files)] * 3
         if segment.whole:
-            decisions = trials["decision"]
             details = [[rank or "" for rank in trials["rank"].tolist()]]
             details += [_decimals(scores, 4) for scores in scored.scores[segment].T]
-        else:
-            decisions = _commonest(trials["file"], trials["decision"], speakers=len(speakers))
-        shared = (inert(entry.name), inert(entry.condition), segment, run.fold + 1, run.repeat + 1)
-        who = names[scored.file_speakers[files]], repeat("") if segment == JOINED else utterances[files]
-        counts = correct.tolist(), totals[files].tolist()
-        lines.append(
-            csv_lines(zip(*map(repeat, shared), *who, names[decisions], *counts, *details, strict=False))
+        shared = map(
+            repeat, (inert(entry.name), inert(entry.condition), segment, run.fold + 1, run.repeat + 1)
         )
+        who = names[scored.file_speakers[files]], repeat("") if segment in across_files else utterances[files]
+        right = decisions, correct.tolist(), totals[files].tolist()
+        errors = (totals[files] - correct).tolist(), taken_for
+        lines.append(csv_lines(zip(*shared, *who, *right, *details, *errors, strict=False)))
     return b"".join(lines)
 
 
@@ -79,8 +88,8 @@ def speaker_lines(
     return b"".join(lines)
 
 
-def _span(span_s: tuple[float, float] | None) -> list[str]:
-    return [f"{time:.12g}" if time < math.inf else "" for time in span_s] if span_s else ["", ""]
+def _span(span_s: tuple[float, float] | None, *, endless: str = "") -> list[str]:
+    return [f"{time:.12g}" if time < math.inf else endless for time in span_s] if span_s else ["", ""]
 
 
 def split_file(plan: StudyPlan) -> bytes:
@@ -98,18 +107,36 @@ def split_file(plan: StudyPlan) -> bytes:
     return csv_lines(rows())
 
 
-def manifest_file(inputs: Inputs) -> bytes:
-    """The usable recordings as they were read, with paths from the corpus's folder."""
-    root = inputs.corpus.root
-    own = ["path", "speaker", "utterance", "start_s", "end_s", "duration_s", "sample_rate"]
-    own += ["channel"] if any(clip.utterance.channel for clip in inputs.clips) else []
-    fields = sorted({name for clip in inputs.clips for name in clip.utterance.fields} - set(own))
-    rows = [[*own, *map(inert, fields)]]
-    for clip in inputs.clips:
-        path = clip.utterance.path
-        path = path.removeprefix(root + "/") if path.startswith(root + "/") else os.path.relpath(path, root)
-        texts = map(inert, (path, clip.speaker, clip.name))
-        facts = [*_span(clip.span_s), f"{clip.duration_s:.3f}", str(clip.rate)]
-        facts += [str(clip.utterance.channel or "")] if "channel" in own else []
-        rows.append([*texts, *facts, *(inert(clip.field(name)) for name in fields)])
-    return csv_lines(rows)
+def manifest_file(inputs: Inputs, *, results: str) -> bytes:
+    """The usable recordings as they were read. It lies in the reports, and is a corpus from there."""
+    clips = inputs.clips
+
+    def located(path: str | None) -> str:
+        """A demo corpus lies in the results folder, and moves with it."""
+        return (
+            "../" + path.removeprefix(results + "/")
+            if path and path.startswith(results + "/")
+            else path or ""
+        )
+
+    spans = [_span(clip.span_s, endless="inf") for clip in clips]
+    columns = {
+        "path": [located(clip.utterance.path) for clip in clips],
+        "speaker": [clip.speaker for clip in clips],
+        "utterance": [clip.name for clip in clips],
+        "start_s": [start for start, _ in spans],
+        "end_s": [end for _, end in spans],
+        "duration_s": [f"{clip.duration_s:.3f}" for clip in clips],
+        "sample_rate": [str(clip.rate) for clip in clips],
+    }
+    if any(clip.utterance.channel for clip in clips):
+        columns["channel"] = [str(clip.utterance.channel or "") for clip in clips]
+    for name in sorted({name for clip in clips for name in clip.utterance.fields} - set(columns)):
+        columns[name] = [clip.field(name) for clip in clips]
+    sources = {
+        "label_path": [located(clip.utterance.label_path) for clip in clips],
+        "transcript_path": [located(clip.utterance.transcript_path) for clip in clips],
+        "transcript": [clip.utterance.transcript or "" for clip in clips],
+    }
+    columns |= {name: cells for name, cells in sources.items() if any(cells)}
+    return csv_lines(map(inert, row) for row in [columns, *zip(*columns.values(), strict=True)])

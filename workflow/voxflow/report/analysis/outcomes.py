@@ -8,7 +8,7 @@ import numpy as np
 from voxflow.base.arrays import Bools, Float32, Ints
 from voxflow.base.store import File
 from voxflow.config.report import ReportSettings
-from voxflow.config.segment import FILE, Segment
+from voxflow.config.segment import FILE, JOINED, Segment
 from voxflow.config.system import System
 from voxflow.corpus.clips import Clip
 from voxflow.features.windows import STEP_S
@@ -20,6 +20,7 @@ from voxflow.report.analysis.studies import Run, StudyPlan
 
 MOST_IMPOSTOR_SCORES = 4_000_000
 CONFUSED_PAIRS = 20
+TAKEN_FOR = 3
 _TRIALS_AT_ONCE = 1_000_000
 
 
@@ -37,6 +38,15 @@ class Roster:
         self.test_s = sum(clip.duration_s for clip in self.clips)
         self.segments, self.apart = plan.study.segment_s, bool(plan.background)
         self.embeds = any(experiment.system.embeds for experiment in plan.experiments)
+        self.tested = {
+            condition: np.array([any(own[speaker].test for own in folds) for speaker in self.speakers])
+            for condition, folds in plan.divisions.items()
+        }
+        """By condition: (speakers,), who has test files."""
+        self.across_files = [
+            own for own in self.segments if own == JOINED or (plan.study.join and own != FILE)
+        ]
+        """The segments whose trials belong to no one file."""
         self._protocols = plan.protocols
         strangers = (own for group in plan.strangers.values() for own in group if own not in self.places)
         self._everyone = self.places | {own: k for k, own in enumerate(strangers, len(self.speakers))}
@@ -68,6 +78,8 @@ class Tally:
     """(speakers,): other speakers' trials that each model won."""
     confused: list[tuple[int, int, int]]
     """The commonest errors: true speaker, decision, trials."""
+    taken_for: Ints
+    """(pairs, 3), likewise: each speaker's few commonest errors."""
     by_run: list[tuple[int, int]]
     """Correct and total."""
     verification: Detection | None
@@ -101,7 +113,7 @@ class Outcome:
     listings: dict[str, bytes]
     """Its lines of the long CSV files."""
     common: dict[Segment, Tally]
-    """Of only the windows that the study's systems with an encoder take, where this one takes more."""
+    """Of only the windows that the study's systems on embeddings take, where this one takes more."""
 
 
 @dataclass(slots=True)
@@ -142,6 +154,9 @@ class _Counter:
         counts = np.bincount(places, counts).astype(np.int64)
         commonest = np.argsort(-counts, kind="stable")[:CONFUSED_PAIRS]
         sums, roster = self.sums, self.roster
+        errors = np.column_stack([*np.divmod(codes, len(roster.speakers)), counts])
+        ordered = errors[np.lexsort((-counts, errors[:, 0]))]
+        places = np.arange(len(ordered)) - np.searchsorted(ordered[:, 0], ordered[:, 0])
         fair = self.strangers + ([] if has_heard_everyone(system) and not roster.apart else self.claims)
         return Tally(
             sums["clip_correct"],
@@ -151,7 +166,8 @@ class _Counter:
             sums["undecided"],
             sums["ranks"],
             sums["wrongly_won"],
-            [(*divmod(int(codes[k]), len(roster.speakers)), int(counts[k])) for k in commonest],
+            [(truth, decision, trials) for truth, decision, trials in errors[commonest].tolist()],
+            ordered[places < TAKEN_FOR],
             [(correct, total) for correct, total in self.by_run.tolist()],
             detect(self.claims, fair, settings),
         )
@@ -204,7 +220,9 @@ def read_outcome(entry: Entry, roster: Roster, settings: ReportSettings) -> Outc
                 counter.add(scored.on_common_windows(), clips, run=number)
             test_frames += np.bincount(owners, scored.file_frames, speakers)
             tested[np.unique(owners)] += 1
-            decisions.append(decision_lines(entry, run, scored, roster.speakers))
+            decisions.append(
+                decision_lines(entry, run, scored, roster.speakers, across_files=roster.across_files)
+            )
         everyone = roster.numbers(entry.condition, run.fold)
         for counter in (own for own in counters if own.segment.whole):
             counter.strangers += [

@@ -1,6 +1,6 @@
 """What the scores of a trial list show: calibrated ratios, error rates, and which systems differ."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, repeat
 from typing import Literal, NamedTuple
@@ -14,6 +14,7 @@ from voxflow.corpus.trial_list import TARGET, UNLABELLED
 from voxflow.evaluation import calibration, detection
 from voxflow.evaluation.detection_intervals import Differences, differences
 from voxflow.evaluation.scored import ScoredTrials
+from voxflow.report.analysis.list_errors import ListErrors, list_errors
 from voxflow.report.analysis.studies import Listed, ListedRun, PairRun
 from voxflow.report.analysis.verification import Verification, verify
 from voxflow.report.formats import csv_lines, inert
@@ -44,6 +45,20 @@ class ListedResult:
     ratios: Ratios | None = None
 
 
+Ranked = list[tuple[ListedResult, Verification]]
+
+
+class ListContest(NamedTuple):
+    """The systems of one comparison."""
+
+    comparison: str
+    ranked: Ranked
+    pairs: Ints
+    """Of places in `ranked`, the best system's first."""
+    differences: dict[str, Differences]
+    """In `equal_error` and `min_cost`. Empty with one system, or with too few speakers for a test."""
+
+
 @dataclass(slots=True)
 class ListFindings:
     listed: Listed
@@ -51,32 +66,32 @@ class ListFindings:
     speakers: int
     results: list[ListedResult]
     scores_csv: bytes
+    contests: list[ListContest]
+    errors: ListErrors | None
+    """Of the best system that makes any."""
 
     @property
-    def ranked(self) -> list[tuple[ListedResult, Verification]]:
+    def ranked(self) -> Ranked:
         """Those with figures, from the lowest equal error rate. The study's order breaks ties."""
         found = [(own, own.verification) for own in self.results if own.verification]
         return sorted(found, key=lambda own: own[1].equal_error)
 
-    def compared(self) -> tuple[Ints, Differences, Differences] | None:
-        """Pairs of places in `ranked`, the best system's first; and their differences in EER and minDCF."""
-        found = [own for _, own in self.ranked]
-        draws = [own.draws for own in found if own.draws]
-        if len(draws) < 2:
-            return None
-        pairs = np.array([*combinations(range(len(found)), 2)])
-        pairs = pairs if len(found) <= MOST_COMPARED else pairs[: len(found) - 1]
-        equal_error, min_cost = (
-            differences(
-                np.array([getattr(own, figure) for own in found]),
-                np.array([getattr(own, figure) for own in draws]),
-                pairs,
-                speakers=draws[0].speakers,
-                confidence=self.settings.confidence,
-            )
-            for figure in ("equal_error", "min_cost")
+
+def _contest(comparison: str, ranked: Ranked, confidence: float) -> ListContest:
+    found = [own for _, own in ranked]
+    pairs, draws = np.array([*combinations(range(len(found)), 2)]), [own.draws for own in found if own.draws]
+    pairs = pairs if len(found) <= MOST_COMPARED else pairs[: len(found) - 1]
+    tests = {
+        figure: differences(
+            np.array([getattr(own, figure) for own in found]),
+            np.array([getattr(own, figure) for own in draws]),
+            pairs,
+            speakers=draws[0].speakers,
+            confidence=confidence,
         )
-        return pairs, equal_error, min_cost
+        for figure in (("equal_error", "min_cost") if len(draws) > 1 else ())
+    }
+    return ListContest(comparison, ranked, pairs, tests)
 
 
 def _raw_scores(run: PairRun) -> Float64:
@@ -144,12 +159,23 @@ def _score_lines(listed: Listed, system: str, columns: list[Float64]) -> Iterato
         yield csv_lines(zip(repeat(inert(system)), *who, labels, *numbers, strict=False))
 
 
-def list_findings(listed: Listed, settings: ReportSettings) -> ListFindings:
+def list_findings(
+    listed: Listed, comparisons: Mapping[str, Sequence[str]], settings: ReportSettings
+) -> ListFindings:
     speakers, results = listed.pairs.speakers(), []
     table = bytearray(b"system,enroll,test,label,score,raw_score,llr\n")
+    erring: tuple[float, str, Float64] | None = None
     for run in listed.runs:
         result, columns = _evaluate(run, speakers, settings)
         results.append(result)
+        rate = result.verification.equal_error if result.verification else 0
+        if rate and (erring is None or rate < erring[0]):
+            erring = rate, run.name, columns[0]
         for lines in _score_lines(listed, run.name, columns):
             table += lines
-    return ListFindings(listed, settings, len(np.unique(speakers)), results, bytes(table))
+    errors = list_errors(listed, *erring[1:]) if erring else None
+    findings = ListFindings(listed, settings, len(np.unique(speakers)), results, bytes(table), [], errors)
+    for comparison, names in comparisons.items():
+        if ranked := [own for own in findings.ranked if own[0].run.name in names]:
+            findings.contests.append(_contest(comparison, ranked, settings.confidence))
+    return findings

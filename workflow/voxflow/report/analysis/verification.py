@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from voxflow.config.report import ReportSettings
 from voxflow.evaluation import detection, detection_intervals
 from voxflow.evaluation.scored import ScoredTrials
 from voxflow.report.document import Cell
+from voxflow.report.rough import is_rough, marked
 
 _CURVE_POINTS = 300
 
@@ -23,6 +26,7 @@ class Verification:
     equal_error_limits: tuple[float, float] = (float("nan"), float("nan"))
     min_cost_limits: tuple[float, float] = (float("nan"), float("nan"))
     cllr: float = float("nan")
+    rough: bool = False
 
     def figures(self) -> dict[str, Cell]:
         """The columns that every verification.csv has."""
@@ -30,13 +34,13 @@ class Verification:
         return {
             "targets": self.targets,
             "impostors": self.impostors,
-            "eer": 100 * self.equal_error,
+            "eer": marked(100 * self.equal_error, self.rough),
             "eer_low": 100 * eer_low,
             "eer_high": 100 * eer_high,
-            "min_dcf": self.min_cost,
+            "min_dcf": marked(self.min_cost, self.rough),
             "min_dcf_low": cost_low,
             "min_dcf_high": cost_high,
-            "cllr": self.cllr,
+            "cllr": marked(self.cllr, self.rough),
         }
 
 
@@ -52,6 +56,8 @@ def verify(trials: ScoredTrials, thinned: ScoredTrials, settings: ReportSettings
         detection.thinned(curve, points=_CURVE_POINTS),
         detection_intervals.resample(thinned, speakers=int(trials.speakers.max()) + 1, target_prior=prior),
     )
+    speakers = len(np.unique(trials.speakers[1, trials.targets]))
+    found.rough = is_rough(speakers=speakers, trials=min(len(targets), len(others)))
     if draws := found.draws:
         found.equal_error_limits, found.min_cost_limits = (
             detection_intervals.interval(*own, speakers=draws.speakers, confidence=settings.confidence)

@@ -1,11 +1,10 @@
 """What a reader must know before trusting a figure. The page and the printed summary both say it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from voxflow.base.arrays import Bools
-from voxflow.config.segment import FILE
 from voxflow.corpus.inputs import Inputs
 from voxflow.evaluation.splits import shares
 from voxflow.report.analysis.findings import Findings, Result
@@ -16,6 +15,7 @@ SYNTHETIC = "The speech is synthetic: these figures say nothing about real voice
 AUTOMATIC = "Phone labels are automatic (model-labelled)."
 _LEAST_ERRORS = 10
 _LEAST_VICTIMS = 3
+_MOST_NAMED = 5
 
 
 def corpus_caveats(inputs: Inputs) -> list[str]:
@@ -24,7 +24,7 @@ def corpus_caveats(inputs: Inputs) -> list[str]:
     if (counts := inputs.label_counts) and (counts.fell_back or counts.corrected):
         notes.append(label_origins(inputs))
     if paths := list(dict.fromkeys(relative(problem.path, inputs) for problem in inputs.audit.left_out)):
-        notes.append(f"Left out {counted(len(paths), 'file')}: {named(paths, most=5)}.")
+        notes.append(f"Left out {counted(len(paths), 'file')}: {named(paths, most=3)}.")
     if inputs.audit.problems:
         notes.append(f"The corpus has {counted(len(inputs.audit.problems), 'warning')}; see warnings.csv.")
     return notes
@@ -49,7 +49,7 @@ def session_caveat(findings: Findings) -> str:
         speakers = f"{len(shared):,} of {len(findings.roster.speakers):,} speakers"
         return f"Training and test share a session for {speakers}, {flatters}."
     if not all(clip.field("session") and all(own.field("session") for own in train) for clip, train in tests):
-        return f"Sessions are unknown: training and test may share one, {flatters}."
+        return f"The sessions are unknown. Training and test may share one, {flatters}."
     return ""
 
 
@@ -70,50 +70,64 @@ def _unknown_comparisons(findings: Findings) -> Iterator[str]:
             )
 
 
-def _causes(result: Result, tested: Bools) -> Iterator[tuple[str, Bools]]:
-    """Each way to have nothing to score, with its speakers. `{}` stands for the window lengths."""
-    tally, unmodelled = result.tally, result.outcome.unmodelled
-    yield "No model (too little training speech), so their trials are misses", unmodelled
-    if not result.segment.whole and result.entry.candidates[0].runs[0].enrolment.system.takes_windows:
-        yield "Too little test speech for {} s windows, so no trial", tested & (tally.total == 0)
-        yield "Windows of {} s that have no frame to score are misses", ~unmodelled & (tally.undecided > 0)
-    elif result.segment == FILE and result.entry.system.limit.test_s:
-        yield "Test files left without a frame under a limit are misses", ~unmodelled & (tally.undecided > 0)
-    else:
-        yield "Trials without a frame to score are misses", ~unmodelled & (tally.undecided > 0)
+def _where(findings: Findings, results: Sequence[Result]) -> str:
+    systems = list(dict.fromkeys(result.entry.name for result in results))
+    conditions = [f"“{own}”" for own in dict.fromkeys(result.entry.condition for result in results)]
+    where = either(systems, "and") if len(systems) < 3 else f"one or more of {len(systems)} systems"
+    return where + (
+        f" under {named(conditions, most=4)}" if len(conditions) < len(findings.conditions) else ""
+    )
 
 
-def _gaps(findings: Findings) -> Iterator[str]:
-    """Speakers with nothing to score: a sentence for each cause."""
-    roster = findings.roster
-    tested = {
-        condition: np.array([any(division[s].test for division in folds) for s in roster.speakers])
-        for condition, folds in findings.plan.divisions.items()
-    }
-    untested: dict[str, list[str]] = {}
-    for condition, own in tested.items():
+def _untested(findings: Findings) -> Iterator[str]:
+    roster, untested = findings.roster, dict[str, list[str]]()
+    for condition, tested in roster.tested.items():
         folds = findings.plan.divisions[condition]
-        idle = ~own & np.array([any(division[s].train for division in folds) for s in roster.speakers])
+        idle = ~tested & np.array([any(division[s].train for division in folds) for s in roster.speakers])
         if idle.any():
-            untested.setdefault(named(roster.names(idle)), []).append(condition)
+            untested.setdefault(named(roster.names(idle), most=_MOST_NAMED), []).append(condition)
     for speakers, conditions in untested.items():
-        where = f" in {named(conditions, most=4)}" if len(tested) > 1 else ""
-        yield f"No test file{where}, so enrolled but not tested: {speakers}."
+        where = f" in {named(conditions, most=4)}" if len(conditions) < len(roster.tested) else ""
+        yield f"These speakers have no test file{where}, so they are enrolled but not tested: {speakers}."
 
-    causes: dict[str, list[tuple[Result, Bools]]] = {}
+
+def _short_of_windows(findings: Findings) -> Iterator[str]:
+    """A sentence for each kind of speech, on the shortest window that some speaker has too little for."""
+    short: dict[str, list[Result]] = {}
     for result in findings.results:
-        for cause, which in _causes(result, tested[result.entry.condition]):
-            if which.any():
-                causes.setdefault(cause, []).append((result, which))
-    for cause, cases in causes.items():
-        results = [result for result, _ in cases]
-        systems = list(dict.fromkeys(result.entry.name for result in results))
-        conditions = list(dict.fromkeys(result.entry.condition for result in results))
-        where = named(systems) if len(systems) < 3 else f"one or more of {len(systems)} systems"
-        where += f", in {named(conditions, most=4)}" if len(conditions) < len(tested) else ""
-        lengths = [segment for segment in roster.segments if any(r.segment == segment for r in results)]
-        affected = named(roster.names(np.any([which for _, which in cases], axis=0)))
-        yield f"{cause.format(either(lengths))}: {affected} (under {where}; see speakers.csv)."
+        system = result.entry.candidates[0].runs[0].enrolment.system
+        if not result.segment.whole and system.takes_windows and result.speakers < result.tested:
+            short.setdefault(system.phone_class, []).append(result)
+    for phone_class, results in short.items():
+        first = min(results, key=lambda result: (result.segment.seconds, result.speakers))
+        what = f"{first.segment} s of {'usable speech' if phone_class == 'all' else phone_class}"
+        what += " in their test files" if findings.plan.study.join else " in a test file"
+        lacking = findings.roster.names(
+            findings.roster.tested[first.entry.condition] & (first.tally.total == 0)
+        )
+        have = (
+            f"Only {first.speakers:,} of {first.tested:,} speakers {'has' if first.speakers == 1 else 'have'}"
+        )
+        who = either(lacking, "and") if len(lacking) <= _MOST_NAMED else "the others"
+        rest = f", so there is no such window for {who}" if first.speakers else ""
+        where = f" under “{first.entry.condition}”" if len(findings.conditions) > 1 else ""
+        yield f"{have if first.speakers else 'No speaker has'} {what}{where}{rest}."
+
+
+def _counted_as_wrong(findings: Findings) -> Iterator[str]:
+    causes: dict[str, Callable[[Result], Bools]] = {
+        "A speaker with too little training speech gets no model, and all their trials count as wrong.": (
+            lambda result: result.outcome.unmodelled
+        ),
+        "A test with none of the speech that a system uses counts as wrong.": (
+            lambda result: ~result.outcome.unmodelled & (result.tally.undecided > 0)
+        ),
+    }
+    for cause, affected in causes.items():
+        if results := [result for result in findings.results if affected(result).any()]:
+            names = findings.roster.names(np.any([*map(affected, results)], axis=0))
+            who = either(names, "and") if len(names) <= _MOST_NAMED else counted(len(names), "speaker")
+            yield f"{cause} That affects {who}, in {_where(findings, results)}; see speakers.csv."
 
 
 def _magnet(result: Result) -> int | None:
@@ -133,13 +147,18 @@ def _magnets(findings: Findings) -> Iterator[str]:
     worst, top = max(found, key=lambda own: own[0].tally.wrongly_won[own[1]] / own[0].tally.wrongly_won.sum())
     won, speakers = worst.tally.wrongly_won, findings.roster.speakers
     cases = len({(result.entry.name, result.entry.condition) for result, _ in found}) - 1
-    others = named([speakers[k] for k in sorted({speaker for _, speaker in found})], most=6)
     yield (
-        f"The model of {speakers[top]} draws most errors: {won[top]:,} of {won.sum():,} under "
-        f"{worst.entry.name} on {findings.trials_phrase(worst)}. "
-        + (f"One model ({others}) also does so in {counted(cases, 'other case')}. " if cases else "")
-        + "Check the training audio, or whether the test audio is unlike all of it."
+        f"{'All' if won[top] == won.sum() else f'{won[top]:,} of the'} {won.sum():,} wrong names from "
+        f"{worst.entry.name} on {findings.trials_phrase(worst)} were speaker “{speakers[top]}”. "
+        + (f"In {counted(cases, 'other case')}, too, most errors name one speaker. " if cases else "")
+        + "Check that speaker's training audio, and whether the test audio is unlike all the training audio."
     )
+
+
+def _idle_comparisons(findings: Findings) -> Iterator[str]:
+    held = {own.comparison for own in findings.contests if own.pairs}
+    for title in (title for title in findings.plan.study.comparisons if title not in held):
+        yield f"The comparison “{title}” has no test, because no two of its systems took the same trials."
 
 
 def study_caveats(findings: Findings) -> list[str]:
@@ -149,4 +168,5 @@ def study_caveats(findings: Findings) -> list[str]:
             f"These test speakers have no training files{where}, so they are strangers{where and ' there'}: "
             f"{named(strangers)}. They count only as impostors in verification, and not in accuracy."
         )
-    return [*notes, *_gaps(findings), *_magnets(findings)]
+    further = (_idle_comparisons, _untested, _counted_as_wrong, _short_of_windows, _magnets)
+    return [*notes, *(note for find in further for note in find(findings))]

@@ -1,7 +1,8 @@
 """Comparing phonetic classes and single phones, and how much speech each really had."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import chain
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -13,6 +14,7 @@ from voxflow.report.document import Block, Cell, Chart, Row, Table
 from voxflow.report.wording import segment_phrase
 
 MOST_PANELS = 8
+_MOST_OPEN_ROWS = 30
 _SIDES = {"train_s": "Training", "test_s": "Test"}
 Family = list[Result]
 
@@ -43,22 +45,22 @@ def _families(results: Sequence[Result], *, free: Sequence[str] = ()) -> list[Fa
     return list(found.values())
 
 
-def _title(family: Family, families: Sequence[Family]) -> str:
+def _title(family: Family, families: Sequence[Family], titles: Mapping[str, str]) -> str:
     """The group, and the words that all the names share, if the group alone would not tell it from others."""
     group = family[0].entry.system.group
     if group and sum(own[0].entry.system.group == group for own in families) == 1:
-        return group
+        return titles.get(group, group)
     names = [result.entry.name.split() for result in family]
     classes = {result.entry.system.phone_class for result in family}
     common = " ".join(word for word in names[0] if word not in classes and all(word in own for own in names))
-    return ": ".join(filter(None, [group, common]))
+    return ": ".join(filter(None, [titles.get(group, group), common]))
 
 
 def _cut_short(count: int) -> str:
     return f" The first {MOST_PANELS} of {count} comparisons are drawn." if count > MOST_PANELS else ""
 
 
-def _class_chart(families: list[Family], caption: str) -> Chart:
+def _class_chart(families: list[Family], caption: str, titles: Mapping[str, str]) -> Chart:
     shown = families[:MOST_PANELS]
     numbers = plotting.class_numbers([r.entry.system.phone_class for family in shown for r in family])
     labels = {name: plotting.short(name, 16) for name in numbers}
@@ -78,12 +80,18 @@ def _class_chart(families: list[Family], caption: str) -> Chart:
             axes.set_yticks(range(len(names)), [labels[name] for name in names])
             axes.set_ylim(len(names) - 0.5, -0.5)
             plotting.percent_axis(axes, lowest=lowest, horizontal=True)
-            plotting.titled(axes, _title(family, shown))
+            plotting.titled(axes, _title(family, shown, titles))
 
-    return Chart("classes", "Accuracy by phonetic class", caption + _cut_short(len(families)), draw)
+    return Chart(
+        "classes",
+        "Accuracy by phonetic class",
+        caption + _cut_short(len(families)),
+        draw,
+        plotting.footnote(chain(*shown)),
+    )
 
 
-def _duration_chart(side: str, families: list[Family], caption: str) -> Chart:
+def _duration_chart(side: str, families: list[Family], caption: str, titles: Mapping[str, str]) -> Chart:
     shown = families[:MOST_PANELS]
     numbers = plotting.class_numbers([r.entry.system.phone_class for family in shown for r in family])
     styles = {name: plotting.series_style(number) for name, number in numbers.items()}
@@ -95,16 +103,23 @@ def _duration_chart(side: str, families: list[Family], caption: str) -> Chart:
         for axes, family in zip(grid, shown, strict=True):
             for name in dict.fromkeys(result.entry.system.phone_class for result in family):
                 own = [result for result in family if result.entry.system.phone_class == name]
-                points = sorted((achieved(result)[side], 100 * result.tally.rate) for result in own)
-                axes.plot(*zip(*points, strict=True), **styles[name])
+                points = sorted((achieved(r)[side], plotting.drawn_rate(r), r.rough) for r in own)
+                *place, rough = np.array(points, float).T
+                plotting.plot_points(axes, place, rough, styles[name])
             axes.set_xlim(left=0)
             axes.locator_params("x", nbins=5)
             axes.set_xlabel(f"{_SIDES[side]} speech used, mean per speaker (s)")
             plotting.percent_axis(axes)
-            plotting.titled(axes, _title(family, shown))
+            plotting.titled(axes, _title(family, shown, titles))
 
     title = f"Accuracy against {_SIDES[side].lower()} duration"
-    return Chart(f"duration-{side.removesuffix('_s')}", title, caption + _cut_short(len(families)), draw)
+    return Chart(
+        f"duration-{side.removesuffix('_s')}",
+        title,
+        caption + _cut_short(len(families)),
+        draw,
+        plotting.footnote(chain(*shown)),
+    )
 
 
 def _duration_table(findings: Findings, results: Sequence[Result]) -> Table:
@@ -133,10 +148,14 @@ def _duration_table(findings: Findings, results: Sequence[Result]) -> Table:
     return Table(
         "durations",
         "Speech that each system really had",
-        "Mean seconds of frames per speaker. A speaker with less than a limit keeps what there is. "
+        "Speech is the mean number of seconds per speaker. A speaker with less than a limit keeps what "
+        "there is. "
         f"Accuracy is on {segment_phrase(findings.main_segment)}.",
         rows,
-        headings={"speakers_under_limit": "Under limit", "speakers_without_model": "No model"},
+        headings={
+            "speakers_under_limit": "Speakers with less than the limit",
+            "speakers_without_model": "Speakers without a model",
+        },
         shown=[
             *findings.key_columns()[:-1],
             *_SIDES,
@@ -144,10 +163,12 @@ def _duration_table(findings: Findings, results: Sequence[Result]) -> Table:
             "speakers_without_model",
             *FIGURES[2:],
         ],
+        folded=len(rows) > _MOST_OPEN_ROWS,
     )
 
 
-def class_blocks(findings: Findings) -> list[Block]:
+def class_blocks(findings: Findings, titles: Mapping[str, str]) -> list[Block]:
+    """`titles` stand for the names of groups."""
     everything = findings.where(segment=findings.main_segment)
     restricted = [r for r in everything if r.entry.system.needs_labels or r.entry.system.limit.changed()]
     if not restricted:
@@ -164,7 +185,7 @@ def class_blocks(findings: Findings) -> list[Block]:
         ]
         in_curves |= {result.entry.name for family in swept for result in family}
         caption = f"{trials} Points lie at the duration achieved, so a scarce class stops short of its limit."
-        curves += [_duration_chart(side, swept, caption)] if swept else []
+        curves += [_duration_chart(side, swept, caption, titles)] if swept else []
     families = [
         own for own in _families([r for r in results if r.entry.name not in in_curves]) if len(own) > 1
     ]
@@ -173,7 +194,7 @@ def class_blocks(findings: Findings) -> list[Block]:
         "unless a limit evens that out."
     )
     return [
-        *([_class_chart(families, caption)] if families else []),
+        *([_class_chart(families, caption, titles)] if families else []),
         *curves,
         _duration_table(findings, restricted),
     ]

@@ -75,7 +75,12 @@ def _facts(inputs: Inputs) -> Table:
         values = [f"{value} ({speakers[value]:,})" for value in sorted(speakers, key=natural_key)]
         facts[f"Field: {field}"] = ", ".join(values) if len(values) <= 10 else counted(len(values), "value")
     rows: list[Row] = [{"property": name, "value": value} for name, value in facts.items()]
-    return Table("corpus", "The corpus", "A field's values are followed by their numbers of speakers.", rows)
+    return Table(
+        "corpus",
+        "The corpus",
+        "The number in brackets after a field's value is how many speakers have it.",
+        rows,
+    )
 
 
 def _problem_blocks(name: str, title: str, problems: list[Problem], inputs: Inputs) -> list[Block]:

@@ -1,7 +1,7 @@
 """A methods text written from the settings, with the versions and the resolved config."""
 
 import platform
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
@@ -11,16 +11,19 @@ from voxflow.config.corpus import CorpusSettings
 from voxflow.config.run import Config
 from voxflow.config.segment import FILE, JOINED
 from voxflow.config.system import System
-from voxflow.corpus.clips import Clip
 from voxflow.corpus.inputs import Inputs
 from voxflow.evaluation.intervals import DRAWS
+from voxflow.features.encoder import Encoder
 from voxflow.features.windows import STEP_S
 from voxflow.models import FrameModel
+from voxflow.report.analysis.comparisons import compared_systems
 from voxflow.report.analysis.findings import Findings
 from voxflow.report.analysis.studies import StudyPlan
 from voxflow.report.display.corpus import label_origins
-from voxflow.report.display.descriptions import degradation_phrase, system_paragraphs
-from voxflow.report.wording import counted, either, level
+from voxflow.report.display.descriptions import system_paragraphs
+from voxflow.report.display.keys import abbreviations_in
+from voxflow.report.display.materials import class_sentences, data_sentences, limit_sentences
+from voxflow.report.wording import counted, either, level, quoted
 
 _LIBRARIES = ("voxflow", "snakemake", "numpy", "scipy", "numba", "soundfile", "soxr", "h5py", "matplotlib")
 
@@ -42,13 +45,8 @@ def option_sentences(systems: list[System], plan: StudyPlan, inputs: Inputs) -> 
         )
         yield f"A frame belonged to the phone at its centre, by {source}."
         yield from filter(None, [label_origins(inputs)])
-    if picks := [system.limit.pick for system in systems if system.limit.train_s or system.limit.test_s]:
-        how = either(
-            {"first": "the first frames", "random": "a random draw of frames"}[pick] for pick in picks
-        )
-        yield f"Where speech was limited, {how} stayed; a speaker with less kept all."
-    if any(system.limit.equal_among for system in systems):
-        yield "In equal comparisons, a speaker kept no more frames of any class than of the scarcest."
+    yield from class_sentences(systems, inputs)
+    yield from limit_sentences(systems)
     if any(system.fuse for system in systems):
         yield "Fused systems summed their streams' weighted scores."
     if norms := [f"{system.norm.upper()}-norm" for system in systems if system.norm != "none"]:
@@ -60,34 +58,13 @@ def option_sentences(systems: list[System], plan: StudyPlan, inputs: Inputs) -> 
         yield "Chosen model sizes were picked on the last quarter of the training files, never on test files."
 
 
-def _amount(by_speaker: list[list[Clip]]) -> str:
-    seconds = sum(clip.duration_s for clips in by_speaker for clip in clips) / len(by_speaker)
-    files = round(sum(map(len, by_speaker)) / len(by_speaker), 1)
-    return f"{seconds:.1f} s in {files:g} file{'' if files == 1 else 's'}"
-
-
-def _data(findings: Findings, inputs: Inputs) -> Iterator[str]:
-    plan, speakers = findings.plan, len(findings.roster.speakers)
-    kind = "synthetic speakers" if inputs.corpus.synthetic else "speakers"
-    yield f"Closed-set identification was tested among {speakers:,} {kind}."
-    for where, strangers in plan.strangers.items():
-        who = counted(len(strangers), "stranger")
-        yield f"{who} without training files{where} took only impostor trials{where and ' there'}."
-    told: dict[str, list[str]] = {}
-    for condition, folds in plan.divisions.items():
-        enrolled = [roles for own in folds for roles in own.values() if roles.train]
-        train, test = (_amount([roles[side] for roles in enrolled]) for side in (0, 1))
-        rotated = f", in each of {len(folds)} folds" if len(folds) > 1 else ""
-        told.setdefault(f"trained on a mean of {train} and was tested on {test}{rotated}", []).append(
-            condition
-        )
-    for text, conditions in told.items():
+def comparison_sentences(plan: StudyPlan) -> Iterator[str]:
+    if plan.study.comparisons:
+        each = (f"“{title}” ({len(names)} systems)" for title, names in compared_systems(plan.study).items())
         yield (
-            f"Under {either(conditions, 'and')}, a speaker {text}." if len(told) > 1 else f"A speaker {text}."
+            "Systems were tested, and p values adjusted, only within each of these comparisons: "
+            f"{either(each, 'and')}."
         )
-    for condition in plan.divisions:
-        if (how := plan.study.conditions[condition].degrade).changed():
-            yield f"Under {condition}, the test audio was degraded ({degradation_phrase(how)})."
 
 
 def _trials(findings: Findings, systems: list[System]) -> Iterator[str]:
@@ -103,26 +80,34 @@ def _trials(findings: Findings, systems: list[System]) -> Iterator[str]:
     if windows and any(system.counted_stream is not None for system in systems):
         yield "Where frames were selected or silence removed, windows counted kept frames and slid by one."
     if windows and any(system.embeds for system in systems):
+        kinds = [own.features.kind for system in systems for own in system.streams if own.features.embeds]
         yield (
-            "Systems with an encoder took only windows that overlap by half at most, and other systems were "
-            "compared with them on those."
+            f"Systems that give one vector for a window ({either(kinds, 'and')}) took only windows that "
+            "overlap "
+            "by half at most, and other systems were compared with them on those."
         )
     if any(isinstance(stream.model, FrameModel) for system in systems for stream in system.streams):
         yield "Frame scores were averaged over the trial."
-    yield "A trial without a frame, or of a speaker without a model, counted as a miss."
+    yield "A trial counted as wrong if it had no frame to score, or if its speaker had no model."
     if any(result.entry.repeats > 1 for result in findings.results):
-        yield f"What draws at random was repeated with {study.repeats} seeds, and the trials were pooled."
+        yield f"Systems that draw at random were run with {study.repeats} seeds, and the trials were pooled."
     yield (
         f"{level(findings.settings.confidence)} intervals come from a Bayesian bootstrap over speakers "
         f"({DRAWS:,} draws), in mid-P form. Systems were compared by a permutation test over "
         "speakers, adjusted for all pairs by the maximum statistic."
     )
+    yield from comparison_sentences(findings.plan)
+
+
+def uses_encoder(config: Config) -> bool:
+    systems = (system for study in config.selected.values() for system in study.systems)
+    return any(isinstance(kind, Encoder) for system in systems for kind in system.kinds)
 
 
 def versions(inputs: Inputs, config: Config) -> str:
     names = [*_LIBRARIES, *(["pocketsphinx"] if inputs.settings.labels == "auto" else [])]
     systems = [system for study in config.selected.values() for system in study.systems]
-    names += ["onnxruntime"] if any(system.embeds for system in systems) else []
+    names += ["onnxruntime"] if uses_encoder(config) else []
     kinds = (kind for system in systems for kind in system.kinds)
     libraries = [
         *(f"{name} {version(name)}" for name in names),
@@ -134,11 +119,17 @@ def versions(inputs: Inputs, config: Config) -> str:
 def methods_paragraphs(findings: Findings, inputs: Inputs) -> list[str]:
     systems = [experiment.runs[0].enrolment.system for experiment in findings.plan.experiments]
     return [
-        " ".join(_data(findings, inputs)),
+        " ".join(data_sentences(findings.plan, inputs)),
         *system_paragraphs(systems),
         *filter(None, [" ".join(option_sentences(systems, findings.plan, inputs))]),
         " ".join(_trials(findings, systems)),
     ]
+
+
+def for_a_paper(paragraphs: Sequence[str], closing: str) -> list[str]:
+    """Without backticks, and with its abbreviations spelt out."""
+    spelt = "; ".join(f"{short}, {long}" for short, long in abbreviations_in(" ".join(paragraphs)).items())
+    return [*map(quoted, paragraphs), closing, *([f"Abbreviations: {spelt}."] if spelt else [])]
 
 
 def resolved_config(config: Config) -> str:

@@ -1,9 +1,8 @@
 """The look of every figure, and its two formats. Margins are fixed: layout engines triple the time."""
 
 import io
-import textwrap
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
 import matplotlib
@@ -11,10 +10,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from numpy.typing import ArrayLike
 
 from voxflow.report.analysis.findings import Result
 from voxflow.report.display import typeface
 from voxflow.report.document import Chart
+from voxflow.report.rough import MARK
 from voxflow.report.wording import printable
 
 Item = TypeVar("Item")
@@ -24,9 +25,11 @@ MOST_SERIES = 14
 GREY = "#b8bec6"
 # Okabe and Ito's palette, which readers with any colour vision can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222")
+HOLLOW = "A hollow point is a rough figure, from few speakers or trials."
+MARKED = f"{MARK} marks rough figures, from few speakers or trials."
 _MARKERS = "osD^v<>PXph*"
 _CLASS_ORDER = ("vowels", "nasals", "semivowels", "fricatives", "stops", "affricates", "all")
-_STAMP_IN, _LEGEND_ROW_IN, _CHARACTER_IN = 0.16, 0.165, 0.066
+_STAMP_IN, _LEGEND_ROW_IN, _CHARACTER_IN = 0.2, 0.165, 0.066
 _STYLE: dict[Any, Any] = {
     "font.size": 8,
     "font.sans-serif": [typeface.FAMILY, "DejaVu Sans", "Verdana", "Arial"],
@@ -119,7 +122,7 @@ def panels(
         top -= below_in
     if labels:
         handles = [Line2D([], [], **style) for _, style in legend]
-        anchor = (0.5, (_STAMP_IN - 0.06) / height)
+        anchor = (0.5, (_STAMP_IN - 0.04) / height)
         shown = figure.legend(
             handles, ["x"] * len(labels), loc="lower center", bbox_to_anchor=anchor, ncols=across
         )
@@ -147,6 +150,35 @@ def percent_axis(
     axis.grid(True)
 
 
+def drawn_rate(result: Result) -> float:
+    return np.nan if result.withheld else 100 * result.tally.rate
+
+
+def footnote(results: Iterable[Result]) -> str:
+    """For a chart that draws these as points."""
+    rough = {result.withheld for result in results if result.rough}
+    notes = {
+        HOLLOW: False in rough,
+        "A rate that too few speakers had trials for is left out.": True in rough,
+    }
+    return " ".join(note for note, applies in notes.items() if applies)
+
+
+def marked_name(name: str, rough: bool) -> str:
+    """For the legend of a curve."""
+    return name + MARK if rough else name
+
+
+def plot_points(axes: Axes, points: Sequence[ArrayLike], rough: ArrayLike, style: dict[str, Any]) -> None:
+    """Their x and y. The rough ones are hollow."""
+    x, y = np.array(points, float)
+    hollow = np.array(rough, bool)
+    opened: dict[str, Any] = style | {"markerfacecolor": "white"}
+    axes.plot(x, y, **(opened if hollow.all() else style))
+    if hollow.any() and not hollow.all():
+        axes.plot(x[hollow], y[hollow], **opened)[0].set_linestyle("")
+
+
 def plot_accuracy(
     axes: Axes,
     places: Sequence[float],
@@ -156,17 +188,15 @@ def plot_accuracy(
     horizontal: bool = False,
 ) -> None:
     """Each result's accuracy at its place, with its interval as a thin bar."""
-    rates = [100 * result.tally.rate for result in results]
-    bars = [value for result in results for value in (*result.tally.interval, np.nan)]
-    for line, own in (
-        ((np.repeat(places, 3), bars), {"color": style["color"], "linewidth": 0.9, "alpha": 0.55}),
-        ((places, rates), style),
-    ):
-        axes.plot(*(line[::-1] if horizontal else line), **own)
+    rates = [*map(drawn_rate, results)]
+    bars = [np.nan if r.withheld else value for r in results for value in (*r.tally.interval, np.nan)]
+    step = -1 if horizontal else 1
+    axes.plot(*(np.repeat(places, 3), bars)[::step], color=style["color"], linewidth=0.9, alpha=0.55)
+    plot_points(axes, (places, rates)[::step], [result.rough for result in results], style)
 
 
 def lowest_limit(results: Sequence[Result]) -> float:
-    return min((result.tally.interval[0] for result in results if result.tally.total.any()), default=0)
+    return min((own.tally.interval[0] for own in results if own.speakers and not own.withheld), default=0)
 
 
 def dodged(number: int, count: int) -> float:
@@ -184,9 +214,14 @@ def render(chart: Chart, stamp: str) -> tuple[bytes, bytes]:
         warnings.filterwarnings("ignore", message="Glyph .* missing from")
         figure = Figure()
         chart.draw(figure)
-        if stamp:
-            text = textwrap.shorten(stamp, 150)
-            figure.text(0.005, 0.04 / figure.get_figheight(), text, fontsize=6.5, color="#666666")
+        if text := f"{chart.footnote} {stamp}".strip():
+            figure.text(
+                0.005,
+                0.04 / figure.get_figheight(),
+                text,
+                fontsize=min(7.5, 950 / len(text)),
+                color="#555555",
+            )
         svg, pdf = io.BytesIO(), io.BytesIO()
         figure.savefig(svg, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None, "Creator": "voxflow"})

@@ -129,7 +129,14 @@ def cluster_blocks(
     )
     blocks: list[Block] = [
         Chart(name, title, caption, draw),
-        Table(name, f"{title}: the counts", caption, rows, {"share": "% of the class"}, folded=True),
+        Table(
+            name,
+            f"{title}: the counts",
+            caption,
+            rows,
+            {"share": "Share of the class (%)", "clusters": "Clusters in the codebook"},
+            folded=True,
+        ),
     ]
     return blocks
 

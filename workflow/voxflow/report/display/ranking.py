@@ -8,6 +8,7 @@ from voxflow.evaluation.ranks import cumulative_match, population_accuracy
 from voxflow.report.analysis.findings import Findings
 from voxflow.report.display import plotting
 from voxflow.report.document import Block, Chart, Row, Table
+from voxflow.report.rough import marked
 
 TOP = (1, 2, 3, 5, 10, 20)
 _ROUND = np.outer(10 ** np.arange(6), [1, 2, 5]).ravel()
@@ -21,7 +22,10 @@ def _chart(findings: Findings) -> Chart:
     speakers, shown = len(findings.roster.speakers), plotting.spanning(findings.featured, 6)
 
     def draw(figure: Figure) -> None:
-        legend = [(r.entry.name, plotting.series_style(k, marker=speakers < 10)) for k, r in enumerate(shown)]
+        legend = [
+            (plotting.marked_name(r.entry.name, r.rough), plotting.series_style(k, marker=speakers < 10))
+            for k, r in enumerate(shown)
+        ]
         cmc, population = plotting.panels(figure, [2.1], columns=2, legend=legend)
         sizes = np.unique(np.geomspace(1, speakers, 80).round().astype(int))
         for result, (_, style) in zip(shown, legend, strict=True):
@@ -35,7 +39,7 @@ def _chart(findings: Findings) -> Chart:
         for axes, own in ((cmc, ticks), (population, [size for size in ticks if size > 1])):
             axes.set_xticks(np.log(own), map(str, own))
         lowest = 100 * shown[-1].tally.rate
-        cmc.set(title="Cumulative match (CMC)", xlabel="Length of the short list, k")
+        cmc.set(title="Cumulative match characteristic (CMC)", xlabel="Length of the short list, k")
         plotting.percent_axis(cmc, lowest=lowest, label="In the top k (%)")
         population.set(title="Population size", xlabel="Enrolled speakers")
         plotting.percent_axis(population, lowest=lowest)
@@ -46,10 +50,15 @@ def _chart(findings: Findings) -> Chart:
         else ""
     )
     caption = (
-        f"On {findings.trials_phrase(shown[0])}{some}. The right panel is the exact mean over every smaller "
-        "population that holds the true speaker; models are not trained again."
+        f"On {findings.trials_phrase(shown[0])}{some}. The left panel shows how often the true speaker is "
+        "among the k best "
+        "guesses. The right panel shows the accuracy to expect if fewer speakers were enrolled, with the "
+        "same "
+        "models."
     )
-    return Chart("ranks", "Short lists and population size", caption, draw)
+    return Chart(
+        "ranks", "Short lists and population size", caption, draw, plotting.MARKED if shown[0].rough else ""
+    )
 
 
 def ranking_blocks(findings: Findings) -> list[Block]:
@@ -59,26 +68,40 @@ def ranking_blocks(findings: Findings) -> list[Block]:
     top, sizes = [k for k in TOP if k < speakers], _round_sizes(speakers)
     lists: list[Row] = []
     populations: list[Row] = []
-    for result in (result for result in findings.results if result.tally.total.any()):
+    results = [result for result in findings.results if result.speakers]
+    headings = {f"top_{k}": f"In the top {k} (%)" for k in top} | {
+        f"of_{n}": f"Among {n:,} speakers (%)" for n in sizes
+    }
+    for result in results:
         matched, rates = cumulative_match(result.tally.ranks), population_accuracy(result.tally.ranks, sizes)
-        lists.append(result.key() | {f"top_{k}": float(100 * matched[k - 1]) for k in top})
+        lists.append(result.key() | {f"top_{k}": marked(100 * matched[k - 1], result.rough) for k in top})
         populations.append(
-            result.key() | {f"of_{n}": float(100 * rate) for n, rate in zip(sizes, rates, strict=True)}
+            result.key()
+            | {f"of_{n}": marked(100 * rate, result.rough) for n, rate in zip(sizes, rates, strict=True)}
         )
 
     def table(name: str, title: str, caption: str, rows: list[Row]) -> Table:
         values = list(rows[0])[3:]
+        kept = [row for row, result in zip(rows, results, strict=True) if not result.withheld]
         return Table(
-            name, title, caption, rows, shown=findings.key_columns() + values, folded=True, shaded=values
+            name,
+            title,
+            caption,
+            rows,
+            headings,
+            findings.key_columns() + values,
+            kept,
+            folded=True,
+            shaded=values,
         )
 
     return [
         _chart(findings),
-        table("top-k", "Top-k accuracy", "Percent of trials with the true speaker among the best k.", lists),
+        table("top-k", "Short lists", "How often the true speaker is among the best few guesses.", lists),
         table(
             "population",
             "Accuracy against population size",
-            "In percent, among that many speakers.",
+            "The accuracy to expect if only that many speakers were enrolled.",
             populations,
         ),
     ]

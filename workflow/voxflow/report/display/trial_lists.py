@@ -11,17 +11,19 @@ from voxflow.evaluation.calibration import FOLDS
 from voxflow.evaluation.detection_intervals import DRAWS
 from voxflow.evaluation.rehearsal import ANOTHER_SESSION
 from voxflow.report.analysis.studies import StudyPlan
-from voxflow.report.analysis.trial_lists import ListFindings
+from voxflow.report.analysis.trial_lists import ListContest, ListFindings
 from voxflow.report.display import plotting
 from voxflow.report.display.descriptions import degradation_phrase, system_paragraphs
 from voxflow.report.display.detection_charts import DET_EDGE, MOST_CURVES, draw_det, draw_tippett, legend_of
-from voxflow.report.display.methods import option_sentences
-from voxflow.report.display.verdicts import Verdict
+from voxflow.report.display.list_errors import list_error_blocks
+from voxflow.report.display.materials import corpus_sentence
+from voxflow.report.display.methods import comparison_sentences, option_sentences
+from voxflow.report.display.verdicts import MOST_LEADERS, OPTIMISTIC, few_or_counted, significance
 from voxflow.report.display.verification import HEADINGS, figure_caption
-from voxflow.report.document import Block, Chart, Note, Row, Table
-from voxflow.report.wording import counted, either, level, named, p_phrase
+from voxflow.report.document import Block, Chart, Note, Row, Table, Verdict
+from voxflow.report.rough import MARK, marked
+from voxflow.report.wording import counted, either, level, named
 
-_FEW_SPEAKERS, _FEW_TARGETS = 10, 30
 _FORENSIC = (
     "A likelihood ratio says how much more probable a score is if two recordings have one speaker than if "
     "they have two. It is not the probability that they have one speaker. It holds only for speakers and "
@@ -31,43 +33,77 @@ _FORENSIC = (
 )
 
 
-def verdict(findings: ListFindings) -> Verdict:
-    if not (ranked := findings.ranked):
-        claim = (
-            f"{counted(len(findings.listed.pairs.labels), 'trial')} were scored, and scores.csv has the "
-            "scores."
-        )
-        return Verdict(claim, "Error rates need labels, for both target and non-target trials.", [])
-    (best, own), confidence = ranked[0], findings.settings.confidence
-    low, high = own.equal_error_limits
-    limits = f" ({level(confidence)} interval {100 * low:.2f} to {100 * high:.2f}%)" if own.draws else ""
-    tied = [result.run.name for result, other in ranked if other.equal_error == own.equal_error]
-    rate = f"{100 * own.equal_error:.2f}%"
-    if len(ranked) == 1:
-        return Verdict(f"{best.run.name} has an equal error rate (EER) of {rate}{limits}.", "", [])
-    claim = f"{best.run.name} has the lowest equal error rate (EER), {rate}{limits}."
-    if len(tied) > 1:
-        claim = f"{named(tied, most=4)} tie for the lowest equal error rate (EER), {rate}."
-    if not (compared := findings.compared()):
-        return Verdict(claim, "There are too few speakers to test whether the systems differ.", [])
-    adjusted = compared[1].adjusted[: len(ranked) - 1]
-    close = [
-        result.run.name for (result, _), p in zip(ranked[1:], adjusted, strict=True) if p > 1 - confidence
+def _verdict(findings: ListFindings, contest: ListContest) -> Verdict:
+    ranked, confidence = contest.ranked, findings.settings.confidence
+    own = ranked[0][1]
+    leaders: list[Row] = [
+        {
+            "system": result.run.name,
+            "rate": marked(100 * other.equal_error, other.rough),
+            "low": 100 * other.equal_error_limits[0],
+            "high": 100 * other.equal_error_limits[1],
+        }
+        for result, other in ranked[:MOST_LEADERS]
     ]
-    support = f"Every other system is significantly worse (adjusted {p_phrase(adjusted.max())})."
-    if close:
-        support = f"These are not significantly worse than {best.run.name}: {named(close, most=4)}."
-    return Verdict(claim, support, [])
+    tied = [result.run.name for result, other in ranked if other.equal_error == own.equal_error]
+    rate, (low, high) = f"{100 * own.equal_error:.2f}%{MARK if own.rough else ''}", own.equal_error_limits
+    limits = f" ({level(confidence)} interval {100 * low:.2f} to {100 * high:.2f})" if own.draws else ""
+    claim = f"{tied[0]} has the lowest equal error rate (EER), {rate}{limits}."
+    if len(ranked) == 1:
+        claim = f"{tied[0]} has an equal error rate (EER) of {rate}{limits}."
+    elif len(tied) > 1:
+        claim = f"{few_or_counted(tied)} tie for the lowest equal error rate (EER), {rate}."
+    support = []
+    if len(tied) < len(ranked) and contest.differences:
+        tests = zip(ranked[1:], contest.differences["equal_error"].adjusted.tolist(), strict=False)
+        lower = [(result.run.name, p) for (result, _), p in tests][len(tied) - 1 :]
+        support.append(significance(lower, confidence=confidence))
+    elif len(tied) < len(ranked):
+        support.append("There are too few speakers to test whether the systems differ.")
+    support += [
+        f"The figures rest on {counted(own.targets + own.impostors, 'trial')}, "
+        f"{counted(findings.speakers, 'speaker')} and "
+        f"{counted(len(findings.listed.pairs.clips), 'recording')}.",
+        "At the EER a system rejects true claims as often as it accepts false ones, so lower is better.",
+        *([OPTIMISTIC] if len(tied) < len(ranked) else []),
+    ]
+    top = np.nanmax(
+        [(100 * own.equal_error, 100 * own.equal_error_limits[1]) for _, own in ranked[:MOST_LEADERS]]
+    )
+    scale = next(step for step in (1, 2, 5, 10, 20, 50, 100) if step >= top)
+    return Verdict(claim, support, contest.comparison, leaders, scale, "Equal error rate", "{:.2f}".format)
+
+
+def verdicts(findings: ListFindings) -> list[Verdict]:
+    scored = f"scores.csv has the scores of {counted(len(findings.listed.pairs.labels), 'trial')}."
+    why = "Error rates need labels, for both target and non-target trials."
+    if findings.ranked:
+        why = "None of the systems in this study's `comparisons` could run."
+    return [_verdict(findings, own) for own in findings.contests] or [Verdict(scored, [why])]
+
+
+def session_caveat(findings: ListFindings) -> str:
+    pairs = findings.listed.pairs
+    targets, flatters = (
+        pairs.labels == TARGET,
+        "so the error rates may owe something to the microphone and the room",
+    )
+    if count := int(np.sum(pairs.alike("session") & targets)):
+        return f"In {count:,} of {targets.sum():,} target trials both sides share a session, {flatters}."
+    if targets.any() and not all(clip.field("session") for clip in pairs.clips):
+        return f"The sessions are unknown. Both sides of a target trial may share one, {flatters}."
+    return ""
 
 
 def caveats(findings: ListFindings, plan: StudyPlan) -> Iterator[str]:
     pairs = findings.listed.pairs
     targets = pairs.labels == TARGET
     yield from plan.notes
-    if findings.ranked and (findings.speakers < _FEW_SPEAKERS or targets.sum() < _FEW_TARGETS):
+    if findings.ranked and (best := findings.ranked[0][1]).rough:
         yield (
-            f"With only {counted(findings.speakers, 'speaker')} and "
-            f"{counted(int(targets.sum()), 'target trial')}, the error rates are rough."
+            f"The error rates are rough. They rest on {counted(best.targets, 'target trial')} of "
+            f"{counted(len(np.unique(pairs.speakers()[1, targets])), 'speaker')}, and "
+            f"{counted(best.impostors, 'non-target trial')}."
         )
     if findings.ranked and (count := int(np.sum(pairs.labels == UNLABELLED))):
         yield f"The figures leave out {counted(count, 'trial')} without a label."
@@ -76,11 +112,7 @@ def caveats(findings: ListFindings, plan: StudyPlan) -> Iterator[str]:
             f"In {counted(count, 'trial')} the label disagrees with the corpus's speakers. The labels were "
             "followed."
         )
-    flatters = "so the error rates may owe something to the microphone and the room"
-    if count := int(np.sum(pairs.alike("session") & targets)):
-        yield f"In {count:,} of {targets.sum():,} target trials both sides share a session, {flatters}."
-    elif targets.any() and not all(clip.field("session") for clip in pairs.clips):
-        yield f"Sessions are unknown: the two sides of a target trial may share one, {flatters}."
+    yield from filter(None, [session_caveat(findings)])
     for own in findings.results:
         if own.unscored:
             yield (
@@ -112,37 +144,58 @@ def figure_table(findings: ListFindings) -> Table:
     rows: list[Row] = [
         {"system": result.run.name, "condition": "all", "segment_s": "file"}
         | own.figures()
-        | {"min_cllr": result.ratios and result.ratios.min_cllr}
-        | {"act_dcf": result.ratios and result.ratios.actual_cost, "calibration": result.calibrated_on}
+        | {"min_cllr": result.ratios and marked(result.ratios.min_cllr, own.rough)}
+        | {
+            "act_dcf": result.ratios and marked(result.ratios.actual_cost, own.rough),
+            "calibration": result.calibrated_on,
+        }
         for result, own in findings.ranked
     ]
     caption = (
         f"{figure_caption(findings.settings)} Least Cllr is what the best calibration would give, and the "
         "actual DCF is the cost of the decisions that the likelihood ratios call for."
     )
+    calibrated = any(own.calibrated_on for own in findings.results)
     headings = HEADINGS | {"min_cllr": "Least Cllr", "act_dcf": "Actual DCF", "calibration": "Calibrated on"}
     shown = [name for name in next(iter(rows), {}) if name not in ("condition", "segment_s")]
-    return Table("verification", "Verification", caption, rows, headings=headings, shown=shown)
+    return Table(
+        "verification", "Verification", caption, rows, headings, shown, caveat=_FORENSIC if calibrated else ""
+    )
 
 
-def _paired_table(findings: ListFindings) -> Iterator[Table]:
-    if not (compared := findings.compared()):
-        return
-    (pairs, *figures), names = compared, [result.run.name for result, _ in findings.ranked]
+def _paired_table(findings: ListFindings) -> Table:
+    figures = {"equal_error": ("eer", 100), "min_cost": ("min_dcf", 1)}
     rows: list[Row] = [
-        {"figure": figure, "first": names[first], "second": names[second]}
-        | {"difference": scale * own.difference[k], "low": scale * own.low[k], "high": scale * own.high[k]}
-        | {"p": own.p[k], "p_adjusted": own.adjusted[k]}
-        for figure, scale, own in zip(("eer", "min_dcf"), (100, 1), figures, strict=True)
+        {"figure": figures[name][0], "first": ranked[first][0].run.name, "second": ranked[second][0].run.name}
+        | {"difference": marked(scale * own.difference[k], ranked[first][1].rough)}
+        | {
+            "low": scale * own.low[k],
+            "high": scale * own.high[k],
+            "p": own.p[k],
+            "p_adjusted": own.adjusted[k],
+        }
+        | {"comparison": comparison}
+        for comparison, ranked, pairs, differences in findings.contests
+        for name, own in differences.items()
+        for scale in [figures[name][1]]
         for k, (first, second) in enumerate(pairs.tolist())
     ]
+    named = ["comparison"] if any(own.comparison for own in findings.contests) else []
     caption = (
         f"The first system's figure less the second's, with its {level(findings.settings.confidence)} "
-        "interval. A difference in EER is in percentage points, and a negative one favours the first "
-        "system. The adjusted p allows for all the pairs."
+        "interval. A negative difference favours the first system. The adjusted p allows for all the pairs"
+        f"{' within a comparison' if named else ''}."
     )
-    headings = {"low": "Interval from", "high": "Interval to"}
-    yield Table("verification-pairs", "Differences between systems", caption, rows, headings=headings)
+    words = {"eer": "EER (points)", "min_dcf": "minDCF"}
+    return Table(
+        "verification-pairs",
+        "Differences between systems",
+        caption,
+        rows,
+        {"first": "First system", "second": "Second system", "low": "Interval from", "high": "Interval to"},
+        ["first", "second", *named, "figure", "difference", "low", "high", "p", "p_adjusted"],
+        [{**row, "figure": words[str(row["figure"])]} for row in rows],
+    )
 
 
 def _charts(findings: ListFindings) -> Iterator[Chart]:
@@ -152,13 +205,14 @@ def _charts(findings: ListFindings) -> Iterator[Chart]:
     some = ""
     if len(shown) < len(findings.ranked):
         some = f" It shows {len(shown)} systems, from the lowest EER to the highest."
-    legend = legend_of([result.run.name for result, _ in shown])
+    legend = legend_of([plotting.marked_name(result.run.name, own.rough) for result, own in shown])
+    footnote = plotting.MARKED if shown[0][1].rough else ""
 
     def det(figure: Figure) -> None:
         draw_det(plotting.panels(figure, [3.2], legend=legend)[0], [own.curve for _, own in shown], legend)
 
     caption = f"Misses against false accepts at every threshold. Lower and further left is better. {DET_EDGE}"
-    yield Chart("det", "Detection error trade-off (DET)", caption + some, det)
+    yield Chart("det", "Detection error trade-off (DET)", caption + some, det, footnote)
     drawn = [(own.ratios, key) for (own, _), key in zip(shown, legend, strict=True) if own.ratios]
 
     def tippett(figure: Figure) -> None:
@@ -171,7 +225,7 @@ def _charts(findings: ListFindings) -> Iterator[Chart]:
         "gives the share of non-target trials with at least that ratio. Solid lines left of 0 and dashed "
         "lines right of 0 are misleading evidence."
     )
-    yield from [Chart("tippett", "Tippett plot", caption + some, tippett)] if drawn else []
+    yield from [Chart("tippett", "Tippett plot", caption + some, tippett, footnote)] if drawn else []
 
 
 def _calibration_sentences(findings: ListFindings) -> Iterator[str]:
@@ -205,10 +259,10 @@ def methods(findings: ListFindings, plan: StudyPlan, inputs: Inputs) -> list[str
     kinds = {"target": TARGET, "non-target": NON_TARGET, "unlabelled": UNLABELLED}
     counts = [f"{count:,} {kind}" for kind, own in kinds.items() if (count := np.sum(pairs.labels == own))]
     data = (
-        f"Speaker verification was tested on the {either(counts, 'and')} trials of "
-        f"{listed.trials.path.rpartition('/')[2]}, over {counted(len(pairs.clips), 'recording')} of "
-        f"{counted(findings.speakers, 'synthetic speaker' if inputs.corpus.synthetic else 'speaker')} in "
-        f"{inputs.corpus.root.rpartition('/')[2]}. A trial scored a whole recording against a model of the "
+        f"{corpus_sentence(pairs.clips, inputs)} Speaker verification was tested on the "
+        f"{either(counts, 'and')} "
+        f"trials of {listed.trials.path.rpartition('/')[2]}. A trial scored a whole recording against a "
+        "model of the "
         "enrolment side, and no other trial affected that score."
     )
     figures = (
@@ -221,19 +275,16 @@ def methods(findings: ListFindings, plan: StudyPlan, inputs: Inputs) -> list[str
     statistics = [
         *_calibration_sentences(findings),
         *_varied_sentences(findings),
-        *([figures] if findings.ranked else []),
+        *([figures, *comparison_sentences(plan)] if findings.ranked else []),
     ]
     options = option_sentences(systems, plan, inputs)
     return [*filter(None, [data, *system_paragraphs(systems), " ".join(options), " ".join(statistics)])]
 
 
-def sections(findings: ListFindings) -> dict[str, Sequence[Block]]:
-    calibrated = any(own.calibrated_on for own in findings.results)
+def sections(findings: ListFindings, inputs: Inputs) -> dict[str, Sequence[Block]]:
+    table = figure_table(findings)
     return {
-        "Verification": [
-            figure_table(findings),
-            *_charts(findings),
-            *([Note(_FORENSIC)] if calibrated else []),
-        ],
-        "Paired tests": [*_paired_table(findings)],
+        "Verification": [table, *_charts(findings), *([Note(table.caveat)] if table.caveat else [])],
+        "Which system is best": [_paired_table(findings)],
+        "What went wrong": list_error_blocks(findings, inputs),
     }

@@ -1,160 +1,105 @@
-"""Which system is best, and how sure that is."""
+"""Which system is best, and how sure that is, in sentences."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
-from voxflow.report.analysis.findings import Contest, Findings, Pair, Result
-from voxflow.report.document import Row, Table
-from voxflow.report.wording import counted, either, level, named, p_phrase
+from voxflow.report.analysis.findings import POOLED, Contest, Findings, Result, Standing
+from voxflow.report.document import Row, Verdict
+from voxflow.report.wording import counted, either, level, p_phrase, points, rate_phrase
 
-
-class Verdict(NamedTuple):
-    claim: str
-    support: str
-    leaders: list[Result]
+MOST_LEADERS = 6
+OPTIMISTIC = "The top system was picked on the test trials, so its figure is optimistic."
 
 
-def _rivals(contest: Contest, confidence: float) -> int:
-    """How many systems the trials cannot tell from the best."""
-    return sum(pair.adjusted > 1 - confidence for pair in contest.against_best)
+def few_or_counted(names: Sequence[str]) -> str:
+    return either(names, "and") if len(names) <= 2 else counted(len(names), "system")
 
 
-def _support(contest: Contest, confidence: float) -> str:
-    pairs = contest.against_best
-    if not pairs:
-        return "No other system took the same trials."
-    rivals, near = _rivals(contest, confidence), pairs[0]
-    lead = (
-        f"It leads {near.second.entry.name} by {near.difference:.1f} points ("
-        f"{'adjusted ' if len(pairs) > 1 else ''}{p_phrase(near.adjusted)}). "
-    )
-    if not rivals:
-        sure = "The lead is significant" + (" over every other system" if len(pairs) > 1 else "")
-    elif len(pairs) == 1:
-        sure = "These trials cannot tell the two apart"
-    elif rivals == len(pairs):
-        sure = "These trials cannot tell any other system from the top one"
-    else:
-        sure = f"These trials cannot tell {rivals} of the {len(pairs)} other systems from the top one"
-    picked = "The best is picked on the test set, so its figure is optimistic."
-    return f"{lead if near.difference > 0 else ''}{sure}. {picked}"
-
-
-def _leaders(contest: Contest) -> list[str]:
-    tied = [pair.second for pair in contest.against_best if not pair.difference]
-    return [result.entry.name for result in (contest.ranked[0], *tied)]
-
-
-def _tie_break(findings: Findings, contest: Contest) -> Iterator[str]:
-    """Where the best systems tie, who leads on shorter trials."""
-    finer = next(own for own in findings.contests if own.ranked is findings.featured)
-    if len(_leaders(contest)) > 1 and finer.pairs and len(_leaders(finer)) == 1:
-        best, rivals = finer.ranked[0], _rivals(finer, findings.settings.confidence)
-        sure = f"too close to tell from {counted(rivals, 'other')}" if rivals else "significantly"
-        yield (
-            f"On {findings.trials_phrase(best)}, {best.entry.name} leads the {len(finer.ranked)} systems "
-            f"that took them with {100 * best.tally.rate:.1f}%, {sure}."
+def significance(others: Sequence[tuple[str, float]], *, confidence: float) -> str:
+    """`others` are the systems that score below the top, each with its adjusted p against it."""
+    close = [name for name, p in others if p > 1 - confidence]
+    if len(others) == 1:
+        name, p = others[0]
+        return f"{name} is {'not ' if close else ''}significantly worse ({p_phrase(p)})."
+    if not close:
+        return f"The other {len(others)} systems are all significantly worse."
+    if len(close) == len(others):
+        return (
+            f"{'Neither' if len(others) == 2 else 'None'} of the other {len(others)} systems is "
+            "significantly worse."
         )
-        ahead = [
-            other
-            for other in findings.where(segment=best.segment, condition=best.entry.condition)
-            if other.entry.system.phone_class == best.entry.system.phone_class
-            and other.tally.total.any()
-            and other.tally.rate > best.tally.rate
-        ]
-        if top := max(ahead, key=lambda other: other.tally.rate, default=None):
-            yield f"On windows over its own frames, {top.entry.name} gets {100 * top.tally.rate:.1f}%."
+    if len(close) == 1:
+        return f"All the other systems are significantly worse, except {close[0]}."
+    return f"{len(close)} of the other {len(others)} systems are not significantly worse."
+
+
+def _claim(findings: Findings, contest: Contest) -> str:
+    best, tied = contest.best, [result.entry.name for result in contest.leaders]
+    who = f"{tied[0]} has {'the highest accuracy,' if contest.pairs else 'an accuracy of'}"
+    if len(tied) > 1:
+        who = f"{few_or_counted(tied)} tie for the highest accuracy,"
+    among = " and among the systems that took them" if contest.outscored_by else ""
+    limits = (
+        f" ({level(findings.settings.confidence)} interval {' to '.join(map(points, best.tally.interval))})"
+    )
+    alike = len({result.tally.interval for result in contest.leaders}) == 1
+    return (
+        f"On {findings.trials_phrase(best)}{among}, {who} "
+        f"{rate_phrase(best.accuracy)}{limits if alike else ''}."
+    )
 
 
 def _basis(findings: Findings, best: Result) -> str:
-    speakers = counted(len(findings.roster.speakers), "speaker")
-    if not findings.overall:
+    speakers = counted(len(findings.roster.speakers), "enrolled speaker")
+    if best.entry.condition != POOLED:
+        runs = f", over {best.entry.repeats} repeats" if best.entry.repeats > 1 else ""
         trials = counted(best.tally.total.sum(), "trial")
-        return f"That is {best.tally.correct.sum():,} of {trials} among {speakers}."
-    own = [
-        r
-        for r in findings.where(segment=best.segment)
-        if r.entry.name == best.entry.name and r.tally.total.any()
+        return f"The top score is {best.tally.correct.sum():,} of {trials}{runs}, among {speakers}."
+    own = [r for r in findings.where(segment=best.segment) if r.entry.name == best.entry.name and r.speakers]
+    worst = min(own, key=lambda result: (result.withheld, result.tally.rate))
+    basis = f"The figures pool {len(own)} conditions, with {speakers}."
+    weakest = (
+        f" {best.entry.name} is weakest under “{worst.entry.condition}”, with {rate_phrase(worst.accuracy)}."
+    )
+    return basis + weakest if worst.tally.rate < 1 else basis
+
+
+def _support(findings: Findings, standing: Standing) -> Iterator[str]:
+    widest, contest = standing
+    if other := contest.outscored_by:
+        yield (
+            f"{other.entry.name} reaches {rate_phrase(other.accuracy)} on {findings.trials_phrase(other)}. "
+            "Those are other trials, so it cannot be tested against these systems."
+        )
+    if lower := [(pair.second.entry.name, pair.adjusted) for pair in contest.against_best if pair.difference]:
+        yield significance(lower, confidence=findings.settings.confidence)
+    yield _basis(findings, contest.best)
+    if widest is not contest:
+        yield (
+            f"On {findings.trials_phrase(widest.best)}, {len(widest.leaders)} of {len(widest.ranked)} "
+            "systems "
+            f"tie at {rate_phrase(widest.best.accuracy)}."
+        )
+    if len(contest.ranked) < len(widest.ranked):
+        yield f"Only {len(contest.ranked)} systems can be compared on {findings.trials_phrase(contest.best)}."
+    yield from [OPTIMISTIC] if lower else []
+
+
+def _leader(result: Result) -> Row:
+    low, high = result.tally.interval
+    return {"system": result.entry.name, "rate": result.accuracy, "low": low, "high": high}
+
+
+def verdicts(findings: Findings) -> list[Verdict]:
+    if not findings.standings:
+        if any(result.speakers for result in findings.results):
+            return [Verdict("None of the systems in this study's `comparisons` has a trial.")]
+        return [Verdict("There is no trial.", ["Every test is shorter than the windows. Lower `segment_s`."])]
+    return [
+        Verdict(
+            _claim(findings, own.telling),
+            [*_support(findings, own)],
+            own.telling.comparison,
+            [*map(_leader, own.telling.ranked[:MOST_LEADERS])],
+        )
+        for own in findings.standings
     ]
-    worst = min(own, key=lambda result: result.tally.rate)
-    basis = f"That is over {len(own)} conditions, among {speakers}"
-    weakest = f"; {best.entry.name} is weakest in {worst.entry.condition}, with {100 * worst.tally.rate:.1f}%"
-    return f"{basis}{weakest}." if worst.tally.rate < 1 else f"{basis}."
-
-
-def verdict(findings: Findings) -> Verdict:
-    contest = findings.overall or findings.headline
-    if contest is None:
-        return Verdict("There is no trial.", "Every test is shorter than the windows. Lower `segment_s`.", [])
-    best, tied, confidence = contest.ranked[0], _leaders(contest), findings.settings.confidence
-    who = f"{tied[0]} {'is best, with' if contest.pairs else 'gets'}"
-    if len(tied) > 1:
-        who = f"{either(tied, 'and') if len(tied) < 4 else named(tied, most=2)} tie for best, with"
-    low, high = best.tally.interval
-    claim = (
-        f"{who} {100 * best.tally.rate:.1f}% ({level(confidence)} interval {low:.1f} to {high:.1f}) "
-        f"on {findings.trials_phrase(best)}."
-    )
-    support = [_basis(findings, best), _support(contest, confidence), *_tie_break(findings, contest)]
-    return Verdict(claim, " ".join(support), contest.ranked[:5])
-
-
-def best_table(findings: Findings) -> Table:
-    rows: list[Row] = []
-    for contest in findings.contests:
-        if contest.pairs:
-            best, near = contest.ranked[0], contest.against_best[0]
-            rows.append(
-                {
-                    **best.key(),
-                    **best.figures(),
-                    "runner_up": near.second.entry.name,
-                    "lead": near.difference,
-                    "p_adjusted": near.adjusted,
-                    "rivals": _rivals(contest, findings.settings.confidence),
-                    "systems": len(contest.ranked),
-                }
-            )
-    common = ""
-    if any(result.outcome.common for result in findings.results):
-        common = " An encoder takes fewer windows, and the other systems are compared with it on those alone."
-    return Table(
-        "best",
-        "The best system on each set of trials",
-        "Systems are compared only on the same trials; windows over other frames are other trials. The lead "
-        "is in points. Rivals are the systems that a paired test cannot tell from the best. Picking the best "
-        f"on the test set makes its accuracy optimistic.{common}",
-        rows,
-        shown=[*findings.key_columns(), "accuracy", "runner_up", "lead", "p_adjusted", "rivals", "systems"],
-        headings={"system": "Best", "runner_up": "Runner-up"},
-    )
-
-
-def _pair_row(pair: Pair) -> Row:
-    return {
-        **pair.first.key(),
-        "other": pair.second.entry.name,
-        "difference": pair.difference,
-        "difference_low": pair.low,
-        "difference_high": pair.high,
-        "p": pair.p,
-        "p_adjusted": pair.adjusted,
-    }
-
-
-def pair_table(findings: Findings) -> Table:
-    contests = [*filter(None, [findings.overall]), *findings.contests]
-    figures = ["other", "difference", "difference_low", "difference_high", "p", "p_adjusted"]
-    return Table(
-        "pairs",
-        "Paired tests against the best",
-        "The test swaps two systems speaker by speaker, and the adjusted p allows for every pair tested. "
-        f"The difference is in points. Its {level(findings.settings.confidence)} interval also allows for "
-        "speakers unlike any seen, so with few speakers it is more cautious than the test. "
-        "The CSV has every pair.",
-        [_pair_row(pair) for contest in contests for pair in contest.pairs],
-        shown=[*findings.key_columns(), *figures],
-        headings={"system": "Best", "difference_low": "Low", "difference_high": "High"},
-        excerpt=[_pair_row(pair) for contest in contests for pair in contest.against_best],
-        folded=True,
-    )

@@ -8,28 +8,34 @@ from voxflow.report.analysis.findings import Findings, Result
 from voxflow.report.display import plotting
 from voxflow.report.display.detection_charts import DET_EDGE, MOST_CURVES, draw_det, legend_of
 from voxflow.report.document import Block, Chart, Note, Row, Table
+from voxflow.report.rough import marked
 from voxflow.report.wording import level, named
 
 HEADINGS = {
     "targets": "Target trials",
     "impostors": "Non-target trials",
-    "eer": "EER %",
-    "eer_low": "EER from",
-    "eer_high": "EER to",
+    "eer": "EER (%)",
+    "eer_low": "EER from (%)",
+    "eer_high": "EER to (%)",
     "min_dcf": "minDCF",
     "min_dcf_low": "minDCF from",
     "min_dcf_high": "minDCF to",
     "cllr": "Cllr",
 }
-LIMITS = (
-    "Each test of an enrolled speaker is a true claim against their own model. A stranger, who has no "
-    "training files, makes a false claim against every model. Where a system has no background model and no "
-    "score normalisation, or has learnt them from a separate background, enrolled speakers also make false "
-    "claims against the others' models, and stand in for strangers with their best such score. EER and "
-    "minDCF show what the best threshold could do. Cllr judges ratios that were calibrated on other "
-    "speakers' trials."
+CLAIMS = (
+    "Here each test is a claim to be some speaker, which the system accepts or rejects. A test against the "
+    "speaker's own model is a target trial. A stranger, who has no training files, gives a non-target trial "
+    "against every model. Enrolled speakers give non-target trials too, unless the system's background or "
+    "score normalisation has heard them. They then also play strangers: their own model is set aside, and "
+    "the highest remaining score counts. Cllr judges ratios that were calibrated on other speakers' trials."
 )
-_RAW = " Without a background model or a norm, scores shift from test to test, and one threshold does badly."
+BEST_THRESHOLD = (
+    "EER and minDCF use the best threshold for these very trials, so a real system would do worse."
+)
+_RAW = (
+    " Without a background model or a score normalisation, scores shift from test to test, so no single "
+    "threshold works well."
+)
 
 
 def figure_caption(settings: ReportSettings) -> str:
@@ -38,7 +44,7 @@ def figure_caption(settings: ReportSettings) -> str:
         "two are equal. The least detection cost (minDCF) is that of the best threshold, if "
         f"{100 * settings.target_prior:g}% of claims are true. Cllr is the cost of the likelihood ratios. "
         "For both costs, 0 is perfect and 1 is no better than not listening. The intervals are at "
-        f"{level(settings.confidence)}."
+        f"{level(settings.confidence)}. {BEST_THRESHOLD}"
     )
 
 
@@ -54,7 +60,9 @@ def _chart(findings: Findings, scored: list[tuple[Result, Detection]]) -> Chart:
     shown = plotting.spanning(sorted(alike, key=lambda own: own[1].claims.equal_error), MOST_CURVES)
 
     def draw(figure: Figure) -> None:
-        legend = legend_of([result.entry.name for result, _ in shown])
+        legend = legend_of(
+            [plotting.marked_name(result.entry.name, found.claims.rough) for result, found in shown]
+        )
         det, open_set = plotting.panels(figure, [2.4], columns=2, legend=legend)
         draw_det(det, [found.claims.curve for _, found in shown], legend)
         det.set_title("Verification (DET)")
@@ -65,8 +73,13 @@ def _chart(findings: Findings, scored: list[tuple[Result, Detection]]) -> Chart:
         plotting.percent_axis(open_set, label="Accepted and named rightly (%)")
 
     some = f", for {len(shown)} systems from the lowest EER to the highest" if len(shown) < len(alike) else ""
-    caption = f"On {findings.trials_phrase(first)}{some}. {DET_EDGE}"
-    return Chart("verification", "Errors at every threshold", caption, draw)
+    caption = (
+        f"On {findings.trials_phrase(first)}{some}. Lower curves are better on the left, and higher ones on "
+        "the right. "
+        f"{DET_EDGE}"
+    )
+    footnote = plotting.MARKED if any(found.claims.rough for _, found in shown) else ""
+    return Chart("verification", "Errors at every threshold", caption, draw, footnote)
 
 
 def _withheld(findings: Findings) -> list[Block]:
@@ -84,13 +97,20 @@ def verification_blocks(findings: Findings) -> list[Block]:
     scored = [(result, result.tally.verification) for result in findings.results if result.tally.verification]
     if not scored:
         return _withheld(findings)
-    identified = {f"identified_at_{100 * share:g}": f"Named at {100 * share:g}%" for share in FALSE_ACCEPTS}
+    identified = {
+        f"identified_at_{100 * share:g}": f"Named rightly with {100 * share:g}% of strangers accepted (%)"
+        for share in FALSE_ACCEPTS
+    }
     rows: list[Row] = [
         result.key()
         | found.claims.figures()
-        | {name: 100 * rate for name, rate in zip(identified, found.identified, strict=True)}
+        | {
+            name: marked(100 * rate, found.claims.rough)
+            for name, rate in zip(identified, found.identified, strict=True)
+        }
         for result, found in scored
     ]
+    raw = not all(result.entry.system.learns_from_others for result, _ in scored)
     table = Table(
         "verification",
         "Verification and open-set identification",
@@ -99,6 +119,7 @@ def verification_blocks(findings: Findings) -> list[Block]:
         rows,
         headings=HEADINGS | identified,
         shown=[*findings.key_columns(), *HEADINGS, *identified],
+        caveat=CLAIMS + (_RAW if raw else ""),
+        folded=len(rows) > MOST_CURVES,
     )
-    raw = not all(result.entry.system.learns_from_others for result, _ in scored)
-    return [Note(LIMITS + _RAW if raw else LIMITS), *_withheld(findings), _chart(findings, scored), table]
+    return [Note(table.caveat), *_withheld(findings), _chart(findings, scored), table]

@@ -60,10 +60,16 @@ RATES = {
     },
 }
 """Percent of 630 joined trials, by group and then by features, class, model and components."""
+GROUPS = {
+    "table3": "VQ against GMM",
+    "table4": "Models of one phonetic class",
+    "table5": "Classes with limited speech",
+}
+"""What each group of systems is about."""
 _HEADINGS = {
-    "printed": "Printed %",
-    "printed_train_s": "Printed train (s)",
-    "printed_test_s": "Printed test (s)",
+    "printed": "Printed accuracy (%)",
+    "printed_train_s": "Printed training speech (s)",
+    "printed_test_s": "Printed test speech (s)",
     "duration_s": "Duration (s)",
     "printed_duration_s": "Printed duration (s)",
 }
@@ -88,10 +94,12 @@ def _division(context: Context) -> Table:
             }
         )
     caption = context.caption(f"Means per speaker, over {counted(len(division), 'speaker')}.")
-    return Table("table1", "Table 1: corpus division", caption, rows, _HEADINGS, list(rows[0])[:-1])
+    return Table(
+        "table1", "Corpus division (the paper's Table 1)", caption, rows, _HEADINGS, list(rows[0])[:-1]
+    )
 
 
-def _rates(context: Context, group: str, title: str, columns: Sequence[str]) -> Table:
+def _rates(context: Context, group: str, columns: Sequence[str]) -> Table:
     findings = context.findings
     segment = JOINED if JOINED in findings.roster.segments else findings.main_segment
 
@@ -107,6 +115,7 @@ def _rates(context: Context, group: str, title: str, columns: Sequence[str]) -> 
     # A study may sweep what the paper's columns do not show.
     ambiguous = len({tuple(own[c] for c in columns if not c.endswith("_s")) for own in rows}) < len(rows)
     shown = [*(findings.key_columns()[:-1] if ambiguous else []), *columns, *FIGURES, "printed"]
+    title = f"{GROUPS[group]} (the paper's Table {group[-1]})"
     return Table(group, title, context.caption(caption), rows, _HEADINGS, shown)
 
 
@@ -122,9 +131,9 @@ def _beside(context: Context, table: Table, name: str, title: str, printed: dict
 def blocks(context: Context) -> list[Block]:
     by_class = ["phone_class", "components", "train_s", "test_s"]
     rates = [
-        _rates(context, "table3", "Table 3: VQ against GMM", ["features", "model"]),
-        _rates(context, "table4", "Table 4: models of one phonetic class", by_class),
-        _rates(context, "table5", "Table 5: classes with limited training and test speech", by_class),
+        _rates(context, "table3", ["features", "model"]),
+        _rates(context, "table4", by_class),
+        _rates(context, "table5", by_class),
     ]
     profile = context.profile
     if profile is None:
@@ -137,8 +146,16 @@ def blocks(context: Context) -> list[Block]:
     table6.caption += " The paper does not define its variance, so only the order can be set beside it."
     return [
         _division(context),
-        _beside(context, profiles.duration_table(profile), "table2", "Table 2: class durations", durations),
+        _beside(
+            context,
+            profiles.duration_table(profile),
+            "table2",
+            "Class durations (the paper's Table 2)",
+            durations,
+        ),
         *rates,
-        _beside(context, table6, "table6", "Table 6: class variances", variances),
-        *profiles.cluster_blocks(profile, name="figure1", title="Figure 1: classes in VQ clusters"),
+        _beside(context, table6, "table6", "Class variances (the paper's Table 6)", variances),
+        *profiles.cluster_blocks(
+            profile, name="figure1", title="Classes in VQ clusters (the paper's Figure 1)"
+        ),
     ]

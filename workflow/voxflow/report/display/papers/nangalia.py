@@ -12,6 +12,7 @@ from voxflow.report.display import plotting
 from voxflow.report.display.papers.printed import Context
 from voxflow.report.display.speakers import speaker_plot
 from voxflow.report.document import Block, Cell, Chart, Note, Row, Table
+from voxflow.report.rough import marked
 from voxflow.report.wording import segment_phrase
 
 _PERFECT = (100.0, 100.0, 100.0)
@@ -65,14 +66,18 @@ def _corpus(context: Context) -> Table:
     }
     rows = [dict(zip(columns, fact, strict=True)) for fact in facts]
     return Table(
-        "table5.1", "Table 5.1: the corpora", "This corpus beside the dissertation's two.", rows, columns
+        "table5.1",
+        "The corpora (the dissertation's Table 5.1)",
+        context.caption("This corpus beside the dissertation's two."),
+        rows,
+        columns,
     )
 
 
 def _over_speakers(result: Result) -> list[float | None]:
     tested = result.tally.total > 0
     rates = 100 * result.tally.correct[tested] / result.tally.total[tested]
-    return [float(rates.min()), float(rates.max()), float(rates.mean())] if tested.any() else [None] * 3
+    return [marked(f(rates), result.rough) for f in (np.min, np.max, np.mean)] if tested.any() else [None] * 3
 
 
 def _printed(context: Context, result: Result, window_s: float) -> dict[str, Cell]:
@@ -93,12 +98,13 @@ def _summary_chart(number: int, results: Sequence[Result], trials: str) -> Chart
         (axes,) = plotting.panels(figure, [1.9], legend=legend)
         lowest = 100.0
         for k, (condition, style) in enumerate(legend):
+            own = [result for result in results if result.entry.condition == condition]
             least, most, mean = np.array(
-                [_over_speakers(r) for r in results if r.entry.condition == condition], float
+                [[None] * 3 if r.withheld else _over_speakers(r) for r in own], float
             ).T
             places = np.arange(len(systems)) + plotting.dodged(k, len(conditions))
             axes.vlines(places, least, most, color=style["color"], linewidth=0.9)
-            axes.plot(places, mean, **style)
+            plotting.plot_points(axes, (places, mean), [result.rough for result in own], style)
             lowest = float(np.nanmin([lowest, *least]))
         axes.set_xticks(
             range(len(systems)), [plotting.short(name, max(6, 90 // len(systems))) for name in systems]
@@ -107,7 +113,8 @@ def _summary_chart(number: int, results: Sequence[Result], trials: str) -> Chart
         plotting.percent_axis(axes, lowest=lowest)
 
     caption = f"On {trials}. Points are means over speakers; bars run from the worst speaker to the best."
-    return Chart(f"figure5.{number + 3}", f"Figure 5.{number + 3}: accuracy by model size", caption, draw)
+    title = f"Accuracy by model size (the dissertation's Figure 5.{number + 3})"
+    return Chart(f"figure5.{number + 3}", title, caption, draw, plotting.footnote(results))
 
 
 def _segment_blocks(context: Context, number: int, segment: Segment) -> list[Block]:
@@ -123,16 +130,19 @@ def _segment_blocks(context: Context, number: int, segment: Segment) -> list[Blo
         | context.comparable
         for result in results
     ]
-    printed = {f"printed_{key}": f"Printed {key}" for key in ("condition", *_STATISTICS)}
+    ours = {"min": "Worst speaker (%)", "max": "Best speaker (%)", "mean": "Mean of speakers (%)"}
+    printed = {"printed_condition": "Printed condition"}
+    printed |= {f"printed_{key}": f"Printed {words.lower()}" for key, words in ours.items()}
     by_size = len({(row["components"], row["condition"]) for row in rows}) == len(rows)
     table = Table(
         f"table5.{number + 2}",
-        f"Table 5.{number + 2}: accuracy over speakers on {trials}",
+        f"Accuracy over speakers on {trials} (the dissertation's Table 5.{number + 2})",
         context.caption(
-            f"In percent, with M Gaussians; pooled counts every trial alike.{_REMARKS.get(window_s, '')}"
+            "The mean counts every speaker alike, and the pooled accuracy every "
+            f"trial.{_REMARKS.get(window_s, '')}"
         ),
         rows,
-        printed | {"accuracy": "Pooled", "components": "M"},
+        ours | printed | {"accuracy": "Pooled accuracy (%)", "components": "Gaussians"},
         [
             "components" if by_size else "system",
             "condition",
@@ -149,16 +159,18 @@ def _segment_blocks(context: Context, number: int, segment: Segment) -> list[Blo
             table,
             Note(f"No speaker has enough test speech for {trials}, so their figures are left out."),
         ]
-    draw = speaker_plot(dict([*series.items()][: plotting.MOST_SERIES]), findings.roster)
-    by_speaker = Chart(
-        f"figure5.{number + 1}", f"Figure 5.{number + 1}: accuracy by speaker", f"On {trials}.", draw
+    by_speaker = speaker_plot(
+        f"figure5.{number + 1}",
+        f"Accuracy by speaker (the dissertation's Figure 5.{number + 1})",
+        f"On {trials}.",
+        dict([*series.items()][: plotting.MOST_SERIES]),
+        findings.roster,
     )
     return [table, by_speaker, _summary_chart(number, results, trials)]
 
 
 def blocks(context: Context) -> list[Block]:
     segments = context.findings.roster.segments[:2]
-    return [
-        _corpus(context),
-        *(block for own in enumerate(segments) for block in _segment_blocks(context, *own)),
-    ]
+    each = [_segment_blocks(context, *own) for own in enumerate(segments)]
+    # The dissertation has its tables first, then the figures by speaker, then those by size.
+    return [_corpus(context), *(own[place] for place in range(3) for own in each if place < len(own))]

@@ -21,7 +21,12 @@ def _comparison(
     caption = f"With {interval_words(findings)}. The printed figure is for {system}. {remark}"
     shown = [*findings.key_columns(), "speakers", *FIGURES, "printed_speakers", "printed"]
     return Table(
-        "published", f"Beside {source}", context.caption(caption), rows, {"printed": "Printed %"}, shown
+        "published",
+        f"Beside {source}",
+        context.caption(caption),
+        rows,
+        {"printed": "Printed accuracy (%)", "printed_speakers": "Printed speakers"},
+        shown,
     )
 
 

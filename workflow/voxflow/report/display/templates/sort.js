@@ -11,10 +11,12 @@ document.addEventListener("click", (event) => {
   for (const other of table.querySelectorAll("th")) other.removeAttribute("aria-sort");
   heading.setAttribute("aria-sort", descending ? "descending" : "ascending");
 
-  const number = (text) => parseFloat(text.replaceAll(",", ""));
+  const number = (text) => parseFloat(text.replace(/[,<]/g, ""));
   // Text columns hold numbers too, such as the segments 0.25 and 0.5.
   const compare = (a, b) => number(a) - number(b) || collator.compare(a, b);
-  const rows = [...table.tBodies[0].rows].map((row) => [row.cells[heading.cellIndex].textContent, row]);
+  // A withheld rate sorts with the blanks.
+  const text = (cell) => (numeric && isNaN(number(cell.textContent)) ? "" : cell.textContent);
+  const rows = [...table.tBodies[0].rows].map((row) => [text(row.cells[heading.cellIndex]), row]);
   rows.sort(([a], [b]) => (a && b ? (descending ? compare(b, a) : compare(a, b)) : !a - !b));
   table.tBodies[0].append(...rows.map(([, row]) => row));
 });
