@@ -59,7 +59,7 @@ def test_nangalias_summary_is_over_speakers(run):
         expected = [min(rates), max(rates), sum(rates) / len(rates)]
         assert [float(row[name]) for name in ("min", "max", "mean")] == pytest.approx(expected, abs=0.011)
         assert row["printed_condition"] == "Text Indep."
-    assert "No test file fits the condition `text-dependent`" in run.text("summary.txt")
+    assert "No test file fits the condition <code>text-dependent</code>" in run.text("index.html")
     for name in ("figure5.1", "figure5.2", "figure5.3", "figure5.4", "filter-bank", "mixture"):
         assert (run.reports / "nangalia" / f"{name}.pdf").read_bytes().startswith(b"%PDF")
 
@@ -200,7 +200,7 @@ def test_the_methods_can_be_pasted_into_a_paper(run):
         "(2 SA, 3 SI and 3 SX)",
         "nasals (m n ng",
         "1.5 s of training",
-        "VQ, vector",
+        "LBG, the Linde",
     ):
         assert phrase in run.text("antal/methods.txt")
     assert not any("`" in run.text(f"{preset}/methods.txt") for preset in PRESETS)

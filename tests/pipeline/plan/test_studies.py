@@ -191,7 +191,7 @@ def test_speakers_who_are_strangers_in_one_condition_are_named_with_it(project, 
     assert "enrolled but not tested" not in output
     methods = " ".join((project.results / "reports/small/methods.txt").read_text().split())
     assert "1 stranger without training files in two took only impostor trials there." in methods
-    assert re.search(r"Under two, a speaker trained on a mean of [\d.]+ s in 4 files", methods)
+    assert re.search(r"Under “two”, a speaker trained on a mean of [\d.]+ s in 4 files", methods)
 
 
 def test_a_run_in_which_no_test_speaker_is_enrolled_stops(project, voices):

@@ -241,6 +241,17 @@ def _pooled(results: list[Result]) -> Result:
     return first._replace(entry=entry, outcome=outcome, tested=max(result.tested for result in results))
 
 
+def _outscorer(contest: Contest, rows: list[Result]) -> Result | None:
+    best, names = contest.best, {result.entry.name for result in contest.ranked}
+    ahead = [
+        row
+        for row in rows
+        if row.entry.name not in names and row.tally.rate > best.tally.rate and not row.withheld
+        if best.segment.whole or row.entry.system.phone_class == best.entry.system.phone_class
+    ]
+    return max(ahead, key=lambda row: row.tally.rate, default=None)
+
+
 def _over_conditions(contest: Contest, contests: list[Contest], confidence: float) -> Contest:
     """Of the systems that met its best on such trials in every condition. Itself, where there is only one."""
     best = contest.best
@@ -254,8 +265,15 @@ def _over_conditions(contest: Contest, contests: list[Contest], confidence: floa
         return contest
     names = [name for name in meetings[0] if all(name in own for own in meetings)]
     pooled = [_pooled([own[name] for own in meetings]) for name in names]
-    _set_intervals(pooled, confidence)
-    return _contest(pooled, contest.comparison, confidence)
+    others: dict[str, list[Result]] = {}
+    for result in (r for own in contests if own.best.segment == best.segment for r in own.ranked):
+        if result.entry.name not in names and not result.sparse:
+            others.setdefault(result.entry.name, []).append(result)
+    apart = [_pooled(own) for own in others.values() if len(own) == len(meetings)]
+    _set_intervals(pooled + apart, confidence)
+    found = _contest(pooled, contest.comparison, confidence)
+    found.outscored_by = _outscorer(found, apart)
+    return found
 
 
 def _contests(rows: list[Result], comparison: str, confidence: float) -> list[Contest]:
@@ -271,14 +289,7 @@ def _contests(rows: list[Result], comparison: str, confidence: float) -> list[Co
             rivals.append(thinned)
     contests = [_contest(own, comparison, confidence) for own in alike.values()]
     for contest in contests:
-        best, names = contest.best, {result.entry.name for result in contest.ranked}
-        ahead = [
-            row
-            for row in rows
-            if row.entry.name not in names and row.tally.rate > best.tally.rate and not row.withheld
-            if best.segment.whole or row.entry.system.phone_class == best.entry.system.phone_class
-        ]
-        contest.outscored_by = max(ahead, key=lambda row: row.tally.rate, default=None)
+        contest.outscored_by = _outscorer(contest, rows)
     return contests
 
 

@@ -39,6 +39,9 @@ def _verdict_table(findings: Findings) -> Table:
                 {**result.key(), **result.figures(), "p_adjusted": p, **_where(findings, contest)}
                 for result, p in zip(ranked, tests, strict=False)
             ]
+        if other := telling.outscored_by:
+            where = _where(findings, Contest([other], [], telling.comparison))
+            rows.append({**other.key(), **other.figures(), "p_adjusted": None, **where})
     several = len({row["trials"] for row in rows}) > 1
     trials = "The figures behind the summary" + ("" if several or not rows else f", on {rows[0]['trials']}")
     return Table(

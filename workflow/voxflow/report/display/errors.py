@@ -1,5 +1,6 @@
 """What went wrong: the hardest speakers, whom they were taken for, and the files that failed."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -11,7 +12,7 @@ from voxflow.report.display.corpus import relative
 from voxflow.report.display.speakers import speaker_plot
 from voxflow.report.document import Block, Chart, Note, Row, Table
 from voxflow.report.rough import FEW_TRIALS, marked
-from voxflow.report.wording import named, percent
+from voxflow.report.wording import named
 
 HARDEST, MOST_SHOWN, MOST_NAMED = 100, 20, 3
 HEADINGS = {
@@ -26,6 +27,13 @@ HEADINGS = {
 
 def with_counts(counts: Iterable[tuple[str, int]]) -> str:
     return named([f"{name} ({count:,})" for name, count in counts], most=MOST_NAMED)
+
+
+def files_by_speaker(failed: Iterable[tuple[Clip, int]]) -> defaultdict[str, list[tuple[str, int]]]:
+    found = defaultdict(list)
+    for clip, wrong in failed:
+        found[clip.speaker].append((clip.name, wrong))
+    return found
 
 
 def erring(findings: Findings) -> Result | None:
@@ -50,13 +58,14 @@ def _speaker_table(findings: Findings, result: Result) -> Table:
     tally, roster = result.tally, findings.roster
     tested = np.flatnonzero(tally.total)
     hardest = tested[np.argsort(tally.correct[tested] / tally.total[tested], kind="stable")][:HARDEST]
-    across, failed = result.segment in roster.across_files, _failed_clips(result)
+    across = result.segment in roster.across_files
+    failed = files_by_speaker((roster.clips[k], wrong) for k, wrong in _failed_clips(result))
 
     def row(k: int) -> Row:
         correct, total = int(tally.correct[k]), int(tally.total[k])
         winners = [(roster.speakers[other], n) for _, other, n in tally.taken_for[tally.taken_for[:, 0] == k]]
         winners += [("nobody", tally.undecided[k])] if tally.undecided[k] else []
-        files = with_counts((roster.clips[c].name, n) for c, n in failed if roster.clip_speakers[c] == k)
+        files = with_counts(failed[roster.speakers[k]])
         if across and files:
             folds = findings.plan.divisions[result.entry.condition]
             names = dict.fromkeys(clip.name for own in folds for clip in own[roster.speakers[k]].test)
@@ -130,9 +139,8 @@ def _confusion_table(findings: Findings, subject: Result) -> Table:
     def rows(result: Result) -> list[Row]:
         totals, few = result.tally.total, FEW_TRIALS * result.entry.repeats
         return [
-            result.key()
-            | {"speaker": speakers[truth], "decision": speakers[decision], "trials": trials}
-            | {"share": marked(percent(trials, totals[truth]) or 0, totals[truth] < few)}
+            {**result.key(), "speaker": speakers[truth], "decision": speakers[decision], "trials": trials}
+            | {"share": marked(100 * trials / totals[truth], totals[truth] < few)}
             for truth, decision, trials in result.tally.confused
         ]
 

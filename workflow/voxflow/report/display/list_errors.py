@@ -18,6 +18,7 @@ from voxflow.report.display.errors import (
     MOST_SHOWN,
     file_row,
     file_table,
+    files_by_speaker,
     with_counts,
 )
 from voxflow.report.document import Block, Note, Row, Table
@@ -35,7 +36,7 @@ _HEADINGS = HEADINGS | {
 
 
 def _speaker_table(listed: Listed, errors: ListErrors, failed: list[tuple[Clip, int]], under: str) -> Table:
-    pairs = listed.pairs
+    pairs, files = listed.pairs, files_by_speaker(failed)
     enrolled = [own[0].speaker for own in pairs.sides.values()]
     names, numbers = np.unique([*(clip.speaker for clip in pairs.tests), *enrolled], return_inverse=True)
     tested, claimed = numbers[pairs.test], numbers[len(pairs.tests) + pairs.side]
@@ -58,7 +59,7 @@ def _speaker_table(listed: Listed, errors: ListErrors, failed: list[tuple[Clip, 
             **{kind: int(own[k]) for kind, own in counts.items()},
             "taken_for": with_counts(Counter(names[claimed[accepted]].tolist()).most_common(MOST_NAMED)),
             **{side: own[name] for side, own in seconds.items()},
-            "failed_files": with_counts((clip.name, wrong) for clip, wrong in failed if clip.speaker == name),
+            "failed_files": with_counts(files[name]),
         }
 
     rows = [*map(row, np.argsort(-blame, kind="stable")[: min(HARDEST, np.count_nonzero(blame))].tolist())]

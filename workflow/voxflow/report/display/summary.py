@@ -124,7 +124,7 @@ def _study_lines(study: Headline, *, height: int) -> list[str]:
 
 
 def summary_text(studies: Sequence[Headline], corpus_caveats: Sequence[str]) -> bytes:
-    closing = _wrapped(" ".join(corpus_caveats))
+    closing = [line for caveat in corpus_caveats for line in _wrapped(caveat)]
     height = (HEIGHT - len(closing) + 1) // len(studies) - 1
     text = "\n\n".join("\n".join(_study_lines(study, height=height)) for study in studies)
     return "\n".join([text, *closing, ""]).encode()
