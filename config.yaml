@@ -1,7 +1,7 @@
 # voxflow's settings. After an edit, a run recomputes only what the edit affects.
 # docs/reference/config.md lists every setting.
 
-# demo, demo-isi (both synthetic), a folder, a manifest, or a mapping:
+# Your recordings: a folder or a manifest. demo and demo-isi are synthetic corpora. To give options, write:
 #   corpus:
 #     path: /data/recordings
 #     pattern: "{text}_{speaker}_{take}"   # reads fields from file names
@@ -9,14 +9,17 @@
 #     skip_bad: true                       # leave damaged files out instead of stopping
 corpus: demo
 
+# The folder that voxflow writes to.
 results: results
 
-# Studies below, or presets: antal, nangalia, reynolds, sincnet, phonetic, robustness, modern.
+# The studies to run. Name your own from below, or any of the presets:
+# antal, nangalia, reynolds, sincnet, phonetic, robustness, modern.
 run: [overview]
 
+# Another seed gives other random draws.
 seed: 0
 
-# Edit a phonetic class, or add one. The phones that it names leave their built-in classes.
+# You can redefine a phonetic class, or add one. The phones that you list leave their built-in classes.
 #   phone_classes:
 #     glides: [w, y]
 
@@ -26,14 +29,15 @@ report:
 studies:
   overview:
     description: Two front ends and two models on all frames and two phonetic classes, and the recognizer.
-    # The manifest's roles, else the layout's convention, else sessions, else the last fifth of the files.
+    # Which files train and which are tested. auto follows the corpus's roles or its layout's convention.
+    # If there is neither, it tests each speaker's last session, or else the last fifth of their files.
     split: auto
-    # Windows that slide by one frame, each test file, and a speaker's test files joined.
+    # What one trial covers: a sliding window of so many seconds, one test file, or all of a speaker's test files.
     segment_s: [0.5, 1, 2, file, joined]
-    # A list of values anywhere in a system is a sweep.
+    # The systems to compare. A list of values, such as [vq, gmm], gives a system for each value.
     systems:
       - features: {kind: [mfcc, lpcc], coefficients: 12, silence: keep}
         phone_class: [all, vowels, nasals]
         model: {kind: [vq, gmm], components: 32, iterations: 10}
-      # The recognizer without its pretrained encoder. `fused` adds that, and downloads it.
+      # The recognizer without its pretrained encoder. The recipe `fused` downloads the encoder and adds it.
       - recipe: classic

@@ -46,7 +46,7 @@ def follow(project, *pages):
 
 
 def test_getting_started(project):
-    follow(project, "docs/getting-started.md", "docs/reference/outputs.md")
+    follow(project, "docs/getting-started.md", "docs/your-corpus.md", "docs/reference/outputs.md")
     assert project.rows("overview")
 
 
@@ -90,6 +90,17 @@ def test_configs_are_valid_and_links_lead_somewhere(page, tmp_path):
             for h in re.findall(r"^#+ (.*)", text, re.MULTILINE)
         ]
         assert not anchor or anchor in headings
+
+
+def test_the_guides_stay_short():
+    pages = list((CHECKOUT / "docs").glob("*.md"))
+    assert len({page.name for page in pages} - {"glossary.md", "architecture.md"}) <= 6
+    assert sum(len(page.read_text().split()) for page in pages) <= 7000, "move details to docs/reference"
+
+
+def test_the_readme_leads_to_every_page():
+    readme = (CHECKOUT / "README.md").read_text()
+    assert [page.name for page in PAGES[1:] if f"({page.relative_to(CHECKOUT)})" not in readme] == []
 
 
 def test_the_config_reference_is_current():

@@ -118,7 +118,7 @@ def test_a_misspelt_key_is_placed_and_the_nearest_offered(text, where, nearest):
         (in_system("features: {kind: lpcc, amplitude: energy}"), "Use `peak` with LPCC."),
         (in_system("model: {kind: supervector, components: 512}"), "the limit is 4,096"),
         (in_system(f"model: {{components: {[*range(1, 51)]}, iterations: {[*range(50)]}}}"), "2,501 systems"),
-        (in_study("segment_s: [1, 2s]"), "segment_s: `2s` is no segment."),
+        (in_study("segment_s: [1, 2s]"), "segment_s: `2s` is not a segment length."),
         (in_study("segment_s: []"), "segment_s: has no value."),
         (in_study("split: {held_out: 2, folds: 3}"), "Keep one."),
         (in_study("split: {held_out: 2, test_share: 0.5}"), "Keep one."),

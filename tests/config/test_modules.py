@@ -130,7 +130,7 @@ def test_a_mistake_is_named_with_its_place(project, file, old, new, message):
 
 
 def test_a_missing_module_and_two_of_one_kind_are_refused(project):
-    with pytest.raises(VoxflowError, match="is no Python file"):
+    with pytest.raises(VoxflowError, match="is not a Python file"):
         use_module(project.folder / "front")
     (project.folder / "again.py").write_text(QUANTILE)
     with pytest.raises(VoxflowError, match="both have a kind `quantile`"):

@@ -43,7 +43,7 @@ def test_every_form_gives_the_same_utterances(tmp_path, form):
     assert corpus.utterances[0].fields == {"text": "sa1", "sex": "f", "dialect": "dr1", "partition": "train"}
     assert corpus.utterances[5].fields == {"text": "sx307", "sex": "m", "dialect": "dr2", "partition": "test"}
     assert all(u.label_path.lower().endswith(f"{u.name}.phn") for u in corpus.utterances)
-    assert noted(corpus, "twins") == (form in ("kaggle", "alongside", "nltk"))
+    assert noted(corpus, "only in its ending") == (form in ("kaggle", "alongside", "nltk"))
     assert noted(corpus, "TONE1") == (form == "ntimit")
     assert noted(corpus, "subset: 2 of") and noted(corpus, "fewer than ten")
 

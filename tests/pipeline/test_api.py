@@ -112,7 +112,7 @@ def test_files_are_found_by_name(results):
     [
         (lambda r: r.systems("my"), "`My study`"),
         (lambda r: r.table("acuracy", "folds"), "`accuracy`"),
-        (lambda r: r.table("accuracy"), "Say whose.*folds"),
+        (lambda r: r.table("accuracy"), "Say which study's.*folds"),
         (lambda r: r.scores("My study", "gmm"), f"`{GMM}`"),
         (lambda r: r.scores("folds", "mfcc-12 vq-2", segment="joined"), "Choose from: `file`"),
         (lambda r: r.model("My study", GMM, 7), "`007`"),

@@ -111,7 +111,7 @@ def test_a_stored_file_that_is_not_as_written_is_neither_replaced_nor_cleaned(fi
             file["mine"] = [1, 2]
             file.attrs["key"] = "another"
     before = path.read_bytes()
-    with pytest.raises(VoxflowError, match=f"{path} is where a result belongs"):
+    with pytest.raises(VoxflowError, match=f"{path} lies where a result must go"):
         finished.run()
     finished.run(run="two", seed=1)
     studies.clean(yes=True)

@@ -225,8 +225,8 @@ def test_an_archive_runs_no_code_and_names_the_library_that_it_needs(project, mo
     monkeypatch.setitem(sys.modules, "kaldiio.matio", None)
     for settings["path"], message in {
         "pipe.scp": "line 1.*never run",
-        "pickle.ark": "is no Kaldi matrix",
-        "pickle.scp": "is no Kaldi matrix",
+        "pickle.ark": "is not a Kaldi matrix",
+        "pickle.scp": "is not a Kaldi matrix",
         "x.ark": "pip install kaldiio",
         "nowhere": "does not exist",
         "corpus": "gives no array",
@@ -261,7 +261,7 @@ def test_a_copy_is_a_source_of_its_own_and_no_bank_is_made_of_files(project):
     shutil.copytree(project.folder / "vectors", project.folder / "copy")
     project.study["systems"]["features"]["path"] = ["vectors", "copy"]
     assert len({path.split("/")[1] for path in keys(project.plan())}) == 2
-    with pytest.raises(VoxflowError, match="must hear new audio"):
+    with pytest.raises(VoxflowError, match="features for new audio"):
         export_bank(project.request(), project.folder / "bank", system="files cosine path=copy")
-    with pytest.raises(VoxflowError, match="must hear new audio"):
+    with pytest.raises(VoxflowError, match="features for new audio"):
         Recognizer({"features": FILES})

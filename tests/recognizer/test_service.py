@@ -253,7 +253,7 @@ def test_marks_without_audio_take_the_recording_beside_them(household, here):
     assert "di" in Recognizer.load("bank").speakers
     with pytest.raises(VoxflowError, match="Say which recording"):
         command("enroll", "bank", "--marks", "nowhere/8.txt")
-    with pytest.raises(VoxflowError, match=r"8\.txt is taken for marks.*transcript"):
+    with pytest.raises(VoxflowError, match=r"8\.txt is read as marks.*transcript"):
         command("enroll", "bank", "di", *sorted(here.glob("calls/5/*")))
 
 

@@ -1,5 +1,5 @@
 # Antal and Toderean, "Broad phonetic classes expressing speaker individuality": Tables 1 to 6, Figure 1.
-# docs/papers.md says how the paper was read.
+# docs/reference/presets.md says how the paper was read.
 run: [antal]
 studies:
   antal:

@@ -1,5 +1,5 @@
 # Nangalia's dissertation on text-independent speaker identification with GMMs: Tables 5.1 to 5.3 and
-# Figures 5.1 to 5.4. docs/papers.md says how it was read.
+# Figures 5.1 to 5.4. docs/reference/presets.md says how it was read.
 run: [nangalia]
 studies:
   nangalia:

@@ -1,4 +1,4 @@
-# Mixtures for five kinds of recording, with no pretrained weights. docs/recognizer.md gives the reasons and the measurements.
+# Mixtures for five kinds of recording, with no pretrained weights. docs/reference/recognition.md gives the reasons and the measurements.
 features:
   kind: mfcc
   coefficients: 32

@@ -1,4 +1,4 @@
-# The two other recipes, with their scores summed. docs/recognizer.md gives the reasons and the measurements.
+# The two other recipes, with their scores summed. docs/reference/recognition.md gives the reasons and the measurements.
 # Each stream has its recipe's front end and model. The first recipe gives all other settings, and the second
 # keeps its own copies.
 streams:

@@ -1,4 +1,4 @@
-# A pretrained encoder with its back end. docs/recognizer.md gives the reasons and the measurements.
+# A pretrained encoder with its back end. docs/reference/recognition.md gives the reasons and the measurements.
 features: {kind: encoder, silence: trim}
 model: {kind: cosine, centring: 0.5, whitening: 0.15}
 enroll_piece_s: 3

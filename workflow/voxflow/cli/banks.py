@@ -63,8 +63,9 @@ def _marked_recording(arguments: list[str], marks: str, speaker: str | None) -> 
     *named, last = given
     if len(named) > (speaker is None) or any(map(os.path.isfile, named)):
         raise VoxflowError(
-            f"{marks} is taken for marks, which are for one recording: voxflow enroll BANK [NAME] AUDIO "
-            "--marks FILE. If it is a transcript, leave it out or give the folder."
+            f"{marks} is read as marks of who speaks when, which belong to one recording: voxflow "
+            "enroll BANK [NAME] AUDIO --marks FILE. If it is a transcript, leave it out or give the "
+            "folder."
         )
     return named[0] if named else speaker, last
 
@@ -85,20 +86,24 @@ def enroll(
         list[str] | None,
         Argument(
             metavar="CORPUS | NAME FILE...",
-            help="A folder per speaker or a manifest; or one speaker's name and files or folders.",
+            help="Either a corpus (a folder for each speaker, or a manifest), or one speaker's name "
+            "followed by their files or folders.",
         ),
     ] = None,
     recipe: Annotated[
         str | None,
         Option(
             metavar="NAME",
-            help="classic, neural, fused, or default for the best that can run here. A bank that exists is "
-            "trained again from its audio. [default: the bank's own, at first default]",
+            help="The system to use: classic, neural, fused, or default for the best that can run here. "
+            "An existing bank is trained again from its audio. Without this option, a bank keeps "
+            "its recipe and a new bank gets default.",
         ),
     ] = None,
     speaker: Annotated[
         str | None,
-        Option("--speaker", "--name", metavar="NAME", help="All arguments are this speaker's files."),
+        Option(
+            "--speaker", "--name", metavar="NAME", help="Enroll every given file and folder as this speaker."
+        ),
     ] = None,
     marks: Annotated[
         str | None,
@@ -169,7 +174,11 @@ def remove(
     names: Annotated[list[str], Argument(metavar="SPEAKER...")],
     recordings: Annotated[
         list[str] | None,
-        Option("--recording", metavar="FILE|ID", help="Take out only this recording of SPEAKER; repeatable."),
+        Option(
+            "--recording",
+            metavar="FILE|ID",
+            help="Remove only this recording of SPEAKER. Repeat the option for several.",
+        ),
     ] = None,
 ) -> None:
     """Take speakers and their audio out of a bank."""
@@ -192,7 +201,7 @@ def rename(bank: BankFile, old: str, new: str) -> None:
 
 
 def merge(bank: BankFile, speaker: str, into: str, force: Force = False) -> None:
-    """Give all of SPEAKER's audio to INTO, and take the first name out."""
+    """Make one speaker of two: move all of SPEAKER's audio to INTO, and remove SPEAKER."""
     from voxflow.recognizer import Recognizer
 
     with Recognizer.editing(bank, create=False) as recognizer:
@@ -202,7 +211,7 @@ def merge(bank: BankFile, speaker: str, into: str, force: Force = False) -> None
 
 
 def seal(bank: BankFile, out: Annotated[str, Argument(help="The file to write.")]) -> None:
-    """Write a copy of a bank that answers alike and holds no audio."""
+    """Write a copy of a bank that gives the same answers and holds no audio."""
     from voxflow.recognizer import Recognizer
 
     recognizer = Recognizer.load(bank)
@@ -213,13 +222,17 @@ def seal(bank: BankFile, out: Annotated[str, Argument(help="The file to write.")
 def export(
     bank: BankFile,
     system: Annotated[
-        str | None, Option(metavar="NAME", help="As in the `system` column of accuracy.csv.")
+        str | None,
+        Option(metavar="NAME", help="The system's name, as in the `system` column of accuracy.csv."),
     ] = None,
-    study: Annotated[str | None, Option(metavar="NAME", help="[default: that of the last run]")] = None,
+    study: Annotated[
+        str | None,
+        Option(metavar="NAME", help="The study that has the system. [default: that of the last run]"),
+    ] = None,
     config: ConfigFile = None,
     out: Out = None,
 ) -> None:
-    """Make a bank from a system of the last run, which then decides as the study did."""
+    """Make a bank from a system of the last run. The bank decides as the study did."""
     from voxflow.pipeline.export import export_bank
     from voxflow.recognizer import Recognizer
 

@@ -19,7 +19,7 @@ def check(
     skip_bad: SkipBad = False,
     channel: Channel = None,
 ) -> None:
-    """List all that is wrong with a corpus. Exits with 1 if something would stop a run."""
+    """List every problem in a corpus. Exits with 1 if something would stop a run."""
     from voxflow.corpus.audit import summarize
     from voxflow.pipeline.plan.inputs import gather_inputs
     from voxflow.pipeline.plan.keys import CodeKeys
@@ -47,7 +47,10 @@ def check(
 
 def fetch(
     name: Annotated[
-        str, Argument(help="encoder, timit-sample, librispeech-test-clean or librispeech-dev-clean.")
+        str,
+        Argument(
+            help="What to download: encoder, timit-sample, librispeech-test-clean or librispeech-dev-clean."
+        ),
     ],
     folder: Annotated[Path | None, Argument(metavar="[DIR]", help="Where to unpack a corpus.")] = None,
 ) -> None:

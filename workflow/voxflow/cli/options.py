@@ -11,17 +11,29 @@ if TYPE_CHECKING:
 
 Corpus = Annotated[
     str | None,
-    Argument(metavar="[CORPUS]", help="A folder, a manifest, demo or demo-isi.", show_default=False),
+    Argument(
+        metavar="[CORPUS]",
+        help="A folder of recordings, a manifest, or one of the synthetic corpora demo and demo-isi.",
+        show_default=False,
+    ),
 ]
 Studies = Annotated[
-    list[str] | None, Option("--study", metavar="NAME", help="A preset or a study of the config; repeatable.")
+    list[str] | None,
+    Option(
+        "--study", metavar="NAME", help="A preset, or a study in the config. Repeat the option for several."
+    ),
 ]
 ConfigFile = Annotated[
-    str | None, Option("--config", metavar="FILE", help="[default: ./config.yaml if there is one]")
+    str | None,
+    Option("--config", metavar="FILE", help="The config file. [default: ./config.yaml if there is one]"),
 ]
 Out = Annotated[str | None, Option("--out", metavar="DIR", help="The results folder. [default: results]")]
 Pattern = Annotated[
-    str | None, Option("--pattern", help="Reads fields from file names, as in '{text}_{speaker}_{take}'.")
+    str | None,
+    Option(
+        "--pattern",
+        help="Read the speaker and other fields from file names, as in '{text}_{speaker}_{take}'.",
+    ),
 ]
 Channel = Annotated[
     int | None, Option("--channel", min=1, metavar="N", help="Use only this channel, counted from 1.")
@@ -36,8 +48,8 @@ FalseAccept = Annotated[
     float | None,
     Option(
         metavar="SHARE",
-        help="Of strangers' recordings that may get a name; 1 always names the best. "
-        "[default: the bank's, at first 0.05]",
+        help="The share of strangers' recordings that may wrongly get a name. With 1, the best candidate "
+        "is always named. [default: the bank's own, which starts as 0.05]",
     ),
 ]
 

@@ -59,7 +59,8 @@ def _recording_names(files: list[str]) -> dict[str, str]:
         }
     if len(set(names.values())) < len(names):
         raise VoxflowError(
-            "Two of the files differ only in their suffix, as their timelines would. Give one."
+            "Two of the files differ only in their suffix, so their timelines would get the same "
+            "name. Give only one of them."
         )
     return names
 
@@ -93,8 +94,12 @@ def identify(
     paths: Paths,
     as_json: Json = False,
     timeline: Annotated[bool, Option("--timeline", help="Say who speaks when.")] = False,
-    form: Annotated[Format | None, Option("--format", case_sensitive=False, help="Of the timeline.")] = None,
-    out: Annotated[Path | None, Option(metavar="DIR", help="Write each timeline to a file here.")] = None,
+    form: Annotated[
+        Format | None, Option("--format", case_sensitive=False, help="Print the timeline in this format.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Write each timeline to a file in this folder.")
+    ] = None,
     channel: Channel = None,
     false_accept: FalseAccept = None,
 ) -> None:
@@ -147,7 +152,7 @@ def verify(
     channel: Channel = None,
     false_accept: FalseAccept = None,
 ) -> None:
-    """Say whether each file is of SPEAKER. Exits with 0 only if all of them are."""
+    """Say whether SPEAKER is the one who talks in each file. Exits with 0 only if every file is accepted."""
     from voxflow.recognizer.answers import shown
 
     recognizer = _open(bank, false_accept)

@@ -25,18 +25,28 @@ from voxflow.cli.options import (
 def run(
     arguments: Annotated[
         list[str] | None,
-        Argument(metavar="[CORPUS] [-- SNAKEMAKE_ARGS]", help="A folder, a manifest, demo or demo-isi."),
+        Argument(
+            metavar="[CORPUS] [-- SNAKEMAKE_ARGS]",
+            help="A folder of recordings, a manifest, or one of the synthetic corpora demo and demo-isi.",
+        ),
     ] = None,
     studies: Studies = None,
     config: ConfigFile = None,
     out: Out = None,
-    cores: Annotated[int | None, Option(min=1, metavar="N", help="[default: all]")] = None,
+    cores: Annotated[
+        int | None, Option(min=1, metavar="N", help="The number of processor cores to use. [default: all]")
+    ] = None,
     profile: Annotated[
-        str | None, Option(help="slurm, cluster-generic, or a Snakemake profile of yours.")
+        str | None,
+        Option(help="Run on a cluster: slurm, cluster-generic, or the path of your own Snakemake profile."),
     ] = None,
     pattern: Pattern = None,
     labels: Annotated[
-        str | None, Option(help="auto labels phones automatically; none ignores label files.")
+        str | None,
+        Option(
+            help="Where phone labels come from: files reads the corpus's own, auto makes them, and none uses "
+            "no labels."
+        ),
     ] = None,
     assume_english: Annotated[
         bool, Option("--assume-english", help="Make automatic labels without checking the language.")
@@ -95,7 +105,7 @@ def init(
 def status(
     corpus: Corpus = None, studies: Studies = None, config: ConfigFile = None, out: Out = None
 ) -> None:
-    """Say what a run would recompute, and why. Without CORPUS, for the results folder's last run."""
+    """Say what a run would recompute, and why. Without CORPUS, this uses the corpus of the last run."""
     from voxflow.pipeline.status import status
 
     print(status(current_request(corpus, studies, config, out)))

@@ -35,7 +35,11 @@ def compare(
     as_json: Annotated[bool, Option("--json", help="Print a JSON object.")] = False,
     channel: Channel = None,
     false_accept: Annotated[
-        float, Option(metavar="SHARE", help="Of pairs of different people that may be called the same.")
+        float,
+        Option(
+            metavar="SHARE",
+            help="The share of pairs of different people that may wrongly be called the same.",
+        ),
     ] = 0.01,
 ) -> None:
     """Say whether two recordings have the same voice. Exits with 0 either way."""
@@ -80,7 +84,9 @@ def cluster(
     if manifest and os.path.lexists(manifest):
         raise VoxflowError(f"{manifest} exists, and is left as it is. Name another file.")
     if manifest and STANDARD_INPUT in files:
-        raise VoxflowError("A manifest names files, and standard input is none. Save it as a file first.")
+        raise VoxflowError(
+            "A manifest can list only files. Save the audio from standard input as a file first."
+        )
     encoder = comparing.judging_encoder()
 
     def hear(audio: "Audio", side: int | None) -> comparing.Heard:

@@ -15,11 +15,11 @@ class CorpusSettings(Settings):
     path: str
     """`demo`, `demo-isi`, a folder or a manifest."""
     layout: Literal["auto", "kaldi", "common-voice", "timit", "isi", "folders"] = "auto"
-    """How a folder is arranged, should `auto` choose wrongly."""
+    """How the folder is arranged. Set it only if `auto` chooses wrongly."""
     pattern: str | None = None
     """Reads fields from file names, as in `{text}_{speaker}_{take}`."""
     channel: PositiveInt | None = None
-    """The channel to read, counted from 1, of every recording that is not listed with its own."""
+    """The channel to read, counted from 1. A channel that is listed for a recording overrides it."""
     encoding: str = DEFAULT_ENCODING
     """The code page of manifests, tables, labels and transcripts that are not Unicode, such as `cp1251`."""
     labels: Literal["files", "auto", "none"] = "files"
@@ -37,7 +37,8 @@ class CorpusSettings(Settings):
     skip_bad: bool = False
     """Leave out unreadable, truncated and silent files and list them in the report, instead of stopping."""
     few_narrow_files: Literal["stop", "skip", "narrow_all"] = "stop"
-    """Where under a tenth of a study's files would narrow its band: stop, leave them out, or narrow it."""
+    """What to do if under a tenth of a study's files have a narrower band than the others: stop, leave
+    those files out, or narrow the band of all files."""
 
     @field_validator("encoding")
     @classmethod

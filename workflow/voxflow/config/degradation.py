@@ -11,10 +11,10 @@ Codec = Literal["mulaw", "alaw"]
 
 
 class Degradation(Settings):
-    """In this order: reverberation, tilt and equalizer, noise, band limits, codec. All are off by default.
+    """Simulated changes to the audio, which are all off by default.
 
-    A spread draws each file's value uniformly from the setting plus or minus the spread.
-    """
+    They are applied in this order: reverberation, tilt and equalizer, noise, band limits, codec. With a
+    spread, each file gets its own random value, drawn uniformly from the setting plus or minus the spread."""
 
     rt60_s: float = Field(default=0, ge=0, le=10)
     """Reverberation time: the seconds in which a synthetic room's echo decays by 60 dB."""

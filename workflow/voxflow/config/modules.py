@@ -114,7 +114,7 @@ def load_module(path: str | os.PathLike[str]) -> Module:
     """It runs again only if it has changed."""
     file = Path(os.path.abspath(os.path.expanduser(path)))
     if file.suffix != ".py" or not file.is_file():
-        raise VoxflowError(f"{file} is no Python file. Name a module by its path, as in `my_kinds.py`.")
+        raise VoxflowError(f"{file} is not a Python file. Name a module by its path, as in `my_kinds.py`.")
     with plain_errors(file, {str(file)}):
         sources = _sources(file)
     code = "\0".join(map(ast.unparse, sources.values()))

@@ -20,18 +20,21 @@ _INTRODUCTION = """\
 
 <!-- Written from the schema by `make docs`. Edit the classes in workflow/voxflow/config. -->
 
-A run's settings are laid over each other in this order:
+Settings come from three places. A later one overrides an earlier one:
 
 1. The shipped `config.yaml`, which `voxflow init` copies.
 2. The file given to `voxflow run --config`, or else `config.yaml` in the working folder.
 3. Command-line options, or Snakemake's `--configfile` and `--config`.
 
-`corpus`, `report` and `phone_classes` are merged key by key. A study replaces one of the same name whole.
-Relative paths start in the working folder. An unknown key is refused, with the nearest valid one.
+Within `corpus`, `report` and `phone_classes`, only the keys that you give are overridden. A study replaces
+the whole of an earlier study with the same name. Relative paths start in the working folder. An unknown key
+is refused, and the error suggests the nearest valid one.
 
-A *selector* maps fields to accepted values, as in `{text: "sx*", sex: [f]}`. Its fields are `speaker`,
-`utterance` and the corpus's own ([corpora.md](corpora.md)); `*` stands for any text, and case is ignored.
-[Writing studies](studies.md) has examples.
+Some settings pick recordings with a *selector*, such as `{text: "sx*", sex: [f]}`. It lists the accepted
+values of each field. The fields are `speaker`, `utterance` and [the corpus's own](corpora.md). In a value,
+`*` stands for any text, and case is ignored.
+
+[Writing studies](studies.md) has examples, and the [glossary](../glossary.md) explains the terms.
 """
 _WORDS = {
     int: "integer",

@@ -28,19 +28,20 @@ class Config(Settings):
     results: str = Field("results", min_length=1)
     """The folder that is written to."""
     run: OneOrMore[str] = Field(min_length=1)
-    """Presets, or names under `studies`."""
+    """The studies to run: presets, or names under `studies`."""
     seed: int = Field(0, ge=0)
     """Every random draw derives from this and the speaker's id."""
     shards: Literal["auto"] | Annotated[int, Field(ge=1)] = "auto"
-    """Jobs per stage. Results do not depend on it."""
+    """The number of jobs in each stage. Results do not depend on it."""
     phone_classes: dict[str, Symbols] = Field(default={})
-    """Class -> its phones. A class named here replaces the built-in one, and takes its phones from others."""
+    """Phonetic classes, each with its phones. A class replaces a built-in one of the same name, and the
+    phones that it lists leave their other classes."""
     modules: OneOrMore[str] = Field(default=[])
-    """Python files with your own front ends and models. See [own-features.md](own-features.md)."""
+    """Python files with your own front ends and models. See [Your own features](own-features.md)."""
     report: ReportSettings = ReportSettings()
     """What the report shows."""
     studies: dict[str, Study] = Field(default={})
-    """Your studies. One replaces a preset of the same name whole."""
+    """Your studies. A study with a preset's name replaces that whole preset."""
 
     @field_validator("phone_classes")
     @classmethod
@@ -104,7 +105,7 @@ def validate(document: Mapping[str, Any], source: str = "") -> Config:
     try:
         return Config.model_validate({**document, "studies": studies})
     except ValidationError as error:
-        where = f" ({source}, or what was given over it)" if source else ""
+        where = f" ({source}, or the options that override it)" if source else ""
         raise VoxflowError(f"The config{where} needs a correction:\n{explain(error)}") from None
 
 

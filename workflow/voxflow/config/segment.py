@@ -42,5 +42,6 @@ def _checked(text: str) -> Segment:
     except ValueError:
         pass
     raise ValueError(
-        f"`{text}` is no segment. Use `file`, `joined`, or seconds up to {LONGEST_WINDOW_S}, as in 0.5."
+        f"`{text}` is not a segment length. Use `file`, `joined`, or seconds up to "
+        f"{LONGEST_WINDOW_S}, as in 0.5."
     )

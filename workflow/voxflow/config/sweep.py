@@ -71,7 +71,10 @@ def sweep_systems(entries: Any, *, resolve: bool = True) -> list[System]:
     """Every combination of each entry's listed values, in order, each system once."""
     entries = _with_class_lists_joined(entries if isinstance(entries, list) else [entries])
     if _count(entries) > MOST_SYSTEMS:
-        raise ValueError(f"the sweeps give {_count(entries):,} systems, and a study takes {MOST_SYSTEMS:,}.")
+        raise ValueError(
+            f"the sweeps give {_count(entries):,} systems, and the limit for a study is "
+            f"{MOST_SYSTEMS:,}. List fewer values."
+        )
     systems: dict[str, System] = {}
     for number, entry in enumerate(entries, 1):
         if not _count(entry):

@@ -35,8 +35,9 @@ class Stream(Settings):
     weight: float = Field(1, gt=0)
     """Its weight in the sum of the streams' scores."""
     copies: dict[str, Degradation] = Field(default={})
-    """Copies of the training audio that it pools in place of each environment's. It then has the same front
-    end and models in all. Its impostor trials are the copy with the environment's name, or else the first."""
+    """Copies of the training audio on which this stream trains, in place of each environment's copies. The
+    stream then has the same front end and models in every environment. Its impostor trials come from the
+    copy that has the environment's name, or else from the first copy."""
 
     _fitting_parts = model_validator(mode="before")(_with_fitting_parts)
 
@@ -48,13 +49,13 @@ class Environment(Settings):
     """Named copies of the training audio, which are pooled. `{}` is the audio as it is. The first copy also
     supplies impostor trials."""
     low_hz: float | None = Field(None, ge=0)
-    """Replaces the front ends' setting here."""
+    """In this environment, replaces the front ends' setting of the same name."""
     high_hz: float | None = Field(None, gt=0)
-    """Narrows the front ends' setting here."""
+    """In this environment, lowers the front ends' setting of the same name."""
     filters: int | None = None
-    """Replaces the front ends' setting here."""
+    """In this environment, replaces the front ends' setting of the same name."""
     coefficients: int | None = None
-    """Replaces the front ends' setting here."""
+    """In this environment, replaces the front ends' setting of the same name."""
 
     def front_end(self, stream: Stream) -> FrontEnd:
         base = stream.features
@@ -75,9 +76,9 @@ class Picker(Settings):
     )
     """The front end, the same for every environment."""
     components: int = Field(32, ge=1, le=4096)
-    """Diagonal Gaussians for each environment."""
+    """The number of diagonal Gaussians for each environment."""
     train_s: float = Field(10, gt=0)
-    """Each speaker's first files train it, until they reach this length."""
+    """The picker trains on each speaker's first files, until they add up to this many seconds."""
 
     def files_used(self, durations_s: Sequence[float]) -> int:
         return 1 + sum(total < self.train_s for total in accumulate(durations_s))
@@ -88,16 +89,17 @@ class Picker(Settings):
 
 
 class Limit(Settings):
-    """A cap on each speaker's frames. A speaker with less keeps all."""
+    """An upper limit on each speaker's speech. A speaker who has less keeps all of it."""
 
     train_s: float | None = Field(None, gt=0)
-    """Most seconds of training frames."""
+    """The limit on training frames, in seconds."""
     test_s: float | None = Field(None, gt=0)
-    """Most seconds of test frames, over all the speaker's test files."""
+    """The limit on test frames, in seconds, over all of the speaker's test files together."""
     pick: Literal["first", "random"] = "first"
     """Which frames stay: the first in file order, or a seeded draw."""
     equal_among: str = ""
-    """Classes, as `a b` or `[a, b]`. Each speaker keeps no more frames than the scarcest of them has."""
+    """Classes, as `a b` or `[a, b]`. Each speaker keeps only as many frames as they have of the rarest of
+    these classes."""
 
 
 class System(Settings):
@@ -118,23 +120,24 @@ class System(Settings):
     limit: Limit = Limit()
     """Caps on the amount of speech."""
     enroll_on: dict[str, Environment] = Field(default={"clean": Environment()}, min_length=1)
-    """Named environments. Each test file is scored in the one that `picker` chooses."""
+    """Named kinds of recording, which each get their own models. A test file is scored in the one that
+    `picker` chooses."""
     enroll_piece_s: float | None = Field(None, ge=0.5)
     """Cut long training files into pieces of about this length, each degraded and normalised alone."""
     enroll_most_s: float | None = Field(None, ge=30)
-    """Of a speaker with more training audio, keep a sample this long. In a bank, 180 by default."""
+    """If a speaker has more seconds of training audio, keep a sample this long. A bank's default is 180."""
     background_most_s: float | None = Field(None, gt=0)
-    """Train backgrounds on a sample of speakers with this much audio, but on 100 of them or more. In a bank,
-    6000 by default."""
+    """Train backgrounds on a sample of speakers who together have this many seconds of audio. The sample
+    has at least 100 speakers. A bank's default is 6000."""
     picker: Picker = Field(default_factory=Picker)
-    """Used where there is more than one environment."""
+    """Chooses among the environments, if there are several."""
     norm: Literal["none", "z", "t", "s", "as"] = "none"
     """Score normalisation, with the study's `background` as the cohort, or else the other enrolled
     speakers. `as` is adaptive S-norm."""
     cohort_top: int = Field(50, ge=2)
     """Adaptive S-norm uses only this many of the cohort's scores, the highest."""
     choose: Literal["components"] | None = None
-    """Report only the swept model size that does best on held-out training files."""
+    """Of the listed model sizes, report only the one that does best on held-out training files."""
 
     _fitting_parts = model_validator(mode="before")(_with_fitting_parts)
 

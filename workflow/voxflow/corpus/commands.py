@@ -37,8 +37,9 @@ def understand(command: str, *, where: str) -> Decoding:
             first = Decoding(first.path, source.channel, source.mixed, first.resampled or stage.resampled)
     except _NotPlain as error:
         raise VoxflowError(
-            f"{where}: commands are never run, and at {str(error)[:60]!r} this one is more than a plain "
-            f"decoding by {', '.join(_PROGRAMS)}. Save its output as a file, and give that file's path."
+            f"{where}: commands are never run, and because of {str(error)[:60]!r} this one does "
+            f"more than decode a file with {', '.join(_PROGRAMS)}. Save its output as a file, and "
+            "give that file's path."
         ) from None
     return first
 

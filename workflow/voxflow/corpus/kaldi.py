@@ -97,7 +97,7 @@ def _read_folder(folder: str, tree: Tree) -> tuple[list[Utterance], list[str]]:
     unused = [key for key in segments or recordings if key not in speakers]
     resampled = [key for key, source in sources.items() if source.resampled]
     return utterances, [
-        *listed(f"Left out entries that {own}/utt2spk gives no speaker", unused),
+        *listed(f"Left out entries that have no speaker in {own}/utt2spk", unused),
         *listed(f"Kept the sample rate of files that a command in {own}/wav.scp would resample", resampled),
     ]
 

@@ -65,7 +65,7 @@ def read_corpus(settings: CorpusSettings) -> Corpus:
     notes = [
         speakers_note(utterances),
         *corpus.notes,
-        *listed("Passed over label files of recordings that have another", passed_over),
+        *listed("Ignored label files whose recordings have another label file", passed_over),
         *listed("Read label files that hold words, not phones, as transcripts", timed),
     ]
     if own_labels and settings.label_root:

@@ -171,7 +171,7 @@ def scan(root: str, listings: Listings) -> Tree:
     return tree
 
 
-TWINS_NOTE = "Skipped twins, which have the name of another recording and a different ending"
+TWINS_NOTE = "Skipped files whose name differs from another recording's only in its ending"
 
 
 def best_twin(paths: list[str]) -> str:

@@ -117,7 +117,9 @@ def _named(trials: TrialList, lookup: Lookup, root: str) -> list[Clip | str]:
                 "whole path in the corpus."
             )
         elif speaker:
-            problems[k] = f"`{name}` is a speaker, and only the enrolment side can be. Name a recording."
+            problems[k] = (
+                f"`{name}` is a speaker, but only the enrolment side may name a speaker. Name a recording."
+            )
         else:
             problems[k] = (
                 f"`{name[:200]}` is not among the recordings that were read from {root}. Paths start at that "

@@ -70,7 +70,7 @@ def _kaldi_array(file: BinaryIO) -> Any:
         return _binary_matrix(file)
     if head.lstrip().startswith(b"["):
         return _text_matrix(file)
-    raise UnreadableError("is no Kaldi matrix or vector.")
+    raise UnreadableError("is not a Kaldi matrix or vector.")
 
 
 def _decoded(file: BinaryIO, *, kaldi: bool) -> Float32:
@@ -105,7 +105,7 @@ def archive_entries(path: str) -> Iterator[tuple[str, int, Float32]]:
             start = 0
             while (head := file.read(_LONGEST_KEY)).strip():
                 if not (key := _KEY.match(head)):
-                    raise UnreadableError("is no key of a Kaldi archive.")
+                    raise UnreadableError("is not a key of a Kaldi archive.")
                 offset = file.seek(start + key.end())
                 yield os.fsdecode(key[1]), offset, _decoded(file, kaldi=True)
                 start = file.tell()

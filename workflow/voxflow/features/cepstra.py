@@ -22,7 +22,7 @@ class Cepstra(Framed):
     adjective: ClassVar[str]
 
     coefficients: int = Field(12, ge=1, le=128)
-    """Cepstra kept, counted from c1."""
+    """The number of cepstral coefficients to keep, counted from c1."""
     c0: bool = False
     """Also keep c0, the frame's log energy."""
     deltas: int = Field(0, ge=0, le=2)
@@ -30,11 +30,11 @@ class Cepstra(Framed):
     delta_coefficients: int | None = Field(None, ge=1)
     """Take differences of only this many leading coefficients."""
     pitch: bool = False
-    """Append the log of the pitch. It wants frames of 40 ms or more."""
+    """Append the log of the pitch. Use frames of 40 ms or more with it."""
     normalize: Literal["none", "mean", "mean_variance"] = "none"
     """Remove each file's cepstral mean, or its mean and variance."""
     mean_share: float = Field(1, gt=0, le=1)
-    """The share of the mean that is removed. The mean tells of the speaker as well as the channel."""
+    """The share of the mean that is removed. The mean reflects the speaker as well as the channel."""
 
     @abstractmethod
     def cepstra(self, batches: Iterable[Batch], kept: Bools) -> Float32:

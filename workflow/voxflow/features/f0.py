@@ -67,7 +67,7 @@ class F0(Track):
     pitch_ceiling_hz: float = Field(600, ge=60, le=1500)
     """The highest pitch."""
     voicing_threshold: float = Field(0.45, gt=0, lt=1)
-    """The autocorrelation that speaks for a voiced frame."""
+    """A frame whose autocorrelation is above this tends to count as voiced."""
 
     @model_validator(mode="after")
     def _has_a_range(self) -> Self:

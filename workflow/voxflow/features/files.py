@@ -51,7 +51,7 @@ class Supplied(NamedTuple):
 
 
 class Files(FrontEnd):
-    """Embeddings or frames that you computed yourself. See [own-features.md](own-features.md)."""
+    """Embeddings or frames that you computed yourself. See [Your own features](own-features.md)."""
 
     path_settings = ("path",)
     hears_audio = False
@@ -59,11 +59,14 @@ class Files(FrontEnd):
     path: str = Field(min_length=1)
     """A folder of `.npy` files that mirrors the corpus, or a Kaldi `.scp` or `.ark` file."""
     holds: Literal["auto", "embeddings", "frames"] = "auto"
-    """By default, embeddings if most of the first arrays have one dimension or one row."""
+    """What the arrays are. `auto` takes them for embeddings if most of the first ones have one dimension
+    or one row."""
     values: int | None = Field(None, ge=1)
-    """In each embedding or frame. By default, as many as most of the first arrays have."""
+    """The number of values in each embedding or frame. By default, as many as most of the first arrays
+    have."""
     timed: bool = True
-    """Whether frames lie `hop_ms` apart all through their recording. If not, they serve only whole files."""
+    """Whether frames lie `hop_ms` apart all through their recording. If not, they can be used only for
+    trials of whole files."""
 
     @property
     def embeds(self) -> bool:
@@ -91,7 +94,11 @@ class Files(FrontEnd):
         if os.path.isdir(self.path):
             return "folder"
         if not (os.path.isfile(self.path) and self.path.lower().endswith((".scp", ".ark"))):
-            fault = "is no folder, `.scp` or `.ark` file" if os.path.exists(self.path) else "does not exist"
+            fault = (
+                "is not a folder, an `.scp` file or an `.ark` file"
+                if os.path.exists(self.path)
+                else "does not exist"
+            )
             raise VoxflowError(
                 f"{self.path} {fault}. Set `path` to a folder with a .npy file for each recording, or to a "
                 "Kaldi .scp or .ark file."
@@ -157,8 +164,9 @@ class Files(FrontEnd):
 
     def _refuse_audio(self) -> NoReturn:
         raise VoxflowError(
-            "A bank must hear new audio, and `files` has features only for a study's corpus. Take a front "
-            "end that computes them: `encoder` with your ONNX file, or one from your own module."
+            "A bank must compute features for new audio, but `files` has them only for a study's "
+            "corpus. Use a front end that computes them: `encoder` with your ONNX file, or one from "
+            "your own module."
         )
 
     def extract(self, samples: Float32) -> NoReturn:

@@ -21,7 +21,7 @@ class FilterBankCepstra(Cepstra):
     """Cepstra of a bank of triangular filters."""
 
     filters: int = Field(24, ge=2, le=256)
-    """Triangular filters."""
+    """The number of triangular filters."""
     filter_scale: Literal["peak", "area"] = "peak"
     """Each filter has a peak of 1, or weights that sum to 1."""
     log_base: Annotated[Literal["e", "10"], BeforeValidator(lambda base: base and str(base))] = "e"

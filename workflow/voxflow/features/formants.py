@@ -87,18 +87,19 @@ def _blocks(samples: Float32, centres: Ints, *, rate: int, to_rate: int) -> Iter
 
 
 class Formants(Track):
-    """The first formants of each frame that has so many, as Praat's Burg analysis finds them."""
+    """The lowest formants, found as in Praat's Burg analysis. A frame with too few of them is left out."""
 
     size_setting = "formants"
 
     formants: int = Field(3, ge=1, le=8)
-    """How many are kept, counted from F1."""
+    """The number of formants to keep, counted from F1."""
     bandwidths: bool = False
     """Append their bandwidths."""
     formant_ceiling_hz: int = Field(5500, ge=2000, le=12000)
     """Formants are sought under this. 5000 suits men, 5500 women and 8000 children."""
     resonances: int = Field(5, ge=2, le=12)
-    """Pairs of poles under the ceiling. A band that ends lower gets its share of them."""
+    """The number of pole pairs fitted under the ceiling. If the band ends lower, it gets fewer in
+    proportion."""
     frame_ms: float = Field(25, ge=5, le=100)
     """The effective length of the Gaussian window, which is twice as long in all."""
     voiced_only: bool = False
@@ -107,7 +108,9 @@ class Formants(Track):
     @model_validator(mode="after")
     def _enough_resonances(self) -> Self:
         if self.formants > self.resonances:
-            raise ValueError(f"{self.formants} formants need as many `resonances`. Raise that setting.")
+            raise ValueError(
+                f"{self.formants} formants need at least as many `resonances`. Raise that setting."
+            )
         return self
 
     @property

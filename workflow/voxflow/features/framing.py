@@ -30,22 +30,23 @@ class Framed(FrontEnd):
     amplitude: Literal["peak", "energy", "none"] = "peak"
     """Scale each file to a peak of 1, to a mean filter energy of 1, or not at all."""
     silence: Literal["keep", "remove", "cut", "trim"] = "keep"
-    """Keep quiet blocks, remove their frames, or cut their samples out before framing. `trim` removes only
-    frames more than half a second from a block that is not quiet and stands 6 dB over the noise."""
+    """What happens to quiet blocks. `keep` keeps them, `remove` drops their frames, and `cut` cuts their
+    samples out before framing. `trim` drops only frames that are over half a second from any sound."""
     silence_db: float = Field(30, gt=0)
     """A block is quiet when its energy lies this far under the reference."""
     silence_block_ms: float = Field(20, ge=1, le=1000)
     """Length of the non-overlapping, Hamming-weighted blocks."""
     silence_percentile: float = Field(100, gt=0, le=100)
-    """The reference among a file's block energies. Below 100, one click cannot set it."""
+    """The percentile of a file's block energies that is the reference for `silence_db`. With less than
+    100, a single loud click does not become the reference."""
     preemphasis: float = Field(0.97, ge=0, le=1)
-    """The a of y[n] = x[n] - a x[n-1]."""
+    """The pre-emphasis factor a in y[n] = x[n] - a x[n-1], which boosts high frequencies."""
     frame_ms: float = Field(32, ge=2, le=500)
     """Frame length."""
     window: Literal["hamming", "hann", "povey", "rectangular"] = "hamming"
     """The taper of each frame."""
     fft_size: int = Field(0, ge=0, le=2**17)
-    """Least FFT size. The FFT is never shorter than the frame's next power of two."""
+    """The smallest FFT size. The FFT is never shorter than the frame's next power of two."""
 
     @property
     def drops_silence(self) -> bool:

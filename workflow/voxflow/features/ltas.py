@@ -20,13 +20,14 @@ class Ltas(Embedder, Framed):
     size_setting = "bands"
 
     bands: int = Field(64, ge=2, le=1024)
-    """Bands of equal width in Hz."""
+    """The number of bands, which all have the same width in Hz."""
     average: bool = True
-    """If not, each frame gives its own levels. That is what a model of frames, such as `gmm`, gets."""
+    """Average over the trial's frames. If false, each frame gives its own levels, as it always does for a
+    model of frames such as `gmm`."""
     amplitude: Literal["peak", "none"] = "peak"
     """Scale each file to a peak of 1, or not at all."""
     preemphasis: float = Field(0, ge=0, le=1)
-    """The a of y[n] = x[n] - a x[n-1]."""
+    """The pre-emphasis factor a in y[n] = x[n] - a x[n-1], which boosts high frequencies."""
     window: Literal["hamming", "hann", "povey", "rectangular"] = "hann"
     """The taper of each frame."""
 

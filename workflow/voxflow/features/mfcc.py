@@ -15,7 +15,7 @@ class Mfcc(FilterBankCepstra):
     adjective = "mel-frequency"
 
     mel_break_hz: float = Field(700, gt=0)
-    """The b of the mel scale, log(1 + f / b). A higher one gives high frequencies more filters."""
+    """The constant b in the mel scale, log(1 + f / b). A higher value gives high frequencies more filters."""
 
     def mels(self, hz: Float64) -> Float64:
         return 2595 * np.log10(1 + hz / self.mel_break_hz)

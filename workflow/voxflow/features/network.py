@@ -87,7 +87,7 @@ class Network:
 
     def _refusal(self, cause: str) -> VoxflowError:
         return VoxflowError(
-            f"{self.path} is no speaker encoder: {cause}. Name an ONNX file from 3D-Speaker or WeSpeaker."
+            f"{self.path} is not a speaker encoder: {cause}. Name an ONNX file from 3D-Speaker or WeSpeaker."
         )
 
     def _read_convention(self) -> None:

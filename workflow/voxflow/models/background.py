@@ -16,7 +16,7 @@ class Adapted(Mixture):
     has_background = True
 
     background_frames: int = Field(60_000, ge=1, le=2_000_000)
-    """Most frames that train a background, drawn equally from all speakers."""
+    """The largest number of frames that train a background. They are drawn equally from all speakers."""
 
     def sample(self, speakers: Sequence[FrameLoader], *, rng: np.random.Generator) -> Float32:
         """An equal share of each speaker's frames, or all that the speaker has: (T, D)."""

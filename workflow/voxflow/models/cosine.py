@@ -17,7 +17,8 @@ class Cosine(VectorModel):
     """The share of the background speakers' mean embedding that is subtracted first."""
     whitening: float = Field(0, ge=0, lt=1)
     """How far to play down the directions in which one speaker's embeddings differ. The within-speaker
-    covariance gets this weight, and a sphere the rest. It needs degraded copies to do good."""
+    covariance gets this weight, and a sphere the rest. It helps only if the system also trains on degraded
+    copies."""
 
     @property
     def learns_background(self) -> bool:

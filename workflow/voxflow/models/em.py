@@ -77,17 +77,18 @@ class Mixture(FrameModel):
     size_setting = "components"
 
     components: int = Field(32, ge=1, le=4096)
-    """Gaussians."""
+    """The number of Gaussians."""
     iterations: int = Field(10, ge=0, le=10000)
-    """Most EM passes."""
+    """The largest number of EM passes."""
     tolerance: float = Field(0, ge=0)
     """Stop EM when the mean log-likelihood gains less than this. 0 runs every pass."""
     start: Literal["lbg", "random"] = "lbg"
-    """First means: an LBG codebook, or distinct frames drawn at random. Weights start equal."""
+    """Where the means start: at an LBG codebook, or at distinct frames drawn at random. Weights start
+    equal."""
     start_variance: Literal["data", "unit"] = "data"
-    """First variances: those of all training frames, or 1."""
+    """Where the variances start: at those of all training frames, or at 1."""
     variance_floor: float = Field(0.01, gt=0, le=1)
-    """Least variance, as a share of the variance of all training frames."""
+    """The smallest variance allowed, as a share of the variance of all training frames."""
     start_tolerance: float = Field(0.05, ge=0)
     """Stop refining the codebook that starts EM when its distortion falls by less than this share."""
 

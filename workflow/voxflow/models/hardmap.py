@@ -76,11 +76,13 @@ class HardMap(Adapted):
     competes = True
 
     relevance: float = Field(16, gt=0)
-    """The frames that the background's means and weights count for in adaptation."""
+    """In adaptation, the background's means and weights count as much as this many of the speaker's
+    frames."""
     covariance_relevance: float = Field(400, ge=1)
-    """The frames that the background's covariances count for."""
+    """The background's covariances count as much as this many of the speaker's frames."""
     posterior_floor: float = Field(0.1, gt=0)
-    """Added to a speaker's frame posterior, as a share of chance, so that no frame has a veto."""
+    """Added to a speaker's posterior in each frame, as a share of the chance level. It keeps a single
+    frame from ruling a speaker out."""
 
     def train_background(self, speakers: Sequence[FrameLoader], *, rng: np.random.Generator) -> Arrays:
         """A diagonal mixture, then hard passes with full covariances that the data's variances hold up."""

@@ -16,7 +16,8 @@ class Map(Adapted):
     """The background, adapted to each speaker."""
 
     relevance: float = Field(16, gt=0)
-    """The frames that the background's means and weights count for in adaptation."""
+    """In adaptation, the background's means and weights count as much as this many of the speaker's
+    frames."""
     adapt: Literal["means", "all"] = "means"
     """Adapt the means, or weights and variances too."""
 

@@ -18,12 +18,12 @@ _LEAST_WITHIN = 1e-6
 
 
 class Plda(VectorModel):
-    """The log-likelihood ratio of a two-covariance PLDA. Some speakers need two embeddings or more."""
+    """The log-likelihood ratio of a two-covariance PLDA. At least some speakers must have two embeddings."""
 
     has_background = True
 
     shrinkage: float = Field(0.5, gt=0, le=1)
-    """How far both covariances are drawn towards a sphere. The fewer the speakers, the more it needs."""
+    """How far both covariances are drawn towards a sphere. With fewer speakers, use a higher value."""
 
     def train_background(self, speakers: Sequence[FrameLoader], *, rng: np.random.Generator) -> Arrays:
         spread = spread_of(speakers)

@@ -50,7 +50,7 @@ class Supervector(Adapted):
     shrinkage: float = Field(0.5, gt=0, le=1)
     """How far the within-speaker covariance is drawn towards a sphere."""
     dimensions: int = Field(200, ge=1)
-    """Most LDA directions."""
+    """The largest number of LDA directions."""
 
     def check(self, width: int) -> None:
         if (values := width * self.components) > MOST_VALUES:

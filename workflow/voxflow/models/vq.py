@@ -19,11 +19,11 @@ class Vq(FrameModel):
     size_setting = "components"
 
     components: int = Field(32, ge=1, le=4096)
-    """Codewords."""
+    """The number of codewords."""
     lbg_tolerance: float = Field(TOLERANCE, ge=0)
     """Stop refining a codebook when its distortion falls by less than this share."""
     distance: Literal["euclidean", "squared"] = "euclidean"
-    """What scoring averages. Training always minimises squares."""
+    """The distance that scoring averages. Training always minimises squared distances."""
 
     def train(self, frames: Float32, *, background: Arrays, rng: np.random.Generator) -> Arrays:
         if len(frames) < self.components:

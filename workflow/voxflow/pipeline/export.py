@@ -47,8 +47,8 @@ def _write_bank(plan: Plan, path: Path, *, system: str | None) -> None:
     (study,) = plan.report.studies
     if study.listed or study.background:
         raise VoxflowError(
-            f"`{study.name}` has `trials` or a `background`, and a bank learns from its own speakers. Export "
-            "from a study without them, or use `voxflow enroll`."
+            f"`{study.name}` has `trials` or a `background`, but a bank learns only from its own "
+            "speakers. Export from a study without them, or use `voxflow enroll`."
         )
     experiment = _experiment(study, system)
     require_whole_frames(experiment.system)

@@ -52,7 +52,8 @@ def band_notes(known: Speakers, changed: Speakers, *, recipe: System) -> list[st
     rates = {name: min(own.content_rate for own in audio) for name, audio in changed.items()}
     lacking = {rate for rate in set(rates.values()) if not all(_environments_for(rate, system))}
     return notes + listed(
-        f"These speakers have recordings that end below the bank's {top_hz(system):g} Hz, which are used "
-        "only where a narrower band will do. Wider ones would serve them better",
+        f"These speakers have recordings that end below the bank's {top_hz(system):g} Hz, which "
+        "train only the models for narrow audio. Recordings with a wider band would give better "
+        "results",
         [name for name, rate in rates.items() if rate in lacking],
     )

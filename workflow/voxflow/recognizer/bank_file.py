@@ -1,4 +1,4 @@
-"""A bank's one HDF5 file. docs/recognizer.md describes the format."""
+"""A bank's one HDF5 file. docs/reference/banks.md describes the format."""
 
 import functools
 import json

@@ -22,7 +22,7 @@ LEAST_SPEAKER_S = 1
 def speaker_name(name: str) -> str:
     """The same whichever way a keyboard or file system composes accents."""
     if not isinstance(name, str) or not name.strip():
-        raise VoxflowError(f"{name!r} cannot name a speaker. Give some text.")
+        raise VoxflowError(f"{name!r} cannot be a speaker's name. Give the name as text that is not blank.")
     return unicodedata.normalize("NFC", name.strip())
 
 

@@ -47,6 +47,9 @@ def listen(
             doubts += found
     doubts += second_names(ears, known, changed)
     if grave := [own.text for own in doubts if own.gross or len(changed) <= _MANY_SPEAKERS]:
-        remedy = "Nothing was enrolled. If all is as it should be, add --force (in Python, force=True)."
+        remedy = (
+            "Nothing was enrolled. If the recordings and names are right, add --force (in Python, "
+            "force=True)."
+        )
         raise VoxflowError("\n".join([*grave, *([_UNSURE] if by_sketches else []), remedy]))
     return [f"Check this: {own.text}" for own in doubts]

@@ -1,6 +1,6 @@
 """Statistics of real voices from outside any bank: what strangers score, and models of some of them.
 
-`benchmarks/build_outsiders.py` makes the shipped file, and docs/recognizer.md credits its speakers.
+`benchmarks/build_outsiders.py` makes the shipped file. docs/reference/recognition.md credits its speakers.
 """
 
 import functools

@@ -19,7 +19,8 @@ Recipe = str | Mapping[str, Any] | None
 def require_whole_frames(system: System) -> None:
     if system.needs_labels or system.limit.changed():
         raise VoxflowError(
-            "A bank hears all of unlabelled audio. Take a system without `phone_class` or `limit`."
+            "A bank uses whole recordings, which have no phone labels. Choose a system without "
+            "`phone_class` or `limit`."
         )
 
 

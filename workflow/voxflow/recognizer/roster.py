@@ -276,8 +276,8 @@ class Roster:
             ids = [own.id for own in enrolled if digest.startswith(own.id)] or ids
         if len(ids) != 1 or not recording:
             raise VoxflowError(
-                f"{len(ids) or 'No'} recordings of `{speaker}` answer to `{recording}`. Give an id that "
-                "`voxflow speakers BANK --recordings` lists."
+                f"{len(ids) or 'No'} recordings of `{speaker}` match `{recording}`. Give an id "
+                "that `voxflow speakers BANK --recordings` lists."
             )
         kept = [own for own in self._bank.voices[speaker].recordings if not own.source.startswith(ids[0])]
         if total_s(kept) < enrolment.LEAST_SPEAKER_S:

@@ -1,1 +1,1 @@
-"""The report: tables, figures, one page and a printed summary. docs/reports.md lists its files."""
+"""The report: tables, figures, one page and a printed summary. docs/reference/reports.md lists its files."""

@@ -60,8 +60,9 @@ class Background:
         )
         if served and self.ambiguous_paths and not all(own.hears_audio for own in system.front_ends()):
             raise VoxflowError(
-                f"`{self.ambiguous_paths[0]}` is a path in the corpus and in its background, so one of your "
-                "`files` would stand for both. Give the recordings of the two corpora different paths."
+                f"`{self.ambiguous_paths[0]}` is a path in the corpus and in its background, so one "
+                "array in your `files` would be used for both. Give the recordings of the two "
+                "corpora different paths."
             )
         return self.speakers if served else {}
 

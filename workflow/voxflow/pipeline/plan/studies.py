@@ -80,7 +80,10 @@ def _run(
         return enrolment, scores, strangers, []
     protocol = splits.protocol_of(splits.validation_division(trials.protocol.enrolled))
     if not protocol.tests:
-        raise VoxflowError("`choose` holds out training files, and no speaker has two. Set `components`.")
+        raise VoxflowError(
+            "`choose` holds out training files, but no speaker has more than one. Take `choose` out, "
+            "and set `components` yourself."
+        )
     if trials.protocol.apart:
         protocol = replace(protocol, background=trials.protocol.background)
     key = digest(trials.train_key, "validation")
@@ -95,8 +98,8 @@ def _lent_to(system: System, trials: Trialset, background: Background | None) ->
         return trials
     if not (lenders := background.lenders_for(system)):
         raise VoxflowError(
-            "a system learns from the background, and its `files` hold no features of that. Add them, by the "
-            "recordings' paths in the background's own corpus."
+            "a system learns from the background, but its `files` hold no features of the "
+            "background. Add them, named by the recordings' paths in the background's own corpus."
         )
     return trials.with_background(background, lenders)
 

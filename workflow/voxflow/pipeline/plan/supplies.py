@@ -91,9 +91,9 @@ def require_possible(view: View) -> None:
         return
     if view.treatment and view.treatment.degradation.changed():
         raise VoxflowError(
-            f"the features in {front_end.path} are of the audio as it is, and cannot be degraded. Use them "
-            "in a study without `degrade`, and in a system without degraded `copies`. Beside streams that "
-            "have some, give theirs `copies: {clean: {}}`."
+            f"the features in {front_end.path} are of the audio as it is, and cannot be degraded. "
+            "Use them in a study without `degrade`, and in a system without degraded `copies`. If "
+            "other streams need degraded copies, give this stream `copies: {clean: {}}`."
         )
     if view.selection.picks_frames and not front_end.follows_time:
         raise VoxflowError(

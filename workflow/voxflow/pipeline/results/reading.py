@@ -86,7 +86,7 @@ class Results:
         name, files = name.removesuffix(".csv"), self._table_files(study)
         if name not in files and study is None and (owners := self._studies_with(name)):
             raise VoxflowError(
-                f"Say whose `{name}` you mean, as in table({name!r}, {owners[0]!r}): {owners}."
+                f"Say which study's `{name}` you mean, as in table({name!r}, {owners[0]!r}): {owners}."
             )
         require_name(name, sorted(files), "table")
         if not self._reports.is_own(files[name]):

@@ -59,6 +59,6 @@ def require_replaceable(file: store.File) -> None:
     location = file.location
     if os.path.exists(location) and not written_there(file.results, file.path) and not _is_wreck(location):
         raise VoxflowError(
-            f"{location} is where a result belongs, and is not as voxflow wrote it. "
-            "Move it away, then run the same command again."
+            f"{location} lies where a result must go, but it was edited or is not voxflow's. Move "
+            "it away, then run the same command again."
         )

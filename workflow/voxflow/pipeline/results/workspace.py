@@ -42,8 +42,8 @@ def remove_file(path: Path, *, under: Path) -> None:
 def refuse_foreign(paths: Iterable[Path]) -> None:
     if listed := "".join(f"\n  {path}" for path in paths):
         raise VoxflowError(
-            f"These are where results belong, and voxflow has no record of writing them:{listed}\n"
-            "Move them away, or choose another results folder with --out."
+            "These files lie where results must go, and voxflow has no record of writing "
+            f"them:{listed}\nMove them away, or choose another results folder with --out."
         )
 
 
