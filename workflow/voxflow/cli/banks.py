@@ -201,7 +201,7 @@ def rename(bank: BankFile, old: str, new: str) -> None:
 
 
 def merge(bank: BankFile, speaker: str, into: str, force: Force = False) -> None:
-    """Make one speaker of two: move all of SPEAKER's audio to INTO, and remove SPEAKER."""
+    """Make one speaker of two. All of SPEAKER's audio moves to INTO, and SPEAKER is removed."""
     from voxflow.recognizer import Recognizer
 
     with Recognizer.editing(bank, create=False) as recognizer:
@@ -211,7 +211,7 @@ def merge(bank: BankFile, speaker: str, into: str, force: Force = False) -> None
 
 
 def seal(bank: BankFile, out: Annotated[str, Argument(help="The file to write.")]) -> None:
-    """Write a copy of a bank that gives the same answers and holds no audio."""
+    """Write a copy of a bank without its audio. The copy gives the same answers."""
     from voxflow.recognizer import Recognizer
 
     recognizer = Recognizer.load(bank)

@@ -54,7 +54,7 @@ def fetch(
     ],
     folder: Annotated[Path | None, Argument(metavar="[DIR]", help="Where to unpack a corpus.")] = None,
 ) -> None:
-    """Download an open corpus or the speaker encoder, and print where it is."""
+    """Download an open corpus or the speaker encoder. Prints where it is."""
     from voxflow.corpus import fetch as open_corpora
     from voxflow.features.weights import published_file
 

@@ -118,7 +118,8 @@ def clean(
     out: Out = None,
     yes: Annotated[bool, Option("--yes", "-y", help="Delete without asking.")] = False,
 ) -> None:
-    """Show the stored files that no current study uses, then offer to delete them."""
+    """Free space in the results folder. Lists the stored files that no current study uses, and offers to
+    delete them."""
     from voxflow.pipeline.cleaning import unused_files
     from voxflow.pipeline.results.workspace import remove_file
 
