@@ -86,6 +86,8 @@ def test_isi(tmp_path, shape):
         each("rec_01", "rec_02"),
         each("session1/1", "session1/2", "session2/1", "session2/2"),
         each("1/1", "1/2", "2/1", "2/2"),
+        each("May/1", "May/2", "june_2024/1", "june_2024/2"),
+        each("before/1", "before/2", "after/1", "after/2"),
         each("day1_1", "day1_2", "day2_1", "day2_2"),
         each("train_1", "train_2", "test_1", "test_2"),
         each("yes_1", "no_1"),

@@ -18,6 +18,11 @@ _ANY_IN_FOLDER = re.compile(r"(?P<text>[^/]+)/(?P<take>[^/]+)")
 _NOT_A_TEXT = re.compile(
     r"(rec|recording|audio|clip|file|sample|track|take|mic|microphone|phone|room)[-_ ]?\d*", re.IGNORECASE
 )
+_OCCASION = re.compile(
+    r"(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sept?(ember)?|oct(ober)?"
+    r"|(nov|dec)(ember)?|(mon|tues|wednes|thurs|fri|satur|sun)day"
+    r"|morning|afternoon|evening|before|after|pre|post)[-_ ]?\d*"
+)
 
 
 def read(tree: Tree, *, forced: bool) -> Corpus | None:
@@ -48,10 +53,11 @@ def _repeats_texts(utterances: list[Utterance]) -> bool:
     shared = [text for text, count in readers.items() if count >= max(2, speakers / 2)]
     # A folder named `1` or `s1` is more often a session than a sentence.
     numbered_folders = any("/" in u.name and re.fullmatch(r"s?\d+", u.fields["text"]) for u in utterances)
+    occasions = all("/" in u.name and _OCCASION.fullmatch(u.fields["text"]) for u in utterances)
     return (
         len(shared) >= max(2, 0.8 * len(readers))
         and 2 <= max(takes.values()) <= MAX_TAKES
-        and not numbered_folders
+        and not (numbered_folders or occasions)
         and not any(
             folders.SESSION_NAME.fullmatch(t) or _NOT_A_TEXT.fullmatch(t) or role_of(t) for t in readers
         )
