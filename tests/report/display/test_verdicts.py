@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
 from voxflow.base.errors import VoxflowError
 from voxflow.config.report import ReportSettings
@@ -11,6 +12,7 @@ from voxflow.config.study import Study
 from voxflow.report.analysis import findings
 from voxflow.report.analysis.comparisons import compared_systems
 from voxflow.report.analysis.entries import Entry, named_systems
+from voxflow.report.display.accuracy import segment_blocks
 from voxflow.report.display.contests import contest_blocks
 from voxflow.report.display.summary import Headline, accuracy_grid, summary_text
 from voxflow.report.display.verdicts import verdicts
@@ -56,7 +58,7 @@ def test_where_files_tie_the_verdict_is_on_the_windows_that_differ(found):
     own = found({A: [(80, 100), (2, 2)], B: [(90, 100), (2, 2)]})
     (verdict,) = verdicts(own)
     assert verdict.claim.startswith(f"On 0.5 s windows, {B} has the highest accuracy, 90.0% (")
-    assert "On single test files, 2 of 2 systems tie at 100.0%." in verdict.support
+    assert "On single test files, both systems tie at 100.0%." in verdict.support
     assert [row["accuracy"] for row in contest_blocks(own)[0].rows] == [90, 80, 100, 100]
 
 
@@ -64,6 +66,11 @@ def test_a_tie_that_nothing_breaks_has_no_winner(found):
     own = found({A: [(90, 100), (2, 2)], B: [(90, 100), (2, 2)]})
     assert f"{A} and {B} tie for the highest accuracy, 100.0%" in verdicts(own)[0].claim
     assert {(row["runner_up"], row["tied_with"]) for row in contest_blocks(own)[1].rows} == {("", B)}
+
+
+def test_many_systems_that_tie_share_one_bar(found):
+    counts = {name: [(100, 100), (2, 2)] for name in (A, B, KEPT)} | {NASALS: [(9, 10), (1, 2)]}
+    assert [row["system"] for row in verdicts(found(counts))[0].leaders] == ["3 systems that tie", NASALS]
 
 
 def test_a_better_system_on_other_windows_is_not_passed_over(found):
@@ -76,6 +83,20 @@ def test_a_rate_from_one_speaker_is_withheld_from_the_terminal(found):
     own = found({A: [(90, 100), (1, 2)], NASALS: [(10, 10, 1), (2, 2)]})
     lines = summary_text([Headline("s", verdicts(own), [], accuracy_grid(own))], []).decode().splitlines()
     assert [*NASALS.split(), "100.0", "few"] in [line.split() for line in lines]
+
+
+def test_a_chart_leaves_out_a_withheld_rate_and_draws_a_rough_one_hollow(found):
+    own = found({A: [(90, 100), (1, 1)], NASALS: [(10, 10, 1), (2, 2)]})
+    chart, figure = segment_blocks(own)[0], Figure()
+    chart.draw(figure)
+    points = [
+        (rate, line.get_markerfacecolor() == "white")
+        for line in figure.axes[0].lines
+        for rate in line.get_ydata()
+        if line.get_marker() not in ("", "None") and np.isfinite(rate)
+    ]
+    assert sorted(points) == [(90, False), (100, False), (100, False), (100, True)]  # The last covers one.
+    assert "hollow" in chart.footnote and "left out" in chart.footnote
 
 
 def test_tests_stay_within_the_named_comparisons(found):

@@ -1,17 +1,23 @@
 """Fitting a table to paper: text columns wrap, and columns that still do not fit go into a further piece."""
 
+import functools
+
 from voxflow.report.document import Table
 from voxflow.report.formats import heading, is_numeric, shown_columns, shown_text
 
 _GAP = 1.5
+_WIDTHS = dict.fromkeys("iljI.,:; ", 0.7) | dict.fromkeys("tfrs()-", 0.8) | dict.fromkeys("mw%&#+=<>", 1.7)
+_WIDTHS |= dict.fromkeys("MW@", 2.1) | dict.fromkeys("aceogz", 1)
 _WIDEST_TEXT, _NARROWEST_TEXT = 60, 17
 
 
+@functools.lru_cache(maxsize=1 << 12)
 def text_width(text: str) -> float:
     """In widths of a digit, and rather too much than too little."""
-    if text.isascii():
-        return len(text) + sum(1.1 if c in "MW@" else 0.7 for c in text if c.isupper() or c in "mw%&#+=<>@")
-    return sum(text_width(c) if c.isascii() else 2 for c in text)
+    return sum(
+        _WIDTHS.get(c, 2 if not c.isascii() else 1.7 if c.isupper() else 1.1 if c.isalpha() else 1)
+        for c in text
+    )
 
 
 def _limits(table: Table, column: str) -> tuple[float, float]:

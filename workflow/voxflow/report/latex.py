@@ -1,5 +1,6 @@
 """A table as LaTeX for `\\input`, within the line of an A4 article."""
 
+import functools
 import math
 import re
 import unicodedata
@@ -21,7 +22,7 @@ _ESCAPES = (
 )
 _LETTERS = "ßæÆøØœŒłŁı–—‘’“”…\u00a0"
 _ACCENTS = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327"
-_ROOM, _ROOM_IF_SHRUNK = 77, 92
+_ROOM, _ROOM_IF_SHRUNK = 78, 100
 """In digits of `\\footnotesize`. A float may shrink to the line, which a longtable cannot."""
 _FLOAT_LINES, _LONGEST_WORD = 34, 24
 _SIZE = r"\footnotesize\setlength{\tabcolsep}{3pt}"
@@ -38,6 +39,7 @@ def _character(c: str) -> str:
     return rf"\ifdefined\Umathchar {c}\else{{[}}U+{ord(c):04X}{{]}}\fi{{}}"
 
 
+@functools.lru_cache(maxsize=1 << 12)
 def latex_text(text: str) -> str:
     return re.sub(r"-(?=-)", "-{}", "".join(map(_character, printable(text))))
 
@@ -54,6 +56,7 @@ def _breakable(text: str, width: float) -> str:
     )
 
 
+@functools.lru_cache(maxsize=1 << 12)
 def _wrapped(text: str, width: float, *, place: str = "t", right: bool = False) -> str:
     if _width(text) <= width:
         return latex_text(text)

@@ -63,14 +63,23 @@ class Result(NamedTuple):
         return marked(100 * self.tally.rate, self.rough)
 
     @property
-    def windows(self) -> str:
-        """What its windows are made of, where they are not simply all stretches of the audio."""
+    def made_of(self) -> str:
+        """What its windows count, where they are not simply stretches of the audio."""
         system = self.entry.system
-        if self.segment.whole:
+        if self.segment.whole or system.counted_stream is None:
             return ""
-        kept = "" if system.counted_stream is None else "kept frames"
-        made_of = kept if system.phone_class == "all" else system.phone_class
-        return f"{made_of or 'all sounds'}, half overlapping" if self.sparse or system.embeds else made_of
+        return "kept frames" if system.phone_class == "all" else system.phone_class
+
+    @property
+    def spacing(self) -> str:
+        return (
+            "half-overlapping" if not self.segment.whole and (self.sparse or self.entry.system.embeds) else ""
+        )
+
+    @property
+    def windows(self) -> str:
+        """What sets its windows apart from others of their length."""
+        return ", ".join(filter(None, [self.made_of, self.spacing]))
 
     def key(self) -> dict[str, Cell]:
         return {"system": self.entry.name, "condition": self.entry.condition, "segment_s": self.segment}
@@ -174,9 +183,11 @@ class Findings:
         return any(result.entry.system.phone_class != "all" for result in self.results)
 
     def trials_phrase(self, result: Result) -> str:
-        windows = result.windows or ("all sounds" if self._has_classes and not result.segment.whole else "")
+        windows = result.made_of or ("all sounds" if self._has_classes and not result.segment.whole else "")
         where = "" if list(self.plan.study.conditions) == ["all"] else f" ({result.entry.condition})"
-        return f"{segment_phrase(result.segment)}{windows and ' of '}{windows}{where}"
+        return (
+            f"{result.spacing} {segment_phrase(result.segment)}{windows and ' of '}{windows}{where}".lstrip()
+        )
 
     def key_columns(self) -> list[str]:
         """Those of `Result.key` that are worth showing."""

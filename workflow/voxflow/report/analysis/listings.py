@@ -13,6 +13,7 @@ from voxflow.report.analysis.entries import Entry
 from voxflow.report.analysis.scores import Scored
 from voxflow.report.analysis.studies import Run, StudyPlan
 from voxflow.report.formats import csv_lines, inert
+from voxflow.report.wording import printable
 
 HEADERS = {
     "decisions.csv": b"system,condition,segment_s,fold,repeat,speaker,utterance,decision,correct,total,rank,"
@@ -119,6 +120,10 @@ def manifest_file(inputs: Inputs, *, results: str) -> bytes:
             else path or ""
         )
 
+    def apart(path: str | None, audio: str) -> str:
+        """A file with the audio's name is found beside it again."""
+        return located(path) if path and path.rpartition(".")[0] != audio.rpartition(".")[0] else ""
+
     spans = [_span(clip.span_s, endless="inf") for clip in clips]
     columns = {
         "path": [located(clip.utterance.path) for clip in clips],
@@ -134,9 +139,10 @@ def manifest_file(inputs: Inputs, *, results: str) -> bytes:
     for name in sorted({name for clip in clips for name in clip.utterance.fields} - set(columns)):
         columns[name] = [clip.field(name) for clip in clips]
     sources = {
-        "label_path": [located(clip.utterance.label_path) for clip in clips],
-        "transcript_path": [located(clip.utterance.transcript_path) for clip in clips],
+        "label_path": [apart(clip.utterance.label_path, clip.utterance.path) for clip in clips],
+        "transcript_path": [apart(clip.utterance.transcript_path, clip.utterance.path) for clip in clips],
         "transcript": [clip.utterance.transcript or "" for clip in clips],
     }
     columns |= {name: cells for name, cells in sources.items() if any(cells)}
-    return csv_lines(map(inert, row) for row in [columns, *zip(*columns.values(), strict=True)])
+    cells = (map(printable if name == "path" else inert, own) for name, own in columns.items())
+    return csv_lines([map(inert, columns)]) + csv_lines(zip(*cells, strict=True))

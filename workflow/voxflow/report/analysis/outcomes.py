@@ -74,6 +74,8 @@ class Tally:
     undecided: Ints
     """(speakers,), like the two before: trials that nobody won."""
     ranks: Ints
+    rank_sums: Ints
+    """(speakers,): the places of their own model, which comes last in a trial that it has no score for."""
     wrongly_won: Ints
     """(speakers,): other speakers' trials that each model won."""
     confused: list[tuple[int, int, int]]
@@ -142,6 +144,9 @@ class _Counter:
             ("wrongly_won", decisions[wrong], speakers),
         ):
             self.sums[name] = np.bincount(values, minlength=length) + self.sums.get(name, 0)
+        places = np.bincount(files, np.where(trials["rank"], trials["rank"], speakers), len(clips))
+        places = np.bincount(scored.file_speakers, places, speakers).astype(np.int64)
+        self.sums["rank_sums"] = places + self.sums.get("rank_sums", 0)
         self.errors.append(np.unique(truths[wrong] * speakers + decisions[wrong], return_counts=True))
         self.by_run[run] += hits.sum(), len(hits)
         if self.segment.whole:
@@ -165,6 +170,7 @@ class _Counter:
             roster.by_speaker(sums["clip_total"]),
             sums["undecided"],
             sums["ranks"],
+            sums["rank_sums"],
             sums["wrongly_won"],
             [(truth, decision, trials) for truth, decision, trials in errors[commonest].tolist()],
             ordered[places < TAKEN_FOR],

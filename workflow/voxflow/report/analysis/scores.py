@@ -43,12 +43,15 @@ class Scored:
 
 def _impostors(block: Float32, tested: Ints, modelled: Ints, kept: slice) -> tuple[Float32, Ints]:
     """The `kept` columns of other speakers' scores in a block of whole trials."""
-    rows = {speaker: row for row, speaker in enumerate(modelled.tolist())}
-    others = block[:, 2:][:, kept]
+    rows = np.full(max(tested.max(initial=0), modelled.max(initial=0)) + 1, -1)
+    rows[modelled] = np.arange(len(modelled))
+    others, own = block[:, 2:][:, kept], rows[tested, None]
+    # A speaker with a model has a sample of one row fewer, which steps over their own.
     models = np.empty(others.shape, np.int32)
-    for speaker in np.unique(tested).tolist():
-        sample = impostor_rows(len(rows), truth=rows.get(speaker), count=block.shape[1] - 2)
-        models[tested == speaker] = modelled[sample[kept]]
+    for has_model in np.unique(own >= 0).tolist():
+        sample = impostor_rows(len(modelled) - has_model, truth=None, count=block.shape[1] - 2)[kept]
+        alike = (own[:, 0] >= 0) == has_model
+        models[alike] = modelled[sample + (sample >= own[alike]) if has_model else sample]
     scored = np.isfinite(others)
     return others[scored], np.array([models[scored], tested.repeat(scored.sum(axis=1))], np.int32)
 

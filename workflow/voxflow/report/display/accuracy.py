@@ -26,7 +26,9 @@ def summary_cell(result: Result) -> float:
 
 
 def class_window_note(results: Sequence[Result]) -> str:
-    by_class = any(own.entry.system.phone_class != "all" and not own.segment.whole for own in results)
+    by_class = any(
+        r.entry.system.phone_class != "all" and not r.segment.whole and r.speakers for r in results
+    )
     return "For a system on one class, a window holds that many seconds of the class." if by_class else ""
 
 

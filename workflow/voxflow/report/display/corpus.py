@@ -68,12 +68,15 @@ def _facts(inputs: Inputs) -> Table:
         ),
         "Phone labels": _labels(inputs),
     }
-    for field in sorted({name for clip in clips for name in clip.utterance.fields}):
-        speakers = Counter(
-            value for value, _ in {(clip.field(field), clip.speaker) for clip in clips} if value
+    utterances = [clip.utterance for clip in clips]
+    for field in sorted({name for own in utterances for name in own.fields}):
+        owned = {(own.fields.get(field), own.speaker) for own in utterances}
+        speakers = Counter(value for value, _ in owned if value)
+        facts[f"Field: {field}"] = (
+            ", ".join(f"{value} ({speakers[value]:,})" for value in sorted(speakers, key=natural_key))
+            if len(speakers) <= 10
+            else counted(len(speakers), "value")
         )
-        values = [f"{value} ({speakers[value]:,})" for value in sorted(speakers, key=natural_key)]
-        facts[f"Field: {field}"] = ", ".join(values) if len(values) <= 10 else counted(len(values), "value")
     rows: list[Row] = [{"property": name, "value": value} for name, value in facts.items()]
     return Table(
         "corpus",

@@ -20,6 +20,7 @@ HEADINGS = {
     "taken_for": "Most often taken for (trials)",
     "failed_files": "Files that failed (wrong trials)",
     "wrongly_won": "Others' trials given to them",
+    "mean_rank": "Mean place of own model",
     "duration_s": "Length (s)",
     "path": "File",
 }
@@ -57,7 +58,8 @@ def _failed_clips(result: Result) -> list[tuple[int, int]]:
 def _speaker_table(findings: Findings, result: Result) -> Table:
     tally, roster = result.tally, findings.roster
     tested = np.flatnonzero(tally.total)
-    hardest = tested[np.argsort(tally.correct[tested] / tally.total[tested], kind="stable")][:HARDEST]
+    ranks = tally.rank_sums / np.maximum(tally.total, 1)
+    hardest = tested[np.lexsort((-ranks[tested], tally.correct[tested] / tally.total[tested]))][:HARDEST]
     across = result.segment in roster.across_files
     failed = files_by_speaker((roster.clips[k], wrong) for k, wrong in _failed_clips(result))
 
@@ -81,6 +83,7 @@ def _speaker_table(findings: Findings, result: Result) -> Table:
             "wrong": total - correct,
             "taken_for": with_counts(sorted(winners, key=lambda own: -own[1])[:MOST_NAMED]),
             "failed_files": files,
+            "mean_rank": float(ranks[k]),
         }
 
     rows = [*map(row, hardest.tolist())]
@@ -88,7 +91,8 @@ def _speaker_table(findings: Findings, result: Result) -> Table:
     caption = (
         f"{_under(findings, result)} It makes errors on {np.sum(tally.correct < tally.total):,} of "
         f"{len(tested):,} speakers. The median speaker gave it {medians[0]:.1f} s of training speech and "
-        f"{medians[1]:.1f} s of test speech. speakers.csv has every speaker under every system."
+        f"{medians[1]:.1f} s of test speech. Among equals, the speaker whose own model ranks lower comes "
+        "first. speakers.csv has every speaker under every system."
     )
     return Table(
         "hardest-speakers",
@@ -105,6 +109,7 @@ def _speaker_table(findings: Findings, result: Result) -> Table:
             "train_s",
             "test_s",
             "failed_files",
+            "mean_rank",
             "wrongly_won",
         ],
         [row for row in rows if row["wrong"]][:MOST_SHOWN] or rows[:MOST_SHOWN],
@@ -162,7 +167,14 @@ def error_blocks(findings: Findings, inputs: Inputs) -> list[Block]:
     subject, best = erring(findings), findings.featured[0]
     if subject is None:
         return [Note("No system made an error."), _speaker_table(findings, best)]
-    why = "" if subject is best else f" {best.entry.name} makes no error on {findings.trials_phrase(best)}."
+    why = (
+        f"{best.entry.name} makes no error on {findings.trials_phrase(best)}, and this is the best of its "
+        "rivals that does."
+    )
+    if subject is best:
+        why = "No system that is compared with it does better on these trials."
+    elif best.tally.rate == findings.featured[-1].tally.rate:
+        why = "The leading systems make no errors, and it is the best that does."
     chart = speaker_plot(
         "speakers",
         "Accuracy by speaker",
@@ -176,4 +188,4 @@ def error_blocks(findings: Findings, inputs: Inputs) -> list[Block]:
         _file_table(findings, subject, inputs),
         _confusion_table(findings, subject),
     ]
-    return [Note(f"This section follows one system, the best that makes any errors.{why}"), *blocks]
+    return [Note(f"This section follows one system, {subject.entry.name}. {why}"), *blocks]

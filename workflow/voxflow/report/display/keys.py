@@ -64,7 +64,7 @@ _SPELT = {name.casefold(): words for name, words in ABBREVIATIONS.items()} | {
     "cosine": "the cosine between embeddings",
     "fbank": "log mel filter bank energies",
     "encoder": "embeddings from a pretrained neural network",
-    "files": "features that were computed outside voxflow",
+    "files": "read from files that another program made",
     "formants": "formant frequencies",
     "pitch": "the fundamental frequency",
 }

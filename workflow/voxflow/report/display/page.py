@@ -17,7 +17,7 @@ from voxflow.report.wording import CODE, printable
 
 MOST_ROWS = 1000
 _LONGEST_LINE = 30
-_PRINTED_ROOM = 108
+_PRINTED_ROOM = 110
 """Digits that fit across A4 or US Letter, in the type size of report.css."""
 
 

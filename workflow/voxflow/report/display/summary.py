@@ -8,7 +8,7 @@ from voxflow.report.analysis.findings import POOLED, Findings
 from voxflow.report.display.accuracy import class_window_note, summary_cell
 from voxflow.report.document import Row, Table, Verdict
 from voxflow.report.formats import heading, shown_columns, shown_text
-from voxflow.report.rough import MARK, WITHHELD, WITHHELD_NOTE
+from voxflow.report.rough import MARK, WITHHELD, WITHHELD_NOTE, Rough
 from voxflow.report.wording import counted, printable, segment_heading, segment_phrase
 
 WIDTH, HEIGHT = 80, 22
@@ -26,6 +26,13 @@ class Headline(NamedTuple):
     caveats: Sequence[str]
     table: Table
     """For the terminal, with the most important rows and columns first."""
+
+    @property
+    def is_marked(self) -> bool:
+        """Whether a verdict has a rough figure."""
+        texts = (text for own in self.verdicts for text in (own.claim, *own.support))
+        rates = (row["rate"] for own in self.verdicts for row in own.leaders)
+        return any(MARK in text for text in texts) or any(isinstance(rate, Rough) for rate in rates)
 
 
 def _wrapped(text: str, *, bullet: str = "") -> list[str]:

@@ -18,7 +18,7 @@ from voxflow.report.display.detection_charts import DET_EDGE, MOST_CURVES, draw_
 from voxflow.report.display.list_errors import list_error_blocks
 from voxflow.report.display.materials import corpus_sentence
 from voxflow.report.display.methods import comparison_sentences, option_sentences
-from voxflow.report.display.verdicts import MOST_LEADERS, OPTIMISTIC, few_or_counted, significance
+from voxflow.report.display.verdicts import OPTIMISTIC, few_or_counted, significance, with_one_bar_for_a_tie
 from voxflow.report.display.verification import HEADINGS, figure_caption
 from voxflow.report.document import Block, Chart, Note, Row, Table, Verdict
 from voxflow.report.rough import MARK, marked
@@ -43,7 +43,7 @@ def _verdict(findings: ListFindings, contest: ListContest) -> Verdict:
             "low": 100 * other.equal_error_limits[0],
             "high": 100 * other.equal_error_limits[1],
         }
-        for result, other in ranked[:MOST_LEADERS]
+        for result, other in ranked
     ]
     tied = [result.run.name for result, other in ranked if other.equal_error == own.equal_error]
     rate, (low, high) = f"{100 * own.equal_error:.2f}%{MARK if own.rough else ''}", own.equal_error_limits
@@ -67,11 +67,17 @@ def _verdict(findings: ListFindings, contest: ListContest) -> Verdict:
         "At the EER a system rejects true claims as often as it accepts false ones, so lower is better.",
         *([OPTIMISTIC] if len(tied) < len(ranked) else []),
     ]
-    top = np.nanmax(
-        [(100 * own.equal_error, 100 * own.equal_error_limits[1]) for _, own in ranked[:MOST_LEADERS]]
-    )
+    top = np.nanmax([(100 * own.equal_error, 100 * own.equal_error_limits[1]) for _, own in ranked])
     scale = next(step for step in (1, 2, 5, 10, 20, 50, 100) if step >= top)
-    return Verdict(claim, support, contest.comparison, leaders, scale, "Equal error rate", "{:.2f}".format)
+    return Verdict(
+        claim,
+        support,
+        contest.comparison,
+        with_one_bar_for_a_tie(leaders, len(tied)),
+        scale,
+        "Equal error rate",
+        "{:.2f}".format,
+    )
 
 
 def verdicts(findings: ListFindings) -> list[Verdict]:

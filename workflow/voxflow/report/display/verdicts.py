@@ -1,12 +1,13 @@
 """Which system is best, and how sure that is, in sentences."""
 
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 
 from voxflow.report.analysis.findings import POOLED, Contest, Findings, Result, Standing
 from voxflow.report.document import Row, Verdict
 from voxflow.report.wording import counted, either, level, p_phrase, points, rate_phrase
 
-MOST_LEADERS = 6
+_MOST_LEADERS = 8
 OPTIMISTIC = "The top system was picked on the test trials, so its figure is optimistic."
 
 
@@ -74,10 +75,11 @@ def _support(findings: Findings, standing: Standing) -> Iterator[str]:
         yield significance(lower, confidence=findings.settings.confidence)
     yield _basis(findings, contest.best)
     if widest is not contest:
+        tied, count = len(widest.leaders), len(widest.ranked)
+        who = f"{tied} of {count}" if tied < count else "both" if count == 2 else f"all {count}"
         yield (
-            f"On {findings.trials_phrase(widest.best)}, {len(widest.leaders)} of {len(widest.ranked)} "
-            "systems "
-            f"tie at {rate_phrase(widest.best.accuracy)}."
+            f"On {findings.trials_phrase(widest.best)}, {who} systems tie at "
+            f"{rate_phrase(widest.best.accuracy)}."
         )
     if len(contest.ranked) < len(widest.ranked):
         yield f"Only {len(contest.ranked)} systems can be compared on {findings.trials_phrase(contest.best)}."
@@ -87,6 +89,16 @@ def _support(findings: Findings, standing: Standing) -> Iterator[str]:
 def _leader(result: Result) -> Row:
     low, high = result.tally.interval
     return {"system": result.entry.name, "rate": result.accuracy, "low": low, "high": high}
+
+
+def with_one_bar_for_a_tie(rows: Sequence[Row], tied: int) -> list[Row]:
+    """Equal bars would crowd out the systems that differ. The shared bar spans all their intervals."""
+    if tied > 2:
+        low, high = (
+            pick(rows[:tied], key=itemgetter(end))[end] for pick, end in ((min, "low"), (max, "high"))
+        )
+        rows = [{**rows[0], "system": f"{tied} systems that tie", "low": low, "high": high}, *rows[tied:]]
+    return [*rows[:_MOST_LEADERS]]
 
 
 def verdicts(findings: Findings) -> list[Verdict]:
@@ -99,7 +111,7 @@ def verdicts(findings: Findings) -> list[Verdict]:
             _claim(findings, own.telling),
             [*_support(findings, own)],
             own.telling.comparison,
-            [*map(_leader, own.telling.ranked[:MOST_LEADERS])],
+            with_one_bar_for_a_tie([*map(_leader, own.telling.ranked)], len(own.telling.leaders)),
         )
         for own in findings.standings
     ]
