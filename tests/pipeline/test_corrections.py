@@ -136,8 +136,9 @@ def test_the_first_releases_textgrids_are_told_apart_without_a_checksum(project,
     grid = correct(project)
     upgrade(monkeypatch)
     assert "are used (1)" in project.run()
+    grids = set(project.results.rglob("*.TextGrid"))
     studies.clean(yes=True)
-    assert list(grid.parents[1].rglob("*.TextGrid")) == [grid]
+    assert set(project.results.rglob("*.TextGrid")) == grids
     assert vowel_share(project) == 1
 
 

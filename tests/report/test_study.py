@@ -23,7 +23,7 @@ from voxflow.config.corpus import CorpusSettings
 from voxflow.config.run import validate
 from voxflow.config.study import Condition
 from voxflow.corpus import read_corpus
-from voxflow.demo import write_timit
+from voxflow.demo import write_isi, write_timit
 from voxflow.pipeline.results.tables import read_columns
 from voxflow.pipeline.stages.report import build_report
 from voxflow.report.analysis import outcomes
@@ -228,6 +228,17 @@ def test_new_columns_are_read_as_text_or_numbers(run):
         "O"
     }
     assert [hardest[name].dtype.kind for name in ("wrong", "taken_for", "failed_files")] == [*"iOO"]
+
+
+@pytest.mark.parametrize("write", [write_isi, write_timit])
+def test_the_saved_manifest_keeps_the_split_of_the_layout(tmp_path, write):
+    project = Project(tmp_path, speakers=0)
+    write(project.corpus, speakers=2)
+    project.study.update(segment_s="file", systems={"model": {"components": 1}})
+    project.run()
+    project.run(corpus="results/reports/manifest.csv", results="again")
+    first, second = (tmp_path / folder / "reports/small/split.csv" for folder in ("results", "again"))
+    assert first.read_text() == second.read_text()
 
 
 def test_the_saved_manifest_is_a_corpus(run):

@@ -8,7 +8,10 @@ import numpy as np
 
 from voxflow.base.arrays import Bools, Float32, Float64, Ints
 from voxflow.config.segment import Segment
+from voxflow.config.study import Split
+from voxflow.corpus.clips import by_speaker
 from voxflow.corpus.inputs import Inputs
+from voxflow.evaluation import splits
 from voxflow.report.analysis.entries import Entry
 from voxflow.report.analysis.scores import Scored
 from voxflow.report.analysis.studies import Run, StudyPlan
@@ -138,6 +141,14 @@ def manifest_file(inputs: Inputs, *, results: str) -> bytes:
         columns["channel"] = [str(clip.utterance.channel or "") for clip in clips]
     for name in sorted({name for clip in clips for name in clip.utterance.fields} - set(columns)):
         columns[name] = [clip.field(name) for clip in clips]
+    if inputs.corpus.convention and "role" not in columns:  # A manifest has no layout to tell its split.
+        split = splits.resolve(Split(), clips, convention=inputs.corpus.convention)
+        tests = {
+            clip
+            for own in splits.divide(by_speaker(clips), split, free=True)[0].values()
+            for clip in own.test
+        }
+        columns["role"] = ["test" if clip in tests else "train" for clip in clips]
     sources = {
         "label_path": [apart(clip.utterance.label_path, clip.utterance.path) for clip in clips],
         "transcript_path": [apart(clip.utterance.transcript_path, clip.utterance.path) for clip in clips],
