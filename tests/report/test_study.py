@@ -27,7 +27,7 @@ from voxflow.demo import write_isi, write_timit
 from voxflow.pipeline.results.tables import read_columns
 from voxflow.pipeline.stages.report import build_report
 from voxflow.report.analysis import outcomes
-from voxflow.report.analysis.findings import study_findings
+from voxflow.report.analysis.contests import study_findings
 from voxflow.report.display.caveats import session_caveat, study_caveats
 
 ODD = ["=1+1", "<b>Ann</b> & co", r"$\frac{a$_b", "_山田"]

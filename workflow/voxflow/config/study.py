@@ -31,18 +31,18 @@ class Split(Settings):
     by: Literal["auto", "roles", "timit", "first", "file", "session", "text", "condition", "time"] = "auto"
     """What is held out. `first` trains on one file; `timit` holds out the last two SX sentences."""
     held_out: int | None = Field(None, ge=1)
-    """How many files, sessions, texts or conditions test. By default one session or condition, and
-    a fifth of anything else."""
+    """How many files, sessions, texts or conditions are used for testing. By default that is one session or
+    condition, or a fifth of the files or texts."""
     test_share: float | None = Field(None, gt=0, lt=1)
-    """The share that tests, in place of `held_out`. It is rounded down, to at least one."""
+    """The share that is used for testing, in place of `held_out`. It is rounded down, to at least one."""
     among: Selector = Field(default={})
     """Hold out only files that match."""
     folds: Literal["all"] | Annotated[int, Field(ge=2, le=100)] | None = None
-    """Rotate through k folds, or through `all` ways to pick `held_out`."""
+    """Rotate through k folds, or with `all` through every way to pick the `held_out` ones."""
     train: Selector = Field(default={})
-    """Train on the files that match, in place of `by`. By default, on all that do not test."""
+    """Train on the files that match, in place of `by`. By default, on all but the test files."""
     test: Selector = Field(default={})
-    """Test on the files that match, in place of `by`. By default, on all that do not train."""
+    """Test on the files that match, in place of `by`. By default, on all but the training files."""
 
     @classmethod
     def from_short_form(cls, value: Any) -> Any:
@@ -100,7 +100,7 @@ class ClassProfile(Settings):
     clusters: OneOrMore[Annotated[int, Field(ge=2, le=64)]] = Field(default=[2, 3, 4, 5, 6])
     """Codebook sizes."""
     variance_over: Selector = Field(default={})
-    """The speakers whose variances are averaged. All, where none match."""
+    """The speakers whose variances are averaged. If no speaker matches, all are used."""
     cluster_speaker: str | None = None
     """Whose clusters are drawn. By default, the first speaker's."""
 
@@ -140,7 +140,8 @@ class Study(Settings):
     """A list of verification trials. Only its pairs are scored, each on whole recordings."""
     background: Annotated[CorpusSettings | Selector | None, BeforeValidator(_background)] = None
     """Other speakers, from whom backgrounds, cohorts and calibration learn: a second corpus, or the files of
-    this one that match, as in `{partition: train}`. Without `trials`, by default the enrolled speakers."""
+    this one that match, as in `{partition: train}`. A study with neither a background nor `trials`
+    learns from its enrolled speakers."""
     calibration: Literal["background", "folds"] = "background"
     """What turns a trial list's scores into likelihood ratios: trials among the background's speakers, or
     the list's own trials of other speakers. Without a `background` it is `folds`."""

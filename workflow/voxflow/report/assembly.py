@@ -11,8 +11,9 @@ from voxflow.config.run import Config
 from voxflow.corpus.inputs import Inputs
 from voxflow.report.analysis import listings
 from voxflow.report.analysis.comparisons import compared_systems
+from voxflow.report.analysis.contests import study_findings
 from voxflow.report.analysis.entries import named_systems
-from voxflow.report.analysis.findings import Findings, study_findings
+from voxflow.report.analysis.findings import Findings
 from voxflow.report.analysis.studies import StudyPlan
 from voxflow.report.analysis.trial_lists import ListFindings, list_findings
 from voxflow.report.display import (
@@ -30,6 +31,7 @@ from voxflow.report.display import (
 from voxflow.report.display.classes import class_blocks
 from voxflow.report.display.contests import contest_blocks
 from voxflow.report.display.corpus import corpus_blocks, corpus_line
+from voxflow.report.display.list_methods import list_methods
 from voxflow.report.display.page import page_html
 from voxflow.report.display.papers import LAYOUTS, antal
 from voxflow.report.display.papers.printed import Context, obstacle
@@ -141,7 +143,7 @@ def _split_study(findings: Findings, inputs: Inputs, *, closing: str) -> tuple[P
 def _list_study(
     findings: ListFindings, plan: StudyPlan, inputs: Inputs, *, closing: str
 ) -> tuple[Part, Headline]:
-    method_text = methods.for_a_paper(trial_lists.methods(findings, plan, inputs), closing)
+    method_text = methods.for_a_paper(list_methods(findings, plan, inputs), closing)
     contents: dict[str, Sequence[Block]] = {
         "": [_names_key(plan, {own.name for own in findings.listed.runs})],
         **trial_lists.sections(findings, inputs),

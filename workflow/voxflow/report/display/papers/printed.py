@@ -34,17 +34,17 @@ def obstacle(study: Study, inputs: Inputs) -> str:
     if study.tables == "nangalia":
         reason = "the dissertation's recordings are not published"
     elif inputs.corpus.synthetic:
-        reason = "they come from TIMIT, which this synthetic corpus only imitates"
+        reason = "the paper used TIMIT, which this synthetic corpus only imitates"
     elif not is_full_timit(inputs):
-        reason = f"they come from the full, clean {timit.SPEAKERS}-speaker TIMIT, and this corpus is not that"
+        reason = f"the paper used all {timit.SPEAKERS} speakers of TIMIT, as they were recorded"
     elif inputs.settings.labels == "auto" and any(system.needs_labels for system in study.systems):
-        reason = "they rest on TIMIT's own phone labels, and these are automatic"
+        reason = "the paper used TIMIT's own phone labels, and these are automatic"
     else:
         preset = Study.model_validate(shipped("preset", study.tables)["studies"][study.tables])
         if all(getattr(study, name) == getattr(preset, name) for name in ("speakers", "split", "conditions")):
             return ""
         reason = "this study's speakers, split or conditions are not the published ones"
-    return f"Our figures are not comparable with the printed ones: {reason}."
+    return f"These figures are not comparable with the printed ones, because {reason}."
 
 
 class Context(NamedTuple):
