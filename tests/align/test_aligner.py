@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from voxflow.align import RATE, Aligner, require_aligner
+from voxflow.align import RATE, Aligner, require_aligner, sphinx
 from voxflow.align.pieces import LONGEST, cut_between_words
-from voxflow.align.sphinx import Segment, Sphinx
+from voxflow.align.sphinx import Segment
 from voxflow.align.words import spoken_words
 from voxflow.audio import read_audio
 from voxflow.base.errors import VoxflowError
@@ -144,9 +144,9 @@ def test_samples_that_are_not_numbers_are_refused(aligner):
 @pytest.mark.parametrize("transcript", [f"{TEXT} " * 34, None], ids=["aligned", "recognized"])
 def test_a_long_recording_is_decoded_in_pieces(aligner, monkeypatch, transcript):
     samples, truth = synthesize(times=34)
-    lengths, decode = [], Sphinx._decode
+    lengths, decode = [], sphinx._decode
     monkeypatch.setattr(
-        Sphinx, "_decode", lambda self, piece: (lengths.append(len(piece)), decode(self, piece))
+        sphinx, "_decode", lambda own, piece: (lengths.append(len(piece)), decode(own, piece))
     )
     labels, _ = aligner.label(samples, transcript)
     assert max(lengths) <= LONGEST < len(samples) / 160

@@ -5,6 +5,8 @@ import random
 import resource
 import shutil
 import signal
+import subprocess
+import sys
 import time
 
 import h5py
@@ -162,3 +164,23 @@ def test_a_file_from_a_newer_release_is_refused_and_kept(finished):
     before = path.read_bytes()
     assert f"{path} has format version 99" in finished.voxflow("run", status=1)
     assert path.read_bytes() == before
+
+
+def test_a_ctrl_c_that_arrives_in_a_finaliser_still_ends_the_job():
+    script = """
+import sys, time
+from voxflow.pipeline.stages.job import _repeat_lost_interrupt
+
+class Dying:
+    def __del__(self):
+        raise KeyboardInterrupt
+
+sys.unraisablehook = _repeat_lost_interrupt
+try:
+    Dying()
+    time.sleep(60)
+except KeyboardInterrupt:
+    sys.exit(130)
+"""
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, preexec_fn=as_in_a_terminal)
+    assert (ended.returncode, ended.stderr) == (130, b"")

@@ -3,6 +3,7 @@
 import shutil
 
 from projects import CHECKOUT, Project, under
+from voxflow.pipeline.status import status
 
 
 def test_init_writes_the_commented_defaults_and_overwrites_nothing(tmp_path):
@@ -44,3 +45,11 @@ def test_status_explains_and_clean_frees_only_its_own_unused_files(tmp_path):
     assert before - set(project.stamps()) == old
     assert all(path.exists() for path in mine)
     assert "up to date" in project.voxflow("run", "corpus")
+
+
+def test_status_tells_a_longer_sweep_as_one_change(tmp_path):
+    project = Project(tmp_path, speakers=2)
+    project.run()
+    project.study["systems"][0]["model"]["components"] = [2, 4]
+    project.save()
+    assert status(project.request()).endswith("last run:\n  studies.small.systems: 4 systems -> 8 systems")

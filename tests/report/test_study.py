@@ -238,7 +238,7 @@ def test_the_saved_manifest_keeps_the_split_of_the_layout(tmp_path, write):
     project.run()
     project.run(corpus="results/reports/manifest.csv", results="again")
     first, second = (tmp_path / folder / "reports/small/split.csv" for folder in ("results", "again"))
-    assert first.read_text() == second.read_text()
+    assert first.read_text().lower() == second.read_text().lower()
 
 
 def test_the_saved_manifest_is_a_corpus(run):

@@ -21,7 +21,7 @@ _PEAK = 16000
 _WORST_SCORE_A_FRAME = -35
 _MISSING = (
     "Automatic labels need pocketsphinx, which comes with voxflow's `align` extra. "
-    "Install that extra (pip install '.[align]' in voxflow's folder), or set corpus.labels: files."
+    "Install that extra (pip install -e '.[align]' in voxflow's folder), or set corpus.labels: files."
 )
 
 

@@ -30,7 +30,7 @@ def _profile(name: str) -> str:
         f"snakemake_executor_plugin_{name.replace('-', '_')}"
     ):
         raise VoxflowError(
-            f"--profile {name} needs the `cluster` extra. In voxflow's folder: pip install '.[cluster]'"
+            f"--profile {name} needs the `cluster` extra. In voxflow's folder: pip install -e '.[cluster]'"
         )
     return str(PROFILES / name)
 

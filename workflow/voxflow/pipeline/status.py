@@ -58,11 +58,25 @@ def _leaves(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
         yield path, json.dumps(value, ensure_ascii=False)
 
 
+def _sweep_sizes(settings: dict[str, str]) -> Counter[str]:
+    """By the place of each study's `systems`, of which every one has a `recipe`."""
+    return Counter(name.rsplit(".", 2)[0] for name in settings if name.endswith(".recipe"))
+
+
 def _changed_settings(plan: Plan, workspace: Workspace) -> list[str]:
     before = dict(_leaves(read_json(workspace.last_settings)))
     now = dict(_leaves(plan.report.config.model_dump(mode="json")))
+    counts = [_sweep_sizes(own) for own in (before, now)]
+    # Where a sweep has grown or shrunk, the k-th system is no longer the one that it was.
+    resized = {own: (counts[0][own], n) for own, n in counts[1].items() if counts[0][own] not in (0, n)}
+    changed = (name for name in now if before.get(name, now[name]) != now[name])
     return [
-        f"{name}: {before[name]} -> {now[name]}" for name in now if before.get(name, now[name]) != now[name]
+        *(f"{name}: {old} systems -> {new} systems" for name, (old, new) in resized.items()),
+        *(
+            f"{name}: {before[name]} -> {now[name]}"
+            for name in changed
+            if not name.startswith(tuple(resized))
+        ),
     ]
 
 

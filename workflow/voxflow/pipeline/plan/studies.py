@@ -81,8 +81,8 @@ def _run(
     protocol = splits.protocol_of(splits.validation_division(trials.protocol.enrolled))
     if not protocol.tests:
         raise VoxflowError(
-            "`choose` holds out training files, but no speaker has more than one. Take `choose` out, "
-            "and set `components` yourself."
+            "it chooses the size of a model on held-out training files, but no speaker has more than one. "
+            "Add recordings, or write a study without `choose` that sets `components`."
         )
     if trials.protocol.apart:
         protocol = replace(protocol, background=trials.protocol.background)

@@ -1,8 +1,11 @@
 """Running one job: skip the files that are right, write the others, and index them all."""
 
 import gc
+import os
 import pickle
+import signal
 import sys
+import threading
 import time
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -58,10 +61,19 @@ class RunningJob:
         write_index(self.workspace.results, self._name, keys)
 
 
+def _repeat_lost_interrupt(lost: Any) -> None:
+    """Python would print and then drop a Ctrl-C that arrives while a finaliser runs, as h5py's often do."""
+    if lost.exc_type is KeyboardInterrupt:
+        threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
+    else:
+        sys.__unraisablehook__(lost)
+
+
 @contextmanager
 def running(snakemake: Any) -> Iterator[RunningJob]:
     """A failure's message goes to the log, which the run then shows."""
     gc.set_threshold(100_000)  # Tasks and imports are many small objects, with few cycles.
+    sys.unraisablehook = _repeat_lost_interrupt
     try:
         with one_blas_thread():
             yield RunningJob(snakemake.output[0], snakemake.input)

@@ -1,6 +1,7 @@
 """The long CSV files, which are for programs and are not shown: decisions, speakers, split and manifest."""
 
 import math
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import repeat
 
@@ -115,13 +116,15 @@ def manifest_file(inputs: Inputs, *, results: str) -> bytes:
     """The usable recordings as they were read. It lies in the reports, and is a corpus from there."""
     clips = inputs.clips
 
+    # From a linked results folder, `..` would lead somewhere else.
+    near = {results: "../"} | ({} if os.path.islink(results) else {os.path.dirname(results): "../../"})
+
     def located(path: str | None) -> str:
-        """A demo corpus lies in the results folder, and moves with it."""
-        return (
-            "../" + path.removeprefix(results + "/")
-            if path and path.startswith(results + "/")
-            else path or ""
-        )
+        """What lies in or beside the results folder moves with it."""
+        for folder, steps in near.items():
+            if path and path.startswith(folder + "/"):
+                return steps + path.removeprefix(folder + "/")
+        return path or ""
 
     def apart(path: str | None, audio: str) -> str:
         """A file with the audio's name is found beside it again."""
