@@ -78,7 +78,7 @@ def test_the_documented_study_gives_the_oracles_figures(project, encoder):
     page = (CHECKOUT / "docs/verification.md").read_text()
     documented = yaml.safe_load(re.search(r"```yaml\n(.*?)```", page, re.DOTALL)[1])
     (study,) = documented["studies"].values()
-    project.study.update(study, background="others")
+    project.study.update(study, background="others", systems=[*study["systems"], VECTORS])
     output = project.run(figures=True)
     rows, scores = table(project, "verification"), table(project, "scores")
     assert len(rows) == 3

@@ -266,10 +266,10 @@ def test_names_stay_text(run):
             assert not [cell for row in csv.reader(file) for cell in row if cell.startswith(("=", "@"))], path
 
 
-def test_bytes_depend_on_no_folder_worker_count_or_user_style(run, tmp_path):
+def test_bytes_depend_on_no_folder_worker_count_or_user_style(run):
     import matplotlib
 
-    moved = shutil.copytree(run.results, tmp_path / "moved")
+    moved = shutil.copytree(run.results, run.results.with_name("moved"))
     with matplotlib.rc_context({"text.usetex": True, "axes.facecolor": "red"}):
         files = build_report(run.task(results=str(moved)), workers=2)
     assert [name for name, data in files.items() if data != (run.reports / name).read_bytes()] == []

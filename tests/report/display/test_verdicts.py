@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from voxflow.base.errors import VoxflowError
 from voxflow.config.report import ReportSettings
 from voxflow.config.study import Study
-from voxflow.report.analysis import findings
+from voxflow.report.analysis import contests
 from voxflow.report.analysis.comparisons import compared_systems
 from voxflow.report.analysis.entries import Entry, named_systems
 from voxflow.report.display.accuracy import segment_blocks
@@ -45,11 +45,11 @@ def found(monkeypatch):
             tallies = zip(study.segment_s, counts[entry.name], strict=True)
             return SimpleNamespace(tallies={segment: tally(*own) for segment, own in tallies}, common={})
 
-        monkeypatch.setattr(findings, "Roster", lambda _: roster)
-        monkeypatch.setattr(findings, "study_entries", lambda _: entries)
-        monkeypatch.setattr(findings, "read_outcome", outcome)
+        monkeypatch.setattr(contests, "Roster", lambda _: roster)
+        monkeypatch.setattr(contests, "study_entries", lambda _: entries)
+        monkeypatch.setattr(contests, "read_outcome", outcome)
         plan = SimpleNamespace(study=study, experiments=[], divisions={"all": []})
-        return findings.study_findings(plan, ReportSettings(), workers=1)
+        return contests.study_findings(plan, ReportSettings(), workers=1)
 
     return of
 
