@@ -89,7 +89,8 @@ def test_filter_bank_cepstra_follow_the_formulas(kind, rate, fft, settings):
 def test_mfcc_agrees_with_librosa():
     # In a process without numba's compiler, as librosa would compile much that its filter bank does not use.
     mel = "librosa.filters.mel(sr=16000, n_fft=512, n_mels=24, htk=True, norm=None)"
-    code = f"import librosa; print({mel}.tolist())"
+    plain = "import numba; numba.vectorize = numba.guvectorize = lambda *_, **__: lambda function: function"
+    code = f"{plain}; import librosa; print({mel}.tolist())"
     printed = subprocess.check_output(
         [sys.executable, "-c", code], env=os.environ | {"NUMBA_DISABLE_JIT": "1"}
     )
