@@ -46,6 +46,7 @@ def follow(project, *pages):
 
 
 def test_getting_started(project):
+    project.corpus.rename(project.folder / "demo")  # A sixth of the real demo, which test_runs.py runs.
     follow(project, "docs/getting-started.md", "docs/your-corpus.md", "docs/reference/outputs.md")
     assert project.rows("overview")
 

@@ -44,6 +44,8 @@ def _without_background(system: System, name: str, *, has_one: bool) -> System:
     if not plain.learns_from_others:
         return plain
     remedy = "Name a second corpus in `background`, or select some speakers, as in `{partition: train}`."
+    if system.recipe:
+        remedy += " The recipe `neural` needs no background."
     if has_one:
         remedy = "Add the features of the background's recordings, by their paths in its own corpus."
     raise VoxflowError(
