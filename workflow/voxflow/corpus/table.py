@@ -16,7 +16,7 @@ _REQUIRED = {
     "speaker": ("speaker_id", "speakerid", "speaker_name", "spk", "spk_id"),
 }
 _TITLE_LINES = 50
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff"))
+_INVISIBLE = re.compile("[\u200b\u2060\ufeff]")
 
 
 @dataclass(slots=True)
@@ -34,11 +34,16 @@ class Table:
         return {cell for _, row in self.rows if (cell := row.get(column))}
 
 
-def read_table(path: str, texts: Texts) -> Table:
-    """Everything below the first line that names a path column and a speaker column."""
+def sheet_text(path: str, texts: Texts) -> str:
+    """Of a table that a spreadsheet may have saved, without the characters that nobody sees."""
     if path.lower().endswith((".xlsx", ".xls", ".ods", ".numbers")):
         raise VoxflowError(f"{path}: is a workbook. Save the sheet as CSV and point at that file.")
-    lines = io.StringIO(texts.read(path).translate(_INVISIBLE)).readlines()
+    return _INVISIBLE.sub("", texts.read(path))
+
+
+def read_table(path: str, texts: Texts) -> Table:
+    """Everything below the first line that names a path column and a speaker column."""
+    lines = io.StringIO(sheet_text(path, texts)).readlines()
     first, delimiter, header = _find_header(lines, path)
     columns = _columns(header)
     is_common_voice = _names(header)[columns.index("speaker")] == "client_id"

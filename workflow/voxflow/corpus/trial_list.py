@@ -12,7 +12,8 @@ import numpy as np
 
 from voxflow.base.arrays import Ints
 from voxflow.base.errors import VoxflowError
-from voxflow.base.text import read_text
+from voxflow.corpus.table import sheet_text
+from voxflow.corpus.texts import Texts
 
 MOST_TRIALS = 10_000_000
 TARGET, NON_TARGET, UNLABELLED = 1, 0, -1
@@ -29,7 +30,6 @@ _HEADINGS = (
 )
 _DELIMITERS = ",;|\t "
 _TITLE_LINES = 50
-_INVISIBLE = re.compile("[\u200b\u2060\ufeff]")
 _FORMS = (
     "Write each trial as `1 a.wav b.wav`, as `a b target`, or without a label as `a.wav b.wav`; or start a "
     "CSV file with the line `enroll,test,label`. Put quotes around a name with a space."
@@ -130,9 +130,7 @@ def _bare_form(path: str, top: list[tuple[int, str]]) -> _Form:
 
 
 def read_trial_list(path: str, *, encoding: str) -> TrialList:
-    if path.lower().endswith((".xlsx", ".xls", ".ods", ".numbers")):
-        raise VoxflowError(f"{path}: is a workbook. Save the sheet as CSV and point at that file.")
-    text = _INVISIBLE.sub("", read_text(path, encoding=encoding))
+    text = sheet_text(path, Texts(encoding))
     if text.count("\n") > MOST_TRIALS + _TITLE_LINES:
         raise VoxflowError(f"{path}: is over the limit of {MOST_TRIALS:,} trials. Split it among studies.")
     places: dict[str, int] = {}

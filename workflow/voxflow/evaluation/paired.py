@@ -1,5 +1,6 @@
 """Whether systems differ on the same trials: a permutation test that swaps them speaker by speaker."""
 
+from itertools import combinations, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,12 @@ class Significance(NamedTuple):
     """(pairs,): two-sided, of each pair alone."""
     adjusted: Float64
     """(pairs,): allowing for all the pairs, by the largest standardised statistic (Westfall and Young)."""
+
+
+def tested_pairs(systems: int, *, most: int) -> Ints:
+    """(pairs, 2), the first system's first. Among more than `most` systems, only those."""
+    pairs = combinations(range(systems), 2)
+    return np.array([*(pairs if systems <= most else islice(pairs, systems - 1))])
 
 
 def _signs(speakers: int) -> Float32:

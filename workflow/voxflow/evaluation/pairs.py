@@ -1,5 +1,6 @@
 """The trials of a list as pairs of recordings: what enrols a model, and what is tested against it."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -12,7 +13,7 @@ from voxflow.corpus.trial_list import NON_TARGET, TARGET, UNLABELLED, TrialList
 from voxflow.evaluation.leaks import share_audio, shared_pairs
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Pairs:
     """The arrays have one entry for each trial."""
 
@@ -42,6 +43,7 @@ class Pairs:
     def clips(self) -> list[Clip]:
         return [*dict.fromkeys([*(clip for own in self.sides.values() for clip in own), *self.tests])]
 
+    @functools.cached_property
     def distinct(self) -> tuple[Ints, Ints, Ints]:
         """The tests and sides of the distinct pairs, in order of test; and each trial's place among them."""
         codes, places = np.unique(self.test * np.int64(len(self.sides)) + self.side, return_inverse=True)
@@ -171,7 +173,7 @@ def listed_pairs(
 
 
 def _require_consistent_labels(trials: TrialList, pairs: Pairs) -> None:
-    places, labelled = pairs.distinct()[2], pairs.labels != UNLABELLED
+    places, labelled = pairs.distinct[2], pairs.labels != UNLABELLED
     said_same = np.bincount(places, pairs.labels == TARGET)[places] > 0
     if len(twice := np.flatnonzero(said_same & labelled & (pairs.labels != TARGET))):
         raise trials.fault(twice, "another line has the same pair with the other label. Correct one.")

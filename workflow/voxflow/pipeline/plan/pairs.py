@@ -27,7 +27,7 @@ def score_pairs(
     by_side = zip(*(steps.models for steps in environments), strict=True)
     keys = ("".join(file.key for streams in models for file in streams) for models in by_side)
     model_keys = np.array([xxhash.xxh3_64_intdigest(key.encode()) for key in keys], np.uint64)
-    tests, sides, _ = pairs.distinct()
+    tests, sides, _ = pairs.distinct
     sides_by_test = np.split(sides, np.flatnonzero(np.diff(tests)) + 1)
     planned, blocks = [], min(SCORE_BLOCKS, math.ceil(len(pairs.tests) / _LEAST_TESTS))
     for k in range(blocks):

@@ -20,7 +20,7 @@ from voxflow.pipeline.plan.keys import digest
 from voxflow.pipeline.plan.pairs import score_pairs
 from voxflow.pipeline.plan.population import population, rates_of, usable_systems
 from voxflow.pipeline.plan.systems import SystemPlanner, Trialset
-from voxflow.report.analysis.names import system_names
+from voxflow.report.analysis.entries import named_systems
 from voxflow.report.analysis.studies import Listed, ListedRun, PairRun, StudyPlan
 from voxflow.system.norms import LEAST_SPEAKERS
 
@@ -122,9 +122,9 @@ def plan_trial_list(
         plan.background, plan.notes = background.speakers, plan.notes + background.notes
     rates = rates_of([*clips, *(background.clips if background else [])])
     planner, runs = _ListPlanner(files, background, seed=seed), []
-    names = dict(zip(map(id, study.systems), system_names(study.systems), strict=True))
+    names = {own.model_dump_json(): label for label, own in named_systems(study).items()}
     for given in usable_systems(inputs, plan, clips):
-        system, label = files.resolved(given, rates), names[id(given)]
+        system, label = files.resolved(given, rates), names[given.model_dump_json()]
         lenders = background.lenders_for(system) if background else {}
         if not lenders:
             plain = _without_background(system, label, has_one=bool(background))

@@ -3,14 +3,14 @@
 import math
 from dataclasses import replace
 from functools import partial
-from itertools import combinations, product
+from itertools import product
 
 import numpy as np
 
 from voxflow.base.machine import in_processes
 from voxflow.config.report import ReportSettings
 from voxflow.evaluation.intervals import accuracy_intervals, difference_intervals
-from voxflow.evaluation.paired import paired_tests
+from voxflow.evaluation.paired import paired_tests, tested_pairs
 from voxflow.report.analysis.comparisons import compared_systems
 from voxflow.report.analysis.entries import study_entries
 from voxflow.report.analysis.findings import POOLED, Contest, Findings, Pair, Result, Standing
@@ -30,10 +30,7 @@ def _contest(results: list[Result], comparison: str, confidence: float) -> Conte
     repeats = math.lcm(*(result.entry.repeats for result in ranked))
     correct = np.array([r.tally.correct * (repeats // r.entry.repeats) for r in ranked])
     total = ranked[0].tally.total * (repeats // ranked[0].entry.repeats)
-    if len(ranked) <= ALL_PAIRS_SYSTEMS:
-        pairs = np.array(list(combinations(range(len(ranked)), 2)))
-    else:
-        pairs = np.array([(0, k) for k in range(1, len(ranked))])
+    pairs = tested_pairs(len(ranked), most=ALL_PAIRS_SYSTEMS)
     limits = 100 * difference_intervals(
         correct.astype(float), total.astype(float), pairs, confidence=confidence
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations, repeat
+from itertools import repeat
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from voxflow.config.report import ReportSettings
 from voxflow.corpus.trial_list import TARGET, UNLABELLED
 from voxflow.evaluation import calibration, detection
 from voxflow.evaluation.detection_intervals import Differences, differences
+from voxflow.evaluation.paired import tested_pairs
 from voxflow.evaluation.scored import ScoredTrials
 from voxflow.report.analysis.list_errors import ListErrors, list_errors
 from voxflow.report.analysis.studies import Listed, ListedRun, PairRun
@@ -79,8 +80,7 @@ class ListFindings:
 
 def _contest(comparison: str, ranked: Ranked, confidence: float) -> ListContest:
     found = [own for _, own in ranked]
-    pairs, draws = np.array([*combinations(range(len(found)), 2)]), [own.draws for own in found if own.draws]
-    pairs = pairs if len(found) <= MOST_COMPARED else pairs[: len(found) - 1]
+    pairs, draws = tested_pairs(len(found), most=MOST_COMPARED), [own.draws for own in found if own.draws]
     tests = {
         figure: differences(
             np.array([getattr(own, figure) for own in found]),
@@ -95,7 +95,7 @@ def _contest(comparison: str, ranked: Ranked, confidence: float) -> ListContest:
 
 
 def _raw_scores(run: PairRun) -> Float64:
-    return np.concatenate([file.arrays()["scores"] for file in run.scores])[run.pairs.distinct()[2]]
+    return np.concatenate([file.arrays()["scores"] for file in run.scores])[run.pairs.distinct[2]]
 
 
 def _ratios_from_background(run: ListedRun, raw: Float64) -> Float64 | None:
