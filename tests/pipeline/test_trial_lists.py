@@ -324,3 +324,17 @@ def test_snakemake_runs_a_list_whose_saved_config_runs_again_and_whose_edit_outd
     assert "small" in project.plan(run="other").report.study_keys
     write_list(project, PAIRS[1:])
     assert "small" not in project.plan(run="other").report.study_keys
+
+
+@pytest.mark.parametrize("run_before_the_edit", [False, True])
+def test_two_folders_with_most_vectors_in_common_keep_their_own_files(project, run_before_the_edit):
+    shutil.copytree(project.folder / "vectors", project.folder / "edited")
+    edited = {"features": {"kind": "files", "path": "edited"}}
+    project.config["studies"]["edited"] = project.study | {"systems": [edited]}
+    project.run()
+    if run_before_the_edit:
+        project.run(run="edited")
+    np.save(project.folder / "edited/s0/0.npy", np.ones(8))
+    project.run(run="edited")
+    found = voxflow.load_results(project.results).features("small", "files cosine", "s0")["0"]
+    assert found[0] == pytest.approx(np.load(project.folder / "vectors/s0/0.npy"))
