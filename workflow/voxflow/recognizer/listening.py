@@ -8,9 +8,11 @@ from voxflow.base.machine import parallel
 from voxflow.config.features import WIDEBAND_HZ
 from voxflow.config.system import System
 from voxflow.recognizer.answers import Doubt
-from voxflow.recognizer.ears import Ears, SketchEar, counted, ears_of
+from voxflow.recognizer.ears import Ears, ears_of
 from voxflow.recognizer.recordings import Recording
 from voxflow.recognizer.second_names import copies, second_names
+from voxflow.recognizer.sketch_ears import SketchEar
+from voxflow.recognizer.voiceprints import counted
 from voxflow.recognizer.voices import Voice, is_narrow
 from voxflow.recognizer.wrong_voices import wrong_voices
 

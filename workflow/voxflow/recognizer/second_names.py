@@ -9,7 +9,8 @@ from voxflow.audio import shared_audio
 from voxflow.base.arrays import Float64
 from voxflow.base.machine import parallel
 from voxflow.recognizer.answers import Doubt
-from voxflow.recognizer.ears import Ear, Ears
+from voxflow.recognizer.ears import Ears
+from voxflow.recognizer.voiceprints import Ear
 from voxflow.recognizer.voices import Voice
 
 _STEP, _OVER_THE_USUAL = 0.035, 0.25

@@ -10,9 +10,10 @@ from voxflow.audio import resample
 from voxflow.base.arrays import Float32, Float64
 from voxflow.config.features import WIDEBAND_HZ
 from voxflow.recognizer.answers import Turn
-from voxflow.recognizer.ears import SketchEar, counted
+from voxflow.recognizer.sketch_ears import SketchEar
 from voxflow.recognizer.sketches import WINDOW_S
 from voxflow.recognizer.stream import MOST_TALKERS
+from voxflow.recognizer.voiceprints import counted
 from voxflow.recognizer.voices import is_narrow
 
 _SAME_TURN, _SAME_STRANGER = 0.8, 0.3

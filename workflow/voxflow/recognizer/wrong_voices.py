@@ -7,8 +7,8 @@ import numpy as np
 from voxflow.base.arrays import Float64, Ints
 from voxflow.models.vectors import unit
 from voxflow.recognizer.answers import Doubt
-from voxflow.recognizer.ears import Ear, counted
 from voxflow.recognizer.recordings import Recording
+from voxflow.recognizer.voiceprints import Ear, counted
 
 _GROSS_SHARE = 0.55
 _REMEDY = "Listen, and leave out what is somebody else's."

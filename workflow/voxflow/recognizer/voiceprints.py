@@ -1,0 +1,53 @@
+"""What enrolment needs of an ear, which hears whether speech is of one voice.
+
+An ear embeds each 1.5 s of speech. A voiceprint is the sum of such windows, followed by their number, so that
+voiceprints add up and subtract as their audio does.
+"""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from voxflow.base.arrays import Float32, Float64
+from voxflow.config.features import WIDEBAND_HZ
+from voxflow.recognizer.voices import Voice
+
+
+def counted(windows: Float64) -> Float64:
+    """Their voiceprint."""
+    return np.append(windows.sum(axis=0), len(windows))
+
+
+class Ear(ABC):
+    """Its methods compare voiceprints in the last axis. A share under 1 says that they are two people's."""
+
+    one_voice: float
+    """The likeness of two speakers above which they are one person, among up to 12."""
+    width: int
+    fact: str
+    """The name under which a voice keeps its voiceprint."""
+
+    @abstractmethod
+    def windows(self, samples: Float32) -> Float64:
+        """Of audio at 16 kHz: (windows, width). Pauses and noises go, since they are like nobody."""
+
+    @abstractmethod
+    def likeness(self, a: Float64, b: Float64) -> Float64:
+        """The cosine that endless audio would give."""
+
+    @abstractmethod
+    def recording_share(self, recording: Float64, rest: Float64) -> Float64: ...
+
+    @abstractmethod
+    def part_share(self, part: Float64, rest: Float64) -> Float64:
+        """Of some of a recording's windows, which were picked for being unlike the others."""
+
+    @abstractmethod
+    def group_share(self, group: Float64, rest: Float64) -> Float64:
+        """Of several recordings, which may be of another session."""
+
+    def voiceprint(self, voice: Voice | None) -> Float64:
+        if voice is None:
+            return np.zeros(self.width + 1)
+        each = (counted(self.windows(own.samples(WIDEBAND_HZ))) for own in voice.recordings)
+        return voice.fact(self.fact, lambda: sum(each, np.zeros(self.width + 1)))
