@@ -15,7 +15,21 @@ from voxflow.base.atomic import take_lock
 from voxflow.base.caches import place_kernel_cache
 
 F = TypeVar("F", bound=Callable[..., Any])
-_OPTIONS: dict[str, Any] = {"cache": True, "fastmath": True, "nogil": True, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {"fastmath": True, "nogil": True, "error_model": "numpy"}
+
+
+def _quick_cache(function: Callable[..., Any]) -> Any:
+    """numba's own cache first imports all that its compiler knows, which takes half a second."""
+    from numba.core.caching import FunctionCache
+    from numba.core.runtime import rtsys
+
+    def load_overload(signature: object, context: object) -> object:
+        rtsys.initialize(context)
+        return cache._load_overload(signature, context)
+
+    cache: Any = FunctionCache(function)
+    cache.load_overload = load_overload
+    return cache
 
 
 def compile_kernel(signature: str) -> Callable[[F], F]:
@@ -23,19 +37,17 @@ def compile_kernel(signature: str) -> Callable[[F], F]:
 
     def decorate(function: F) -> F:
         import numba
-        from numba.core.compiler_lock import global_compiler_lock
-        from numba.core.registry import cpu_target
 
         place_kernel_cache()
-        # numba locks the context and then the compiler. The other order would leave two threads waiting.
-        context = cpu_target.target_context
-        with global_compiler_lock:  # Threads may not refresh at once.
-            context.refresh()  # Slow, and no reason to keep other jobs waiting.
         # numba names its cache after the function, and would hand back code that other options compiled.
         function.__qualname__ += "_" + xxhash.xxh32_hexdigest(repr(_OPTIONS).encode())
+        compiled: Any = numba.njit(**_OPTIONS)(function)
+        compiled._cache = _quick_cache(function)
         lock = os.path.join(tempfile.gettempdir(), f"voxflow-{os.getuid()}-{function.__name__}.lock")
         with take_lock(lock):
-            return cast(F, numba.njit(signature, **_OPTIONS)(function))
+            compiled.compile(signature)
+        compiled.disable_compile()
+        return cast(F, compiled)
 
     return decorate
 
