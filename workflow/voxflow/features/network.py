@@ -1,10 +1,8 @@
 """A speaker encoder's ONNX network, in the convention of sherpa-onnx or WeSpeaker."""
 
 import functools
-import os
 import threading
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -13,9 +11,8 @@ from voxflow.base.errors import UnavailableError, VoxflowError
 from voxflow.base.stamps import Stamp, stamp
 from voxflow.config.features import Signature
 from voxflow.features.fbank import Fbank
+from voxflow.features.sessions import session_of
 
-_LEAST_RUNTIME = (1, 29)
-"""Older ones divide the last, short window of an average pool wrongly, and say nothing."""
 _LEAST_FRAMES = 10
 """Fewer are repeated, since a network that pools over time needs several."""
 _WHOLE_POOLS, _SHORT_POOL = 400, 250
@@ -26,20 +23,6 @@ _CAM_PLUS_PLUS = {
 }
 """How the published encoder's embedding of the fixed signal starts."""
 _LOADING = threading.Lock()
-
-
-def _session(path: Path) -> Any:
-    import onnxruntime
-
-    if tuple(map(int, onnxruntime.__version__.split(".")[:2])) < _LEAST_RUNTIME:
-        raise UnavailableError(
-            f"onnxruntime {onnxruntime.__version__} computes speaker encoders wrongly. "
-            "Install version {}.{} or later.".format(*_LEAST_RUNTIME)
-        )
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # The same sums on any machine. Callers run pieces side by side.
-    options.log_severity_level = 4
-    return onnxruntime.InferenceSession(os.fspath(path), options, providers=["CPUExecutionProvider"])
 
 
 def _fixed_signal(rate: int) -> Float32:
@@ -60,7 +43,7 @@ class Network:
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
-            self._session = _session(path)
+            self._session = session_of(path)
             self._read_convention()
             frames = self.framer.extract(_fixed_signal(self.framer.rate)).frames
             probes = {length: self.embed(frames[:length]) for length in _CAM_PLUS_PLUS}
