@@ -1,12 +1,13 @@
 """Cutting a recording wherever the voice may change: at pauses, and where the embeddings differ most."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from voxflow.base.arrays import Float32, Float64
+from voxflow.base.machine import Mapper
 from voxflow.features.embedder import Embedder
 from voxflow.models.vectors import unit
 
@@ -34,27 +35,66 @@ class Piece(NamedTuple):
     before_a_pause: bool
 
 
-class Cutter:
-    """Holds the steps from the last cut on. A pause of 1.5 s ends a run of sound, and so a piece."""
+class _Step(NamedTuple):
+    """Of a run of sound."""
 
-    def __init__(self, encoder: Embedder) -> None:
-        self._encoder, self._nothing = encoder, np.zeros(encoder.width)
+    number: int
+    samples: Float32
+    window: list[Float32]
+    """The steps of the window that ends with this one. Empty at the start of a run."""
+
+
+class _Runs:
+    """Leaves out pauses of 1.5 s or more. The end of a run of sound is marked by None."""
+
+    def __init__(self) -> None:
         self._powers: deque[float] = deque(maxlen=_LOUDNESS_STEPS)
-        self._pushed = 0
+        self._window: deque[Float32] = deque(maxlen=2 * _HALF)
         self._quiet: list[Float32] = []
         """The steps since the last loud one."""
-        self._start_run()
+        self._pushed = self._next = 0
 
-    def _start_run(self) -> None:
+    def _sounding(self, step: Float32) -> _Step:
+        self._window.append(step)
+        self._next += 1
+        return _Step(self._next - 1, step, [*self._window] if len(self._window) == 2 * _HALF else [])
+
+    def push(self, step: Float32) -> list[_Step | None]:
+        self._powers.append(power := float(np.var(step)))
+        self._pushed += 1
+        if power <= max(self._powers) * 10 ** (-_QUIET_DB / 10):
+            self._quiet = [*self._quiet[-_PAUSE_STEPS:], step]
+            return self.finish() if len(self._quiet) == _PAUSE_STEPS else []
+        if not self._window:  # A soft start belongs to the speech, unless it is digital silence.
+            self._quiet = [own for own in self._quiet[-1:] if own.any()]
+            self._next = self._pushed - 1 - len(self._quiet)
+        steps, self._quiet = [*self._quiet, step], []
+        return [*map(self._sounding, steps)]
+
+    def finish(self) -> list[_Step | None]:
+        if not self._window:
+            return []
+        soft_end = [self._sounding(own) for own in self._quiet[:1] if own.any()]
+        self._window.clear()
+        return [*soft_end, None]
+
+
+class Cutter:
+    """Holds the steps from the last cut on. A pause ends a run of sound, and so a piece."""
+
+    def __init__(self, encoder: Embedder) -> None:
+        self._encoder, self._framer, self._nothing = encoder, encoder.framer, np.zeros(encoder.width)
+        self._runs = _Runs()
+        self._start_run(0)
+
+    def _start_run(self, first: int) -> None:
         self._steps: dict[int, Float32] = {}
         self._windows: dict[int, Float64] = {}
-        self._cut = self._end = self._judged = 0
+        self._cut = self._end = self._judged = first
 
-    def _embedding(self, first: int, end: int) -> Float64:
-        frames = self._encoder.framer.extract(
-            np.concatenate([self._steps[k] for k in range(first, end)])
-        ).frames
-        return self._encoder.embed(frames).astype(np.float64) if len(frames) else self._nothing
+    def _embedding(self, steps: list[Float32]) -> Float64:
+        frames = self._framer.extract(np.concatenate(steps)).frames if steps else ()
+        return self._encoder.embed(np.asarray(frames)).astype(np.float64) if len(frames) else self._nothing
 
     def _sum(self, first: int, last: int) -> Float64:
         """Of the windows round these boundaries."""
@@ -68,8 +108,8 @@ class Cutter:
 
     def _piece(self, end: int, *, before_a_pause: bool) -> Piece:
         embedding = self._sum(self._cut + _HALF, end - _HALF)
-        embedding = embedding if embedding.any() else self._embedding(self._cut, end)
-        samples = np.concatenate([self._steps.pop(k) for k in range(self._cut, end)])
+        steps = [self._steps.pop(k) for k in range(self._cut, end)]
+        embedding, samples = embedding if embedding.any() else self._embedding(steps), np.concatenate(steps)
         piece, self._cut = Piece(self._cut * STEP_S, samples, embedding, before_a_pause), end
         self._windows = {k: own for k, own in self._windows.items() if k > end - _LOOKAHEAD}
         return piece
@@ -82,32 +122,23 @@ class Cutter:
             if (is_best and length >= 2 * _HALF) or length >= _LONGEST:
                 yield self._piece(boundary, before_a_pause=False)
 
-    def _extend(self, step: Float32) -> None:
-        self._steps[self._end], self._end = step, self._end + 1
-        if self._end - 2 * _HALF >= self._cut:
-            self._windows[self._end - _HALF] = self._embedding(self._end - 2 * _HALF, self._end)
+    def _take(self, steps: list[_Step | None], mapper: Mapper) -> Iterator[Piece]:
+        """Other threads embed the later windows while the caller works on a piece."""
+        windows = mapper(self._embedding, [own.window if own else [] for own in steps])
+        for step, window in zip(steps, windows, strict=True):
+            if step is None:
+                yield from self._cuts(self._end - 2 * _HALF)
+                yield self._piece(self._end, before_a_pause=True)
+                continue
+            if not self._steps:
+                self._start_run(step.number)
+            self._steps[step.number], self._end = step.samples, step.number + 1
+            self._windows[self._end - _HALF] = window
+            yield from self._cuts(self._end - _LOOKAHEAD)
 
-    def push(self, step: Float32) -> Iterator[Piece]:
-        self._powers.append(power := float(np.var(step)))
-        self._pushed += 1
-        if power <= max(self._powers) * 10 ** (-_QUIET_DB / 10):
-            self._quiet = [*self._quiet[-_PAUSE_STEPS:], step]
-            if len(self._quiet) == _PAUSE_STEPS:
-                yield from self.finish()
-            return
-        if not self._steps:  # A soft start belongs to the speech, unless it is digital silence.
-            self._quiet = [own for own in self._quiet[-1:] if own.any()]
-            self._cut = self._end = self._judged = self._pushed - 1 - len(self._quiet)
-        for own in (*self._quiet, step):
-            self._extend(own)
-        self._quiet = []
-        yield from self._cuts(self._end - _LOOKAHEAD)
+    def push(self, steps: Iterable[Float32], mapper: Mapper) -> Iterator[Piece]:
+        return self._take([own for step in steps for own in self._runs.push(step)], mapper)
 
     def finish(self) -> Iterator[Piece]:
         """The rest of the run of sound."""
-        if self._steps:
-            if self._quiet and self._quiet[0].any():
-                self._extend(self._quiet[0])
-            yield from self._cuts(self._end - 2 * _HALF)
-            yield self._piece(self._end, before_a_pause=True)
-            self._start_run()
+        return self._take(self._runs.finish(), map)

@@ -1,7 +1,7 @@
 """Audio that arrives in chunks, and its turns as they end."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from voxflow.audio import AudioError
 from voxflow.audio.source import check_format
 from voxflow.base.arrays import Float32
 from voxflow.base.errors import VoxflowError
-from voxflow.base.machine import one_blas_thread
+from voxflow.base.machine import Mapper, parallel
 from voxflow.recognizer.answers import Identification, Turn
 
 Identify = Callable[[Float32], Identification]
@@ -30,6 +30,10 @@ class Follower(ABC):
     @abstractmethod
     def push(self, step: Float32) -> Iterator[Turn]:
         """The turns that are now known to have ended. Only the last step may be short."""
+
+    def push_all(self, steps: Iterable[Float32], mapper: Mapper) -> Iterator[Turn]:
+        """The same for several steps, on which a follower may work side by side with the mapper."""
+        return (turn for step in steps for turn in self.push(step))
 
     @abstractmethod
     def finish(self) -> Iterator[Turn]: ...
@@ -73,8 +77,8 @@ class Stream:
         samples = np.concatenate([self._waiting, samples])
         end = len(samples) if last else len(samples) // self._step * self._step
         steps = (samples[start : start + self._step].copy() for start in range(0, end, self._step))
-        with one_blas_thread():
-            turns = [turn for step in steps for turn in self._follower.push(step)]
+        with parallel() as mapper:
+            turns = [*self._follower.push_all(steps, mapper)]
             turns += self._follower.finish() if last else []
         self._waiting, self.heard_s = samples[end:].copy(), self.heard_s + end / self._follower.rate
         return turns

@@ -1,11 +1,12 @@
 """Who speaks when, with an encoder: pieces become turns, and each turn gets a name or a number."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from voxflow.base.arrays import Float32, Float64
+from voxflow.base.machine import Mapper
 from voxflow.features.embedder import Embedder
 from voxflow.models.vectors import unit
 from voxflow.recognizer.answers import Identification, Turn
@@ -109,7 +110,10 @@ class Talkers(Follower):
                 yield from self._end_turn()
 
     def push(self, step: Float32) -> Iterator[Turn]:
-        return self._take(self._cutter.push(step))
+        return self.push_all([step], map)
+
+    def push_all(self, steps: Iterable[Float32], mapper: Mapper) -> Iterator[Turn]:
+        return self._take(self._cutter.push(steps, mapper))
 
     def finish(self) -> Iterator[Turn]:
         return self._take(self._cutter.finish())
