@@ -207,8 +207,8 @@ def test_other_files_are_never_taken_for_a_bank_or_replaced_by_one(recognizer, b
     cut.write_bytes(bank.read_bytes()[:-1000])
     newer.write_bytes(bank.read_bytes())
     with h5py.File(newer, "r+") as file:
-        file.attrs["format_version"] = 2
-    for path, message in [(audio, "not a speaker bank"), (cut, "damaged"), (newer, "format version 2")]:
+        file.attrs["format_version"] = 3
+    for path, message in [(audio, "not a speaker bank"), (cut, "damaged"), (newer, "format version 3")]:
         before = path.read_bytes()
         for action in (Recognizer.load, recognizer.save):
             with pytest.raises(VoxflowError, match=message):

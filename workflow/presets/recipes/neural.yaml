@@ -1,6 +1,6 @@
 # A pretrained encoder with its back end. docs/reference/recognition.md gives the reasons and the measurements.
 features: {kind: encoder, silence: trim}
-model: {kind: cosine, centring: 0.5, whitening: 0.15}
+model: {kind: cosine, centring: 0.5, whitening: 0.15, copies_take_turns: true}
 enroll_piece_s: 3
 enroll_most_s: 180
 background_most_s: 6000

@@ -30,7 +30,7 @@ def _constant(name: str, value: Any, dtype: type = np.int64) -> Node:
 
 
 def _segment_matrices(frames: str) -> list[Node]:
-    """They make `spread` (segments, T), which is 1 where a frame is in a segment, and `pool` (T, segments)."""
+    """For `spread` (segments, T), which marks the frames of each segment, and `pool` (T, segments)."""
 
     def node(kind: str, inputs: str, output: str, **attributes: Any) -> Node:
         return helper.make_node(kind, [*map(_own, inputs.split())], [_own(output)], **attributes)

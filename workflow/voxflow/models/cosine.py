@@ -19,6 +19,9 @@ class Cosine(VectorModel):
     """How far to play down the directions in which one speaker's embeddings differ. The within-speaker
     covariance gets this weight, and a sphere the rest. It helps only if the system also trains on degraded
     copies."""
+    copies_take_turns: bool = False
+    """Deal a speaker's recordings out among the degraded copies, so that an encoder hears each in only one of
+    them. The copies weigh as much as before. It applies where each copy still gets 6 s of audio."""
 
     @property
     def learns_background(self) -> bool:
@@ -45,6 +48,9 @@ class Cosine(VectorModel):
             self.whitening
             and " Both were whitened by the within-speaker covariance of the training embeddings, shrunk "
             f"{1 - self.whitening:.0%} of the way to a sphere.",
+            self.copies_take_turns
+            and " Each training recording was heard in only one of the degraded copies, where that left each "
+            "copy 6 s of audio, and the copies were weighted as if they were whole.",
         ]
         return (
             "For `cosine`, a trial scored the cosine of its embedding with the mean of the speaker's."

@@ -18,8 +18,9 @@ from voxflow.recognizer.encoder_evidence import EncoderEvidence, measured_stream
 from voxflow.recognizer.evidence import Evidence
 from voxflow.recognizer.mixture_evidence import MixtureEvidence
 from voxflow.recognizer.outsiders import shipped_outsiders
-from voxflow.recognizer.recordings import Recording
+from voxflow.recognizer.recordings import DecodedOnce, Recording
 from voxflow.recognizer.second_names import twins_among
+from voxflow.recognizer.spool import Spool
 from voxflow.recognizer.voices import Voice
 from voxflow.system.trained import TrainedSystem
 from voxflow.system.training import Training
@@ -27,8 +28,9 @@ from voxflow.system.workshop import InMemory
 
 _LIMITS = {"enroll_most_s": 180, "background_most_s": 6000}
 """More adds little accuracy, and every later enrolment would pay for it."""
-_LEAST_SETTLED, _MOST_CHANGED = 30, 0.2
+_LEAST_SETTLED, _MOST_CHANGED = 9, 0.2
 """A bank of this size keeps its backgrounds and thresholds until this share of its speakers has changed."""
+_MOST_WITH_TWINS = 29
 
 
 def bounded(system: System) -> System:
@@ -45,14 +47,15 @@ def signatures_of(system: System) -> list[Signature]:
     return [found for own in system.front_ends() if (found := own.signature())]
 
 
-def _is_tabled(training: Training[Any]) -> bool:
-    has_encoder = measured_stream(training.system, shipped_outsiders()) is not None
-    return len(training.enrolled) <= (EncoderEvidence if has_encoder else MixtureEvidence).sizes[-1]
+def _is_tabled(system: System, speakers: int) -> bool:
+    has_encoder = measured_stream(system, shipped_outsiders()) is not None
+    return speakers <= (EncoderEvidence if has_encoder else MixtureEvidence).sizes[-1]
 
 
 def from_scratch(training: Training[Any]) -> TrainedSystem:
     """With thresholds of its own only if it has more speakers than the outsiders' tables cover."""
-    return training.enrol().load() if _is_tabled(training) else training.calibrated()
+    tabled = _is_tabled(training.system, len(training.enrolled))
+    return training.enrol().load() if tabled else training.calibrated()
 
 
 def _with_twins(training: Training[Any], twins: Sequence[tuple[str, str]]) -> TrainedSystem:
@@ -61,7 +64,7 @@ def _with_twins(training: Training[Any], twins: Sequence[tuple[str, str]]) -> Tr
     for first, second in twins:
         people[first] = people[first] + people.pop(second)
     merged = Training(training.system, Protocol(people, people), training.workshop, training.seed)
-    if not _is_tabled(merged):
+    if not _is_tabled(merged.system, len(people)):
         for own, theirs in zip(trained.environments, merged.calibrated().environments, strict=True):
             own.thresholds = theirs.thresholds
     return trained
@@ -139,7 +142,7 @@ class Bank:
 
     def _find_twins(self) -> list[tuple[str, str]]:
         """Only where they would cost the other speakers: among few, and without the encoder."""
-        if not 2 < len(self.voices) < _LEAST_SETTLED or self.encoder_stream() is not None:
+        if not 2 < len(self.voices) <= _MOST_WITH_TWINS or self.encoder_stream() is not None:
             return []
         return twins_among(ears_of(self.recipe, self.outsiders), self.voices)
 
@@ -152,19 +155,20 @@ class Bank:
         settled = (
             self.trained is not None
             and self.trained.system == system
-            and all(own.thresholds for own in self.trained.environments)
+            and all(own.thresholds for own in self.trained.environments) != _is_tabled(system, len(speakers))
             and not system.norms_models
             and len(speakers) >= _LEAST_SETTLED
             and changes <= _MOST_CHANGED * len(speakers)
         )
-        twins = self._find_twins()
+        twins, spool = self._find_twins(), Spool()
+        audio = {name: [DecodedOnce(each, spool) for each in own] for name, own in speakers.items()}
         with parallel() as mapper:
-            training = Training(system, Protocol(speakers, speakers), InMemory(mapper), seed=0)
+            training = Training(system, Protocol(audio, audio), InMemory(mapper), seed=0)
             if settled and self.trained:
                 trained = training.updated(self.trained, changed)
             else:
                 trained = _with_twins(training, twins) if twins else from_scratch(training)
-        if lacking := [name for name in speakers if name not in trained.speakers]:
+        if lacking := sorted(speakers.keys() - set(trained.speakers), key=natural_key):
             raise VoxflowError(
                 f"`{lacking[0]}` has too little speech for a model. Enroll a few seconds more."
             )

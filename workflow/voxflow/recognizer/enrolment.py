@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from voxflow.base.errors import VoxflowError
 from voxflow.base.machine import parallel
@@ -14,6 +15,7 @@ from voxflow.corpus.inputs import clips_of
 from voxflow.corpus.notes import listed
 from voxflow.features import speech
 from voxflow.recognizer.recordings import Recording, recording_of_clip
+from voxflow.recognizer.spool import Spool
 from voxflow.system.amounts import total_s, within_limit
 
 LEAST_SPEAKER_S = 1
@@ -51,9 +53,14 @@ def kept_audio(clips: Iterable[Clip], *, recipe: System) -> dict[str, list[Recor
     for clip in clips:
         by_speaker.setdefault(speaker_name(clip.speaker), []).append(clip)
 
-    def read(own: list[Clip]) -> list[Recording]:
-        recordings = [recording_of_clip(clip, most_rate=recipe.most_rate) for clip in own]
-        return within_limit(recordings, recipe.enroll_most_s)
+    spool = Spool()
+
+    def read(clips: list[Clip]) -> list[Recording]:
+        recordings = [recording_of_clip(clip, most_rate=recipe.most_rate) for clip in clips]
+        return [
+            replace(own, flac=spool.keep(own.flac()))
+            for own in within_limit(recordings, recipe.enroll_most_s)
+        ]
 
     with parallel() as mapper:
         return dict(zip(by_speaker, mapper(read, by_speaker.values()), strict=True))

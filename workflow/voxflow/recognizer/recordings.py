@@ -14,6 +14,7 @@ from voxflow.base.arrays import Float32
 from voxflow.base.errors import VoxflowError
 from voxflow.corpus.clips import Clip
 from voxflow.recognizer.sound import Audio, sound_of
+from voxflow.recognizer.spool import Spool
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +60,30 @@ class Recording:
         joined = np.concatenate([samples[round(start * rate) : round(end * rate)] for start, end in spans_s])
         digest = xxhash.xxh3_128_hexdigest(joined.tobytes())
         return _encoded(joined, rate, digest, (self.source_rate, self.content_rate), self.name)
+
+
+class DecodedOnce:
+    """A recording in training, which every environment hears again."""
+
+    def __init__(self, recording: Recording, spool: Spool) -> None:
+        self._recording, self._spool = recording, spool
+        self.digest, self.duration_s = recording.digest, recording.duration_s
+        self.content_rate = recording.content_rate
+        self._kept: dict[int, Callable[[], Float32]] = {}
+
+    def samples(self, rate: int) -> Float32:
+        if rate in self._kept:
+            return self._kept[rate]()
+        samples, step = self._recording.samples(rate), np.float32(self._recording.scale / 2**15)
+        steps = (samples / step).clip(-(2**15), 2**15 - 1).astype(np.int16)
+        # Most audio has only 16 bits, and then takes half the room.
+        values, factor = (steps, step) if np.array_equal(steps * step, samples) else (samples, np.float32(1))
+        read, dtype = self._spool.keep(values.tobytes()), values.dtype
+        self._kept[rate] = lambda: np.multiply(np.frombuffer(read(), dtype), factor, dtype=np.float32)
+        return samples
+
+    def parts(self, edges_s: Sequence[float]) -> list["DecodedOnce"]:
+        return [DecodedOnce(own, self._spool) for own in self._recording.parts(edges_s)]
 
 
 def _encoded(samples: Float32, rate: int, digest: str, rates: tuple[int, int], name: str) -> Recording:

@@ -20,13 +20,14 @@ from voxflow.recognizer.answers import Enrolled
 from voxflow.recognizer.bands import band_notes
 from voxflow.recognizer.bank import Bank
 from voxflow.recognizer.bank_file import (
-    dump_bank,
+    BankFile,
     holds_something,
-    load_bank,
     read_bank,
+    require_bank,
     require_replaceable,
     write_bank,
 )
+from voxflow.recognizer.bank_format import dump_bank, load_bank
 from voxflow.recognizer.listening import listen
 from voxflow.recognizer.marked import marked_audio
 from voxflow.recognizer.outsiders import checked_rate
@@ -55,10 +56,14 @@ class Roster:
         self._lock = threading.RLock()
 
     @classmethod
-    def load(cls, path: Location) -> Self:
+    def _of(cls, bank: Bank) -> Self:
         recognizer = cls.__new__(cls)
-        recognizer._use(read_bank(path))
+        recognizer._use(bank)
         return recognizer
+
+    @classmethod
+    def load(cls, path: Location) -> Self:
+        return cls._of(read_bank(path))
 
     @classmethod
     @contextmanager
@@ -68,15 +73,17 @@ class Roster:
         With a `recipe`, a bank that exists is trained again as `retrain` does it.
         """
         if not create:
-            read_bank(path)
+            require_bank(path)
         require_replaceable(path)  # Before a mistaken path gets a folder and a lock file.
         with exclusive(path):
-            exists = holds_something(path) or not create
-            recognizer = cls.load(path) if exists else cls(recipe)
-            if exists and recipe:
+            file = BankFile(path) if holds_something(path) or not create else None
+            recognizer = cls._of(file.bank) if file else cls(recipe)
+            if file and recipe:
                 recognizer.retrain(recipe)
             yield recognizer
-            recognizer.save(path)
+            with recognizer._lock:
+                if not (file and file.extend_to(recognizer._finished())):
+                    recognizer.save(path)
 
     def _trained(self) -> TrainedSystem:
         """Trains first, if anything has changed."""

@@ -27,7 +27,10 @@ _STRANGER_S = 30
 def as_recording(streams: Sequence[Speech], front_ends: Sequence[FrontEnd]) -> Heard:
     """A speaker's training speech, for a system that has only its environment."""
     both = zip(streams, front_ends, strict=True)
-    return Heard(0, [without_gaps(own.joined(), front_end) for own, front_end in both])
+    first, *others = (without_gaps(own.joined(), front_end) for own, front_end in both)
+    # Trials are cut from the first stream, and an encoder's copy may be of only a part of the audio.
+    end_s = min((own.kept_s for own in others if own.embed), default=np.inf)
+    return Heard(0, [first._replace(centres_s=first.centres_s[first.centres_s < end_s]), *others])
 
 
 @dataclass(slots=True)

@@ -1,13 +1,14 @@
 """A trained system, which scores spans of recordings against every enrolled speaker."""
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from voxflow.base.arrays import Arrays, Float32, Float64, Ints
+from voxflow.base.naming import natural_key
 from voxflow.config.features import FrontEnd
 from voxflow.config.model import Model, SpanScorer
 from voxflow.config.system import System
@@ -19,6 +20,22 @@ from voxflow.system.spans import WHOLE_SPAN, Timed, score_spans, timed
 class StreamModels(NamedTuple):
     speakers: Sequence[Arrays]
     background: Arrays
+
+
+class _Gathered(Sequence[Arrays]):
+    """Rows of other sequences, which may be on disk. They are read only when they are used."""
+
+    def __init__(self, rows: Sequence[tuple[Sequence[Arrays], int]]) -> None:
+        self._rows: list[tuple[Sequence[Arrays], int]] = [
+            models._rows[row] if isinstance(models, _Gathered) else (models, row) for models, row in rows
+        ]
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, number: Any) -> Any:
+        models, row = self._rows[number]
+        return models[row]
 
 
 @dataclass(slots=True)
@@ -43,6 +60,14 @@ class EnvironmentModels:
         )
 
 
+class Addition(NamedTuple):
+    """Speakers who are enrolled with the backgrounds of an earlier system."""
+
+    speakers: list[str]
+    models: Sequence[Sequence[Sequence[Arrays]]]
+    """By environment, stream and speaker."""
+
+
 class Heard(NamedTuple):
     """A recording in the environment that it is scored in."""
 
@@ -57,6 +82,27 @@ class TrainedSystem:
         self._streams = system.streams
         self._front_ends = [system.front_ends(environment) for environment in system.enroll_on.values()]
         self._scorers: dict[int, list[SpanScorer]] = {}
+
+    def joined(self, additions: Sequence["Addition"], *, without: Collection[str] = ()) -> "TrainedSystem":
+        """With more speakers, in order of name. A name that comes again takes the later models."""
+        parts = [Addition(self.speakers, self.speaker_models()), *additions]
+        places = {name: (part, row) for part in parts for row, name in enumerate(part.speakers)}
+        speakers = sorted((name for name in places if name not in without), key=natural_key)
+
+        def models(number: int, k: int) -> _Gathered:
+            return _Gathered(
+                [(part.models[number][k], row) for part, row in map(places.__getitem__, speakers)]
+            )
+
+        environments = [
+            replace(own, streams=[s._replace(speakers=models(number, k)) for k, s in enumerate(own.streams)])
+            for number, own in enumerate(self.environments)
+        ]
+        return TrainedSystem(self.system, speakers, environments)
+
+    def speaker_models(self) -> list[list[Sequence[Arrays]]]:
+        """By environment, stream and speaker."""
+        return [[stream.speakers for stream in own.streams] for own in self.environments]
 
     @functools.cached_property
     def _picker(self) -> SpanScorer:

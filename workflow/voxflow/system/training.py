@@ -1,6 +1,7 @@
 """The one procedure that enrols speakers and calibrates thresholds, for studies and banks alike."""
 
 import functools
+import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Generic
@@ -10,21 +11,24 @@ from voxflow.base.machine import parallel
 from voxflow.config.features import FrontEnd
 from voxflow.config.system import Environment, Stream, System
 from voxflow.evaluation.protocol import Protocol
+from voxflow.models.cosine import Cosine
 from voxflow.system import openset
-from voxflow.system.amounts import at_most, background_sample, within_limit
+from voxflow.system.amounts import at_most, background_sample, total_s, within_limit
 from voxflow.system.bands import covers, usual_rate
 from voxflow.system.enrolment import Enrolment, M, Steps, assemble
 from voxflow.system.hearing import Recording, treatment_of
 from voxflow.system.impostors import MOST_IMPOSTORS, FitCohort, as_recording, stranger_leads
 from voxflow.system.steps import Selection, Speech, TrainBackground, TrainSpeaker, View
-from voxflow.system.trained import EnvironmentModels, TrainedSystem
+from voxflow.system.trained import Addition, EnvironmentModels, TrainedSystem
 from voxflow.system.workshop import Held, InMemory, Workshop
 
 _FOLDS = 5
 _MOST_RETRAINED = 100
+_LEAST_COPY_S = 6
 
 Voice = list[Sequence[Speech]]
 """One speaker's speech by stream, and then for the picker; each by copy."""
+Wanted = Sequence[tuple[View, Sequence[Recording]]]
 
 
 def selection(system: System, front_end: FrontEnd, most_s: float | None, seed: int) -> Selection:
@@ -44,6 +48,22 @@ def draws_at_random(system: System) -> bool:
     return models or system.limit.pick == "random" or any(copy.changed() for copy in copies)
 
 
+def _dealt(stream: Stream, views: Sequence[View], audio: Sequence[Recording]) -> Wanted:
+    """Each copy with its recordings. Where degraded copies take turns, each gets every n-th."""
+    takes_turns = isinstance(stream.model, Cosine) and stream.model.copies_take_turns
+    degraded = [k for k, own in enumerate(views) if own.treatment and own.treatment.degradation.changed()]
+    shares = {k: audio[turn :: len(degraded)] for turn, k in enumerate(degraded)}
+    enough = takes_turns and all(total_s(own) >= _LEAST_COPY_S for own in shares.values())
+    return [(view, shares.get(k, audio) if enough else audio) for k, view in enumerate(views)]
+
+
+def _weighted(speech: Sequence[Speech], wanted: Wanted) -> list[Speech]:
+    """Copies that took turns are repeated at the end, so that they weigh as much as whole ones."""
+    whole = max(len(audio) for _, audio in wanted)
+    shares = [own for own, (_, audio) in zip(speech, wanted, strict=True) if len(audio) < whole]
+    return [*speech, *shares * (len(shares) - 1)]
+
+
 class Training(Generic[M]):
     """Of a system with resolved rates and bands. The workshop decides where each step's result goes."""
 
@@ -56,11 +76,14 @@ class Training(Generic[M]):
         background = self.enrolled if roles.background == roles.enrolled else limited(roles.background)
         self.background = background_sample(background, system.background_most_s)
         self._shared: dict[tuple[object, ...], Sequence[Speech]] = {}
+        self._hearing: dict[tuple[object, ...], threading.Lock] = {}
 
-    def shared_speech(self, speaker: str, views: list[View], audio: Sequence[Recording]) -> Sequence[Speech]:
+    def shared_speech(self, speaker: str, wanted: Wanted) -> Sequence[Speech]:
         """Of a stream with its own copies, which are heard once for all environments."""
-        if (key := (speaker, *views, *audio)) not in self._shared:
-            self._shared[key] = self.workshop.speech(speaker, [(view, audio) for view in views])
+        key = (speaker, *((view, *audio) for view, audio in wanted))
+        with self._hearing.setdefault(key, threading.Lock()):
+            if key not in self._shared:
+                self._shared[key] = self.workshop.speech(speaker, wanted)
         return self._shared[key]
 
     def _environments(self) -> Iterator["_InEnvironment[M]"]:
@@ -78,9 +101,14 @@ class Training(Generic[M]):
 
     def updated(self, earlier: TrainedSystem, changed: Collection[str]) -> TrainedSystem:
         """With new models for the `changed` speakers, and everything else as it was."""
-        rows = {name: row for row, name in enumerate(earlier.speakers) if name not in changed}
-        both = zip(self._environments(), earlier.environments, strict=True)
-        return assemble(self.system, [*self.enrolled], [own.updated(models, rows) for own, models in both])
+        names = [name for name in self.enrolled if name in changed]
+        both = [*zip(self._environments(), earlier.environments, strict=True)]
+        # Environments run side by side, since there may be only one speaker.
+        found = [*self.workshop.map(lambda pair: pair[0].added(pair[1], names), both)]
+        rows = sorted(set.intersection(*(set(own.modelled()) for own in found)))
+        models = [[stream.speakers for stream in own.of(rows).streams] for own in found]
+        addition = Addition([names[row] for row in rows], models)
+        return earlier.joined([addition], without=set(changed) - set(addition.speakers))
 
 
 class _InEnvironment(Generic[M]):
@@ -115,17 +143,16 @@ class _InEnvironment(Generic[M]):
         fitting, streams = audio, list(zip(self._streams, self._views, strict=True))
         if self._has_the_band(audio):
             fitting = [own for own in audio if covers(own.content_rate, self._front_ends)]
-        wanted = [(view, fitting) for stream, views in streams if not stream.copies for view in views]
+        dealt = [(own, _dealt(own, views, audio if own.copies else fitting)) for own, views in streams]
+        wanted = [own for stream, copies in dealt if not stream.copies for own in copies]
         if for_picker and len(self._system.enroll_on) > 1:
             first = fitting[: self._system.picker.files_used([own.duration_s for own in fitting])]
             wanted += [(view, first) for view in self._picker_views]
         speech = iter(self._workshop.speech(speaker, wanted))
-        voice = [
-            self._training.shared_speech(speaker, views, audio)
-            if stream.copies
-            else [next(speech) for _ in views]
-            for stream, views in streams
-        ]
+        voice: Voice = []
+        for stream, copies in dealt:
+            shared = self._training.shared_speech(speaker, copies) if stream.copies else None
+            voice.append(_weighted(shared or [next(speech) for _ in copies], copies))
         return [*voice, list(speech)]
 
     @functools.cached_property
@@ -183,17 +210,13 @@ class _InEnvironment(Generic[M]):
             steps = replace(steps, picker=workshop.make(picker))
         return steps
 
-    def updated(self, earlier: EnvironmentModels, rows: Mapping[str, int]) -> EnvironmentModels:
-        """Speakers with a row in `earlier` keep their models."""
+    def added(self, earlier: EnvironmentModels, speakers: Sequence[str]) -> EnvironmentModels:
+        """The models of these speakers alone, from the backgrounds of `earlier`."""
         enrolled, backgrounds = self._training.enrolled, [Held(own.background) for own in earlier.streams]
-
-        def models(speaker: str) -> list[Any]:
-            if speaker in rows:
-                return [Held(own.speakers[rows[speaker]]) for own in earlier.streams]
-            return self._models(speaker, self._voice(speaker, enrolled[speaker]), backgrounds, self._workshop)
-
-        steps = Steps([*backgrounds], list(self._workshop.map(models, enrolled)))
-        return replace(earlier, streams=steps.load().streams)
+        voices = ((own, self._voice(own, enrolled[own])) for own in speakers)
+        return Steps(
+            [*backgrounds], [self._models(*own, backgrounds, self._workshop) for own in voices]
+        ).load()
 
     def calibrated(self) -> EnvironmentModels:
         """Thresholds from training audio alone: background speakers in turn are strangers to the others."""
