@@ -222,7 +222,8 @@ def test_a_name_is_only_a_name(save, monkeypatch, name, form):
 
 
 def test_plain_files_need_no_heavy_library(save):
-    code = "import sys, voxflow.audio as a; a.survey(sys.argv[1]); print(*{'av', 'scipy'} & set(sys.modules))"
+    heavy = {"av", "soundfile", "scipy.signal", "scipy.fft"}
+    code = f"import sys, voxflow.audio as a; a.survey(sys.argv[1]); print(*{heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code, save(wav(X))]).strip() == b""
 
 

@@ -310,7 +310,7 @@ def test_a_pool_finds_the_same(folder, monkeypatch, reads):
     monkeypatch.setattr(examine, "POOL_FROM_FILES", 2)
     monkeypatch.setattr(examine, "usable_cpus", lambda: 2)
     assert folder.audit() == alone
-    assert not reads
+    assert len(reads) == 2  # Only the first recording and the first label file are read outside the pool.
 
 
 def test_many_of_one_kind_are_counted(folder):

@@ -6,13 +6,16 @@ is added later fills the top, but does not rise with the speech. A dull recordin
 """
 
 import functools
+import math
 from statistics import fmean, median
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from voxflow.audio.spectra import band_sums, powers, spectra
+from voxflow.audio.spectra import Complex64, spectra
 from voxflow.base.arrays import Float32, Float64, Ints
+from voxflow.base.jit import kernel
 
 USUAL_RATES = (8000, 10000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000)
 LARGEST_RATIO = 0.8
@@ -44,6 +47,10 @@ SPEECH_RISE_DB = 4
 FAINT_HISS_DB = 25
 """Below the speech. Louder noise can bury the fricatives of a recording that has them."""
 
+_TOP = 1000
+"""A multiple of any Nyquist frequency that lies above all bands."""
+_FLOORS, _DB_PER_DECADE = np.array([[1e-60], [1e-30], [1e-30]]), np.array([[10.0], [20], [20]])
+
 
 class Band(NamedTuple):
     hz: float
@@ -59,8 +66,8 @@ class BandMeter:
         self._rate, self._length = rate, round(rate / BIN_HZ)
         self._lower_rates, self._mirror_bins = _mirrors(rate)
         self._samples = self._frames = self._loud_frames = self._quiet_frames = 0
-        bands = self._length // 2 // BAND_BINS
-        self._power, self._loud_amplitude, self._quiet_amplitude = np.zeros((3, bands))
+        self._sums = np.zeros((3, self._length // 2 // BAND_BINS))
+        """For each band: the power of all frames, and the amplitude of the louder and of the quieter ones."""
         self._mirror_phases = np.zeros(len(self._lower_rates), complex)
 
     def add(self, mono: Float32) -> None:
@@ -70,43 +77,79 @@ class BandMeter:
             return
         hop = self._length if len(on_grid) < ENOUGH_FRAMES * self._length else 2 * self._length
         frames = spectra(on_grid, length=self._length, hop=hop)
-        power = band_sums(powers(frames[:, : len(self._power) * BAND_BINS]), bins=BAND_BINS)
-        amplitude = np.sqrt(power)
-        loudness = amplitude.sum(axis=1)
+        amplitude = np.empty((len(frames), self._sums.shape[1]), np.float32)
+        loudness = np.empty(len(frames), np.float32)
+        _band_amplitudes(frames.view(np.float32), amplitude, loudness)
         ranked = loudness.argsort()
-        quiet, loud = ranked[: len(ranked) // 2], ranked[len(ranked) // 2 :]
-        loud = loud[loudness[loud] > 0]
-        self._power += power.sum(axis=0)
-        self._loud_amplitude += amplitude[loud].sum(axis=0)
-        self._quiet_amplitude += amplitude[quiet].sum(axis=0)
-        self._frames, self._quiet_frames = self._frames + len(ranked), self._quiet_frames + len(quiet)
+        loud = ranked[max(len(ranked) // 2, len(ranked) - np.count_nonzero(loudness)) :]
+        _add_levels(amplitude, ranked, self._sums)
+        self._frames, self._quiet_frames = self._frames + len(ranked), self._quiet_frames + len(ranked) // 2
         if len(loud) > 1:
-            # Less their mean, as a steady buzz also repeats its phase in every frame. That costs one frame.
-            phases = np.sign(frames[loud].take(self._mirror_bins, axis=1))
-            phases -= phases.sum(axis=0) / len(loud)
-            self._mirror_phases += (phases[:, 0] * phases[:, 1]).sum(axis=(0, 2))
+            _add_phases(frames, loud, self._mirror_bins, self._mirror_phases)
             self._loud_frames += len(loud) - 1
 
     def finish(self) -> Band:
         if not self._loud_frames:
             return Band(self._rate / 2, self._rate)
-        cliff_hz = _cliff_hz(20 * np.log10(self._loud_amplitude + 1e-30)) or self._rate / 2
-        power_db = (10 * np.log10(self._power / self._frames + 1e-60)).tolist()
-        quiet_db = (20 * np.log10(self._quiet_amplitude / self._quiet_frames + 1e-30)).tolist()
-        coherence = np.abs(self._mirror_phases) / (self._loud_frames * len(MIRROR_BINS))
+        levels_db = (
+            np.log10(self._sums / [[self._frames], [1], [self._quiet_frames]] + _FLOORS) * _DB_PER_DECADE
+        )
+        cliff_hz = _cliff_hz(levels_db[1]) or self._rate / 2
+        power_db, quiet_db = levels_db[0].tolist(), levels_db[2].tolist()
+        coherences = [
+            abs(own) / (self._loud_frames * len(MIRROR_BINS)) for own in self._mirror_phases.tolist()
+        ]
         by_chance = 0.4 + 0.7 / self._loud_frames**0.5
         # A crude resampler leaves fainter images at other rates too.
-        mirrored = coherence > max(by_chance, coherence.max(initial=0) - 0.15)
+        mirrored = max(by_chance, max(coherences, default=0) - 0.15)
         # A cliff just where a resampler leaves one explains a step better than a slightly lower rate does.
         resampled = [rate for rate in self._lower_rates if 0.47 * rate <= cliff_hz <= rate / 2 + BAND_HZ]
-        for rate, is_mirrored in zip(self._lower_rates, mirrored, strict=True):
-            explained = any(rate > LARGEST_RATIO * other for other in resampled)
+        for rate, coherence in zip(self._lower_rates, coherences, strict=True):
+            explained = resampled and rate > LARGEST_RATIO * resampled[0]
             is_cut = cliff_hz <= rate / 2 + BAND_HZ
             is_step = _has_step(power_db, rate=rate) or _has_quiet_step(quiet_db, rate=rate)
             is_step = is_step or (rate == TELEPHONE_RATE and _is_hiss_above(power_db, quiet_db))
-            if is_mirrored or is_cut or (is_step and not explained):
+            if coherence > mirrored or is_cut or (is_step and not explained):
                 return Band(min(cliff_hz, rate / 2), rate)
         return Band(cliff_hz, self._rate)
+
+
+@kernel("void(float32[:, ::1], float32[:, ::1], float32[::1])")
+def _band_amplitudes(frames: Float32, amplitude: Float32, loudness: Float32) -> None:
+    """From spectra whose real and imaginary parts alternate: (frames, bands), and their sums (frames,)."""
+    for t in range(len(frames)):
+        frame, own, total = frames[t], amplitude[t], np.float32(0)
+        for band in range(len(own)):
+            power = np.float32(0)
+            for k in range(2 * BAND_BINS):
+                power += frame[2 * BAND_BINS * band + k] ** 2
+            own[band] = math.sqrt(power)
+            total += own[band]
+        loudness[t] = total
+
+
+@kernel("void(float32[:, ::1], int64[::1], float64[:, ::1])")
+def _add_levels(amplitude: Float32, ranked: Ints, sums: Float64) -> None:
+    for rank in range(len(ranked)):
+        own, power, half = amplitude[ranked[rank]], sums[0], sums[2 if rank < len(ranked) // 2 else 1]
+        for band in range(len(own)):
+            power[band] += own[band] ** 2
+            half[band] += own[band]
+
+
+@kernel("void(complex64[:, ::1], int64[::1], int64[:, :, ::1], complex128[::1])")
+def _add_phases(frames: Complex64, loud: Ints, mirror_bins: Ints, sums: NDArray[np.complex128]) -> None:
+    """For each rate, the products of the phases in the bins that mirror each other."""
+    for rate in range(len(sums)):
+        for pair in range(mirror_bins.shape[2]):
+            products = lows = highs = np.complex64(0)
+            for t in loud:
+                low, high = frames[t, mirror_bins[0, rate, pair]], frames[t, mirror_bins[1, rate, pair]]
+                low *= np.float32(1) / math.sqrt(low.real**2 + low.imag**2 + np.float32(1e-36))
+                high *= np.float32(1) / math.sqrt(high.real**2 + high.imag**2 + np.float32(1e-36))
+                products, lows, highs = products + low * high, lows + low, highs + high
+            # Less their mean, as a steady buzz also repeats its phase in every frame. That costs one frame.
+            sums[rate] += products - lows * highs * (1 / len(loud))
 
 
 @functools.lru_cache(maxsize=16)
@@ -118,20 +161,13 @@ def _mirrors(rate: int) -> tuple[list[int], Ints]:
     return lower_rates, np.stack([below, periods - below])
 
 
-@functools.lru_cache(maxsize=16)
-def _cliff_places(bands: int) -> tuple[Ints, Ints]:
-    """The bands at the top and the foot of each cliff that is looked for. It widens with the frequency."""
-    tops = np.arange(LOWEST_CLIFF_HZ // BAND_HZ, int(0.95 * bands))
-    return tops, np.minimum(tops + np.maximum(2, tops // 32), bands - 1)
-
-
 def _cliff_hz(level_db: Float64) -> float | None:
     """The lowest place where the spectrum falls at once and never comes back: (bands,)."""
     tops, feet = _cliff_places(len(level_db))
     ceiling_db = np.maximum.accumulate(level_db[::-1])[::-1]
     top_db = (level_db[tops] + level_db[tops - 1]) / 2
     heights_db = top_db - ceiling_db[feet]
-    for k in np.flatnonzero(heights_db >= CLIFF_DB):
+    for k in (heights_db >= CLIFF_DB).nonzero()[0]:
         top, foot = tops[k], feet[k]
         before_db = max(level_db[top - 4 : top - 2].mean() - top_db[k], 0)
         after_db = ceiling_db[foot] - np.median(level_db[foot : foot + 12])
@@ -140,16 +176,28 @@ def _cliff_hz(level_db: Float64) -> float | None:
     return None
 
 
+@functools.lru_cache(maxsize=16)
+def _cliff_places(bands: int) -> tuple[Ints, Ints]:
+    """The bands at the top and the foot of each cliff that is looked for. It widens with the frequency."""
+    tops = np.arange(LOWEST_CLIFF_HZ // BAND_HZ, int(0.95 * bands))
+    return tops, np.minimum(tops + np.maximum(2, tops // 32), bands - 1)
+
+
 def _between(level_db: list[float], rate: int, low: float, high: float) -> list[float]:
     """The bands between two multiples of half of `rate`."""
+    return level_db[_bands(rate, low, high)]
+
+
+@functools.cache
+def _bands(rate: int, low: float, high: float) -> slice:
     nyquist = rate / 2 / BAND_HZ
-    return level_db[round(low * nyquist) : round(high * nyquist)]
+    return slice(round(low * nyquist), round(high * nyquist))
 
 
 def _has_step(power_db: list[float], *, rate: int) -> bool:
     """Whether even the fricatives end around half of `rate`, and not as part of a longer slope."""
     between = functools.partial(_between, power_db, rate)
-    inside_db, ceiling_db = fmean(between(0.85, 0.94)), max(between(1.15, len(power_db)))
+    inside_db, ceiling_db = fmean(between(0.85, 0.94)), max(between(1.15, _TOP))
     step_db = inside_db - ceiling_db
     if step_db < STEP_DB.get(rate, HIGH_STEP_DB):
         return False
@@ -167,7 +215,7 @@ def _has_quiet_step(quiet_db: list[float], *, rate: int) -> bool:
     inside_db = fmean(between(0.89, 0.95))
     if (fall_db := inside_db - fmean(between(0.98, 1.03))) < STEP_BEGUN_DB:
         return False
-    depth_db = inside_db - max(between(1.15, len(quiet_db)))
+    depth_db = inside_db - max(between(1.15, _TOP))
     slope_db = max(fmean(between(0.77, 0.83)) - inside_db, 0)
     return fall_db + depth_db / 4 - slope_db / 2 >= QUIET_STEP_DB[rate]
 

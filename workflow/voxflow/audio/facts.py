@@ -13,7 +13,8 @@ from voxflow.audio.fingerprint import Fingerprinter
 from voxflow.audio.mono import mono_blocks
 from voxflow.audio.source import Block, check_format
 from voxflow.audio.talkers import TalkerMeter
-from voxflow.base.arrays import Float32
+from voxflow.base.arrays import Bools, Float32
+from voxflow.base.jit import kernel
 
 FRAME_S = 0.02
 SOUND_POWER = 1e-4
@@ -67,7 +68,8 @@ def survey(
     with open_audio(path, whole=span_s is None) as source:
         check_format(rate=source.rate, channels=source.channels)
         mixed = 1 if channel else source.channels
-        band, talkers = BandMeter(source.rate), TalkerMeter(rate=source.rate, channels=mixed)
+        band = BandMeter(source.rate)
+        talkers = TalkerMeter(rate=source.rate, channels=mixed) if mixed > 1 else None
         hasher = xxhash.xxh3_128(b"%d:" % source.rate)
         # A power of two, so that no frame straddles two blocks.
         frame = 1 << round(math.log2(max(FRAME_S * source.rate, 1)))
@@ -77,16 +79,18 @@ def survey(
         for block, mono in mono_blocks(source, span_s, channel):
             hasher.update(mono.data)
             band.add(mono)
-            talkers.add(block)
+            if talkers:
+                talkers.add(block)
             if fingerprinter:
                 fingerprinter.add(mono, rate=source.rate)
             samples += len(mono)
-            powers.append(_frame_powers(mono, frame=frame))
-            extremes = _stuck_samples(block, unscaled=source.unscaled)
+            powers.append(np.empty(max(len(mono) // frame, 1), np.float32))
+            _frame_powers(mono, min(frame, len(mono)), powers[-1])
+            # For 16-bit mono, the commonest case, the block and the mono samples are the same.
+            is_plain = source.channels == 1 and block.dtype == np.int16
+            extremes = _stuck_samples(mono[:, None] if is_plain else _scaled(block, unscaled=source.unscaled))
             for value, count in extremes.items():
                 stuck[value] = stuck.get(value, 0) + count
-            # For 16-bit mono, the commonest case, the extremes are known already.
-            is_plain = source.channels == 1 and block.dtype == np.int16
             ends = extremes if is_plain else (float(mono.min()), float(mono.max()))
             low, high = min(low, *ends), max(high, *ends)
     power, peak = np.concatenate(powers), max(high, -low)
@@ -96,9 +100,7 @@ def survey(
             min(int(np.count_nonzero(power >= SOUND_POWER * power.max())) * frame, samples) / source.rate
         )
         clipped_share = _clipped_samples(stuck) / (samples * mixed)
-    flat = np.diff(power <= (1e-6 * peak) ** 2, prepend=False, append=False)
-    runs_s = np.flatnonzero(flat).reshape(-1, 2) * frame / source.rate
-    gaps_s = runs_s[runs_s[:, 1] - runs_s[:, 0] >= LEAST_GAP_S].tolist()
+    gaps_s = _gaps_s(power <= (1e-6 * peak) ** 2, frame=frame, rate=source.rate)
     band_hz, content_rate = band.finish()
     return AudioFacts(
         rate=source.rate,
@@ -111,7 +113,7 @@ def survey(
         gaps_s=gaps_s,
         band_hz=band_hz,
         content_rate=content_rate,
-        talkers_apart=bool(talkers.finish()),
+        talkers_apart=bool(talkers and talkers.finish()),
     )
 
 
@@ -120,29 +122,50 @@ def _is_silence(low: float, high: float) -> bool:
     return high == low or ((high - low) * INT16_SCALE <= 2 and (high * INT16_SCALE).is_integer())
 
 
-def _frame_powers(mono: Float32, *, frame: int) -> Float32:
-    """The variance of each whole frame, or of a shorter block: (N,) -> (frames,)."""
-    frame = min(frame, len(mono))
-    frames = mono[: len(mono) // frame * frame].reshape(-1, frame)
-    sums = np.einsum("ij->i", frames)
-    powers: Float32 = (np.vecdot(frames, frames) - sums * sums / frame) / frame
-    return powers
+def _gaps_s(flat: Bools, *, frame: int, rate: int) -> list[list[float]]:
+    if not np.count_nonzero(flat):
+        return []
+    runs_s = np.flatnonzero(np.diff(flat, prepend=False, append=False)).reshape(-1, 2) * frame / rate
+    gaps_s: list[list[float]] = runs_s[runs_s[:, 1] - runs_s[:, 0] >= LEAST_GAP_S].tolist()
+    return gaps_s
 
 
-def _stuck_samples(block: Block, *, unscaled: bool) -> dict[float, int]:
+@kernel("void(float32[::1], int64, float32[::1])")
+def _frame_powers(mono: Float32, frame: int, powers: Float32) -> None:
+    """The variance of each whole frame: (N,) -> (frames,)."""
+    for t in range(len(powers)):
+        own = mono[t * frame : (t + 1) * frame]
+        total = squares = np.float32(0)
+        for k in range(len(own)):
+            step = own[k] - own[0]  # so that a constant gives exactly 0
+            total += step
+            squares += step * step
+        powers[t] = (squares - total * total / frame) / frame
+
+
+def _scaled(block: Block, *, unscaled: bool) -> Float32:
+    if block.dtype == np.int16:
+        return np.divide(block, INT16_SCALE, dtype=np.float32)
+    # Lossy coding turns a flat top into ripples above full scale.
+    return block.copy() if unscaled else block.clip(-1, 1)
+
+
+def _stuck_samples(block: Float32) -> dict[float, int]:
     """How many samples sit at the block's lowest and highest value. Below full scale only flat tops count."""
-    scale = INT16_SCALE if block.dtype == np.int16 else 1
-    if scale == 1 and not unscaled:
-        block = block.clip(-1, 1)  # lossy coding turns a flat top into ripples above full scale
-    counts = {}
-    for end in (block.min(), block.max()):
-        value = float(end) / scale
-        at_end = block == end
-        count = int(np.count_nonzero(at_end))
-        if abs(value) < NEAR_FULL_SCALE:
-            count = int(np.count_nonzero(at_end[1:] & at_end[:-1])) if count > 1 else 0
-        counts[value] = count
-    return counts
+    flat = block.ravel()
+    return {
+        end: _count_pairs(flat, end, 0 if abs(end) >= NEAR_FULL_SCALE else block.shape[1])
+        for end in (float(flat.min()), float(flat.max()))
+    }
+
+
+@kernel("int32(float32[::1], float32, int64)")
+def _count_pairs(samples: Float32, value: float, apart: int) -> int:
+    """How often the value occurs, and occurs again so many samples later."""
+    later, count = samples[apart:], np.int32(0)
+    for k in range(len(later)):
+        count = np.int32(count + ((samples[k] == value) & (later[k] == value)))
+    return int(count)
 
 
 def _clipped_samples(stuck: dict[float, int]) -> int:

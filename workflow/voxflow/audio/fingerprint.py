@@ -7,12 +7,15 @@ bits. It only stretches or shifts two contours, the loudness and the frequency o
 these are kept too.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
 from voxflow.audio.decimation import Decimator
-from voxflow.audio.spectra import band_sums, powers, spectra
-from voxflow.base.arrays import Bools, Float32
+from voxflow.audio.spectra import spectra
+from voxflow.base.arrays import Float32
+from voxflow.base.jit import kernel
 
 RATE = 4000
 WINDOW = 256
@@ -29,6 +32,8 @@ SHIFTS = 4
 USUAL_SPEEDS = (0.9, 1.1)
 """The contours of one word say little, so a short recording is also played at Kaldi's speeds."""
 STEADY_CHANGE = 0.04
+STEADY_FRAMES = 3
+"""A vowel can stand still for one frame; a beep or a hum does so for several."""
 STEADY_REACH = 7
 """Frames either side of a steady sound that can hold its start or its end."""
 STEPS_PER_DB = 2
@@ -47,11 +52,11 @@ Fingerprint = list[bytes]
 """A track of `FRAME`s for each framing of a recording. The first is the recording as it is."""
 
 Bits = NDArray[np.uint32]
-_Piece = tuple[Bits, Float32, Bools, Float32]
+_Piece = tuple[Bits, Float32]
 _SPAN = WINDOW + LAG * HOP
-_TILT = np.arange(1, WINDOW // 2 + 2, dtype=np.float32)
-"""Keeps a rumble from leading the contours. A change of pitch moves a power law only by a gain."""
-_AROUND = np.array([[-1], [0], [1]])
+_BINS = WINDOW // 2 + 1
+_BANDS, _CONTOUR, _CHANGE, _HARMONIC = range(4)
+"""What is measured in each frame: two powers, how much the bands change, and the strongest harmonic's bin."""
 
 
 class Fingerprinter:
@@ -82,46 +87,83 @@ class Fingerprinter:
 
 
 def _describe(samples: Float32) -> _Piece:
-    """Each frame's bits, its two powers, whether its spectrum stands still, and its harmonic's bin.
-
-    (N,) -> (frames,), (frames, 2), (frames,), (frames,)
-    """
-    spectrum = powers(spectra(samples, length=WINDOW, hop=HOP))
-    spectrum += TINY_POWER
-    bands = band_sums(spectrum[:, FIRST_BIN : FIRST_BIN + (BITS + 1) * BINS_PER_BAND], bins=BINS_PER_BAND)
-    before, after = bands[:-LAG], bands[LAG:]
-    growth = after / before
-    bits = np.packbits(growth[:, 1:] > growth[:, :-1]).view("<u4")
-    middle = spectrum[LAG // 2 : -LAG // 2] * _TILT
-    power = np.empty((len(bits), 2), np.float32)
-    power[:, 0] = np.einsum("ij->i", before + after)
-    power[:, 1] = np.einsum("ij->i", middle[:, LOWEST_HARMONIC_BIN:])
-    change = np.einsum("ij->i", np.abs(after - before)) + BITS * TINY_POWER  # so digital silence is no beep
-    return bits, power, change < STEADY_CHANGE * power[:, 0], _strongest_bins(middle)
+    """Each frame's bits and measures: (N,) -> (frames,), (4, frames)."""
+    frames = spectra(samples, length=WINDOW, hop=HOP).view(np.float32)
+    bits, measures = np.empty(len(frames) - LAG, np.uint32), np.empty((4, len(frames) - LAG), np.float32)
+    _measure(frames, bits, measures)
+    return bits, measures
 
 
-def _strongest_bins(spectrum: Float32) -> Float32:
-    """Between the bins, as a Hann window spreads a pure tone: (frames, bins) -> (frames,)."""
-    peak = spectrum[:, LOWEST_HARMONIC_BIN:-1].argmax(axis=1) + LOWEST_HARMONIC_BIN
-    places = peak + np.arange(0, spectrum.size, spectrum.shape[1])
-    below, at, above = np.sqrt(spectrum.take(places + _AROUND))
-    return peak + 2 * (above - below) / (below + 2 * at + above)
+@kernel("void(float32[:, ::1], uint32[::1], float32[:, ::1])")
+def _measure(frames: Float32, bits: Bits, measures: Float32) -> None:
+    """From spectra whose real and imaginary parts alternate."""
+    bands, power = np.empty((len(frames), BITS + 1), np.float32), np.empty(_BINS, np.float32)
+    ranks = power.view(np.int32)  # Positive floats are in the order of their bits, which compare faster.
+    for t in range(len(frames)):
+        frame = frames[t]
+        for k in range(_BINS):
+            power[k] = frame[2 * k] ** 2 + frame[2 * k + 1] ** 2 + TINY_POWER
+        for band in range(BITS + 1):
+            k = FIRST_BIN + BINS_PER_BAND * band
+            bands[t, band] = power[k] + power[k + 1] + power[k + 2]
+        own = t - LAG // 2
+        if own < 0 or own >= len(bits):
+            continue
+        total, highest, peak = np.float32(0), np.int32(0), np.int32(_BINS)
+        for k in range(LOWEST_HARMONIC_BIN - 1, _BINS):
+            # The tilt keeps a rumble from leading. A change of pitch moves a power law only by a gain.
+            power[k] *= np.float32(k + 1)
+        for k in range(LOWEST_HARMONIC_BIN, _BINS - 1):
+            total += power[k]
+            highest = max(highest, ranks[k])
+        for k in range(LOWEST_HARMONIC_BIN, _BINS - 1):
+            peak = min(peak, np.int32(k if ranks[k] == highest else _BINS))
+        below, at, above = math.sqrt(power[peak - 1]), math.sqrt(power[peak]), math.sqrt(power[peak + 1])
+        measures[_CONTOUR, own] = total + power[-1]
+        # Between the bins, as a Hann window spreads a pure tone.
+        measures[_HARMONIC, own] = peak + 2 * (above - below) / (below + 2 * at + above)
+    growth = np.empty(BITS + 1, np.float32)
+    for t in range(len(bits)):
+        before, after = bands[t], bands[t + LAG]
+        total, change, word = np.float32(0), np.float32(BITS * TINY_POWER), 0  # Digital silence is no beep.
+        for band in range(BITS + 1):
+            growth[band] = after[band] / before[band]
+            total += before[band] + after[band]
+            change += abs(after[band] - before[band])
+        for band in range(BITS):
+            word |= (growth[band + 1] > growth[band]) << (band ^ 7)
+        bits[t], measures[_BANDS, t], measures[_CHANGE, t] = word, total, change
 
 
 def _track(pieces: list[_Piece]) -> bytes:
-    bits, power, still, bins = (
-        pieces[0] if len(pieces) == 1 else map(np.concatenate, zip(*pieces, strict=True))
-    )
-    # A vowel can stand still for one frame; a beep or a hum does so for several.
-    steady = still[:-2] & still[1:-1] & still[2:]
-    ignored = np.zeros(len(bits), bool)
-    if steady.any():
-        ignored = np.convolve(steady, np.ones(2 * STEADY_REACH + 1, bool))[STEADY_REACH - 1 :][: len(bits)]
-        power[ignored] = TINY_POWER
-    level = 10 * STEPS_PER_DB * np.log10(power.T, order="C")
-    depth = np.minimum(level.max(axis=1, keepdims=True) - level, IGNORED - 1)
-    depth[:, ignored] = IGNORED
+    bits, measures = pieces[0] if len(pieces) == 1 else map(np.hstack, zip(*pieces, strict=True))
     frames = np.empty(len(bits), FRAME)
-    frames["bits"], frames["cents"] = bits, 1200 * np.log2(bins)
-    frames["depth"], frames["contour_depth"] = depth
+    frames["bits"] = bits
+    _quantise(measures, np.log2(measures), frames["depth"], frames["contour_depth"], frames["cents"])
     return frames.tobytes()
+
+
+@kernel("void(float32[:, ::1], float32[:, ::1], uint8[:], uint8[:], int16[:])")
+def _quantise(
+    measures: Float32,
+    octaves: Float32,
+    depth: NDArray[np.uint8],
+    contour_depth: NDArray[np.uint8],
+    cents: NDArray[np.int16],
+) -> None:
+    """Fill in the fields of a track. `octaves` are the measures' logarithms to base 2."""
+    ignored, still = np.zeros(len(depth), np.bool_), 0
+    for t in range(len(depth)):
+        cents[t] = 1200 * octaves[_HARMONIC, t]
+        still = still + 1 if measures[_CHANGE, t] < STEADY_CHANGE * measures[_BANDS, t] else 0
+        if still >= STEADY_FRAMES:
+            middle = t - STEADY_FRAMES // 2
+            ignored[max(middle - STEADY_REACH, 0) : middle + STEADY_REACH + 1] = True
+    steps = 10 * STEPS_PER_DB * math.log10(2)
+    for row, field in ((_BANDS, depth), (_CONTOUR, contour_depth)):
+        loudest = math.log2(TINY_POWER)
+        for t in range(len(depth)):
+            if not ignored[t]:
+                loudest = max(loudest, octaves[row, t])
+        for t in range(len(depth)):
+            field[t] = IGNORED if ignored[t] else min(steps * (loudest - octaves[row, t]), IGNORED - 1)

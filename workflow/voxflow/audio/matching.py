@@ -14,9 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxflow.audio.fingerprint import BITS, FRAME, IGNORED, STEPS_PER_DB, Bits, Fingerprint
+from voxflow.audio.groups import Groups
 from voxflow.audio.spectra import mean_where
 from voxflow.audio.stretching import stretched_copies
 from voxflow.base.arrays import Bools, Float32, Ints
+from voxflow.base.machine import parallel
 
 SORTS = 8
 LOUD_DB = 30
@@ -71,15 +73,12 @@ def shared_audio(fingerprints: Sequence[Fingerprint]) -> list[list[int]]:
     """Sorted groups of the numbers of recordings that share audio, directly or through others."""
     if sum(map(bool, fingerprints)) < 2:
         return []
-    group = np.arange(len(fingerprints))
-    members = {number: [number] for number in range(len(fingerprints))}
-    for pairs in chain(_plain_copies(fingerprints, group), stretched_copies(fingerprints)):
-        for pair in pairs.T:
-            small, large = sorted(group[pair], key=lambda g: len(members[g]))
-            if small != large:
-                group[members[small]] = large
-                members[large] += members.pop(small)
-    return sorted(sorted(numbers) for numbers in members.values() if len(numbers) > 1)
+    groups = Groups(len(fingerprints))
+    with parallel() as in_threads:
+        stretched = in_threads(list, [stretched_copies(fingerprints)])
+        for pairs in chain(_plain_copies(fingerprints, groups.of), chain.from_iterable(stretched)):
+            groups.join(pairs.T)
+    return groups.shared()
 
 
 def _plain_copies(fingerprints: Sequence[Fingerprint], group: Ints) -> Iterator[Ints]:
@@ -150,9 +149,10 @@ def _alike_neighbours(tracks: _Tracks, order: Ints, bits: Bits) -> Ints:
     errors = np.bitwise_count(around[1:] ^ around[:-1])
     is_alike = errors[:, 0] + errors[:, 1] <= CONTEXT_ERRORS * BITS * len(CONTEXT)
     # A very short track has no surroundings, so an equal frame is enough there.
-    equal = np.flatnonzero(bits[1:] == bits[:-1])
-    shorter = np.minimum(*(tracks.loud_frames[tracks.number[order[equal + side]]] for side in (0, 1)))
-    is_alike[equal[shorter < LEAST_FRAMES]] = True
+    if tracks.loud_frames.min() < LEAST_FRAMES:
+        equal = np.flatnonzero(bits[1:] == bits[:-1])
+        shorter = np.minimum(*(tracks.loud_frames[tracks.number[order[equal + side]]] for side in (0, 1)))
+        is_alike[equal[shorter < LEAST_FRAMES]] = True
     alike = np.flatnonzero(is_alike)
     return np.stack([order[alike], order[alike + 1]])
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from functools import partial
 from typing import TYPE_CHECKING
 
 from voxflow.base.errors import VoxflowError
@@ -43,8 +42,9 @@ def read_labels(
     if utterance.span_s:
         start_s, end_s = utterance.span_s
         rows = crop(rows, 0.0, end_s - start_s) if own else crop(rows, start_s, end_s)
-    phones = tuple(known_symbol(row[2], settings.phone_set, known_phones) for row in rows)
-    if settings.phone_set == "arpabet":
+    phone_set = settings.phone_set
+    phones = tuple([known_symbol(row[2], phone_set, known_phones) for row in rows])
+    if phone_set == "arpabet" and not "".join(phones).isascii():
         _refuse_ipa(rows, phones, path)
     return Labels(
         starts_s=np.array([row[0] for row in rows], dtype=np.float64),
@@ -58,7 +58,10 @@ def _parse(
     path: str, utterance: Utterance, settings: CorpusSettings, *, label_rate: int
 ) -> tuple[bool, list[Row]]:
     """Whether the labels are timed from the utterance's start and not its file's, and their rows."""
-    is_own = partial(names_stretch, name=utterance.name, audio_path=utterance.path)
+
+    def is_own(entry: str) -> bool:
+        return bool(utterance.span_s) and names_stretch(entry, name=utterance.name, audio_path=utterance.path)
+
     is_label_root = settings.label_root and path == os.path.abspath(os.path.expanduser(settings.label_root))
     if not has_archive_suffix(path) and not is_label_root:
         text, entry = read_text(path, encoding=settings.encoding), os.path.splitext(path)[0]
@@ -84,7 +87,7 @@ def _parse(
 def _refuse_ipa(rows: list[Row], phones: tuple[str, ...], path: str) -> None:
     """Read as ARPAbet, IPA would lose its vowels and put `y`, `q` and `j` in the wrong classes."""
     for row, phone in zip(rows, phones, strict=True):
-        if not phone.isascii() and any("\u0250" <= c <= "\u02ff" or c in "æðŋθ" for c in phone):
+        if any("\u0250" <= c <= "\u02ff" or c in "æðŋθ" for c in phone):
             raise VoxflowError(
                 f"{path}, line {row[3]}: {row[2]!r} is an IPA symbol, but the phone set is ARPAbet. "
                 "Set corpus.phone_set: ipa."

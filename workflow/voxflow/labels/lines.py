@@ -58,6 +58,9 @@ def parse_start_end(lines: Iterable[tuple[int, str]], *, path: str, label_rate: 
     decimals = False
     for number, line in lines:
         words = line.split()
+        if len(words) == 3 and len(line) < 30 and words[0].isdecimal() and words[1].isdecimal():
+            rows.append((float(words[0]), float(words[1]), words[2].strip('"'), number))  # Nearly every line.
+            continue
         if not words or words[0] == "\\":  # Audacity's frequency range for the label above
             continue
         if words == ["///"]:  # HTK: alternatives to the best labelling follow

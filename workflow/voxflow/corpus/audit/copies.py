@@ -8,6 +8,7 @@ from pathlib import Path
 import xxhash
 
 from voxflow.audio import AudioFacts, Fingerprint, shared_audio
+from voxflow.audio.groups import Groups
 from voxflow.base.stamps import Stamp
 from voxflow.corpus.audit.augmented import named_copies
 from voxflow.corpus.audit.cache import Entries, load_fingerprints, save_fingerprints
@@ -51,23 +52,11 @@ def find_copies(
         if sidecar:
             save_fingerprints(sidecar, fingerprints, code_key=code_key)
 
-    links = [[digests[number] for number in group] for group in groups]
-    links += [[facts[u.id].digest for u in pair] for pair in named_copies(utterances, facts)]
-    joined = _joined(links)
-    members = defaultdict(list)
+    numbers = {digest: number for number, digest in enumerate(digests)}
+    joined = Groups(len(digests))
+    joined.join(pair for group in groups for pair in pairwise(group))
+    joined.join([numbers[facts[u.id].digest] for u in pair] for pair in named_copies(utterances, facts))
+    members, group_of = defaultdict(list), joined.of.tolist()
     for u in utterances:
-        digest = facts[u.id].digest
-        members[joined[digest][0] if digest in joined else digest].append(u.id)
+        members[group_of[numbers[facts[u.id].digest]]].append(u.id)
     return [ids for ids in members.values() if len(ids) > 1]
-
-
-def _joined(links: list[list[str]]) -> dict[str, list[str]]:
-    """For each digest, all that are linked with it, directly or through others."""
-    joined: dict[str, list[str]] = {}
-    for link in links:
-        for pair in pairwise(link):
-            small, large = sorted((joined.setdefault(digest, [digest]) for digest in pair), key=len)
-            if small is not large:
-                large += small
-                joined.update(dict.fromkeys(small, large))
-    return joined

@@ -109,4 +109,6 @@ def examine_labels(
 def map_files(function: Callable[[Task], Result], tasks: Sequence[Task], *, total_bytes: int) -> list[Result]:
     """`function` of each task, in order."""
     few = len(tasks) < POOL_FROM_FILES and total_bytes < POOL_FROM_BYTES
-    return in_processes([partial(function, task) for task in tasks], workers=1 if few else usable_cpus())
+    calls = [partial(function, task) for task in tasks]
+    # The first is done here, so that the workers inherit what it imported and compiled.
+    return [call() for call in calls[:1]] + in_processes(calls[1:], workers=1 if few else usable_cpus())
