@@ -18,13 +18,29 @@ F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {"fastmath": True, "nogil": True, "error_model": "numpy"}
 
 
+def vector_floats() -> int:
+    """How many float32 fit a vector register, or 8 at least. numba caches kernels by the same features."""
+    from numba.core import codegen, config
+
+    named = vars(config)["CPU_FEATURES"]
+    features = codegen.get_host_cpu_features() if named is None else named
+    return 16 if "+avx512f" in features else 8
+
+
+def start_numba() -> None:
+    """As far as a cached kernel needs it."""
+    from numba.core.registry import cpu_target
+    from numba.core.runtime.nrt import rtsys
+
+    rtsys.initialize(cpu_target.target_context)
+
+
 def _quick_cache(function: Callable[..., Any]) -> Any:
     """numba's own cache first imports all that its compiler knows, which takes half a second."""
     from numba.core.caching import FunctionCache
-    from numba.core.runtime import rtsys
 
     def load_overload(signature: object, context: object) -> object:
-        rtsys.initialize(context)
+        start_numba()
         return cache._load_overload(signature, context)
 
     cache: Any = FunctionCache(function)

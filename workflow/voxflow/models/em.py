@@ -58,7 +58,7 @@ def em_passes(
 ) -> Iterator[tuple[Arrays, float]]:
     """Endlessly: the next mixture, and the mean log-likelihood of the one that it was made from."""
     shift, terms = mean_of(mixture), terms_of(mixture)
-    floats = frames.size * (frames.shape[1] // 2 + 2 if terms == "full" else 2)
+    floats = 2 * frames.size
     kept = list(expanded_batches(frames, shift=shift, terms=terms)) if floats < _MOST_KEPT_FLOATS else None
     while True:
         statistics = accumulate(

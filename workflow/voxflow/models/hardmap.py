@@ -5,49 +5,54 @@ speaker they cost no more than a diagonal mixture. A speaker is stored as `log2_
 of the expanded frame, ready to score, since inverting a bank's covariances would slow every start.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 from pydantic import Field
 
-from voxflow.base.arrays import Arrays, Float32, Float64
+from voxflow.base.arrays import Arrays, Float32, Float64, Ints
 from voxflow.config.model import Cost, FrameLoader, SpanScorer
 from voxflow.models.background import Adapted
 from voxflow.models.em import data_variances
 from voxflow.models.frame_model import FrameScorer, span_scorer
-from voxflow.models.mixture import (
-    Statistics,
-    expanded_batches,
-    log2_joint_weights,
-    mean_of,
-    outer,
-    symmetric,
-)
+from voxflow.models.mixture import log2_joint_weights, mean_of, outer
 from voxflow.models.quadratic import LN2, Forms, expand
 
 _HARD_PASSES = 3
+_BATCH_FRAMES = 4096
+"""Sums over this many frames stay precise in float32."""
 
 
-def _statistics(frames: Float32, log2_joint: Float32, *, shift: Float32) -> Statistics:
-    moments, components = np.zeros(log2_joint.shape), np.arange(len(log2_joint))[:, None]
-    forms = Forms(log2_joint[None])
-    for design in expanded_batches(frames, shift=shift, terms="full"):
-        moments += (forms.winners(design)[0] == components).astype(np.float32) @ design.columns.T
-    return Statistics.of(moments, width=len(shift))
+def _members(frames: Float32, forms: Forms, *, shift: Float32) -> Iterator[tuple[int, Ints]]:
+    """Each component that is the best for some frames, with their numbers."""
+    winners = forms.winners(expand(frames, shift=shift, terms="linear"))[0].astype(np.int16)
+    order, ends = np.argsort(winners, kind="stable"), np.bincount(winners).cumsum().tolist()
+    return ((k, order[start:end]) for k, (start, end) in enumerate(pairwise([0, *ends])) if end > start)
+
+
+def _moments(frames: Float32, log2_joint: Float32, *, shift: Float32) -> Float64:
+    """Each component's sum of [x, 1] [x, 1]' over its own shifted frames: (M, D + 1, D + 1)."""
+    forms, width = Forms(log2_joint[None]), len(shift)
+    moments = np.zeros((len(log2_joint), width + 1, width + 1))
+    for first in range(0, len(frames), _BATCH_FRAMES):
+        batch = frames[first : first + _BATCH_FRAMES]
+        rows = np.ones((len(batch), width + 1), np.float32)
+        np.subtract(batch, shift, out=rows[:, :width])
+        for component, own in _members(batch, forms, shift=shift):
+            members = rows[own]
+            moments[component] += members.T @ members
+    return moments
 
 
 def _adapted(
-    own: Statistics, prior: Arrays, *, shift: Float32, relevance: float, covariance_relevance: float
+    moments: Float64, prior: Arrays, *, shift: Float32, relevance: float, covariance_relevance: float
 ) -> Arrays:
-    counts = own.counts[:, None]
-    means: Float64 = (own.sums + relevance * (prior["means"] - shift)) / (counts + relevance)
-    scatter = (
-        symmetric(own.squares, width=len(shift))
-        - outer(means, own.sums)
-        - outer(own.sums - counts * means, means)
-    )
+    squares, sums, counts = moments[:, :-1, :-1], moments[:, -1, :-1], moments[:, -1, -1:]
+    means: Float64 = (sums + relevance * (prior["means"] - shift)) / (counts + relevance)
+    scatter = squares - outer(means, sums) - outer(sums - counts * means, means)
     return {
-        "weights": (own.counts + relevance) / (own.counts + relevance).sum(),
+        "weights": (counts[:, 0] + relevance) / (counts + relevance).sum(),
         "means": means + shift,
         "covariances": (scatter + covariance_relevance * prior["covariances"])
         / (counts[..., None] + covariance_relevance),
@@ -60,10 +65,8 @@ def _joint_scorer(speakers: Sequence[Arrays], background: Arrays) -> FrameScorer
     forms, shift = Forms(background["log2_joint"][None]), background["shift"]
 
     def score(frames: Float32) -> Float32:
-        components = forms.winners(expand(frames, shift=shift, terms="full"))[0].astype(int)
         joint = np.empty((len(speakers), len(frames)), np.float32)
-        for component in np.unique(components):
-            own = np.flatnonzero(components == component)
+        for component, own in _members(frames, forms, shift=shift):
             joint[:, own] = weights[component] @ expand(frames[own], shift=shift, terms="full").columns
         return joint
 
@@ -94,13 +97,13 @@ class HardMap(Adapted):
         mixture = start | {"covariances": start["variances"][:, :, None] * np.eye(width)}
         prior = {"means": start["means"], "covariances": np.diag(data_variances(frames))}
         for _ in range(_HARD_PASSES):
-            own = _statistics(frames, log2_joint_weights(mixture, shift=shift), shift=shift)
+            own = _moments(frames, log2_joint_weights(mixture, shift=shift), shift=shift)
             mixture = _adapted(own, prior, shift=shift, relevance=1, covariance_relevance=width)
         return mixture | {"shift": shift, "log2_joint": log2_joint_weights(mixture, shift=shift)}
 
     def train(self, frames: Float32, *, background: Arrays, rng: np.random.Generator) -> Arrays:
         shift = background["shift"]
-        own = _statistics(frames, background["log2_joint"], shift=shift)
+        own = _moments(frames, background["log2_joint"], shift=shift)
         mixture = _adapted(
             own,
             background,

@@ -24,14 +24,16 @@ def nearness(codebooks: Float64) -> Forms:
 @kernel("void(float32[:, ::1], float32[::1], int64[::1], float64[:, ::1])")
 def _move(frames: Float32, winners: Float32, cells: Ints, moments: Float64) -> None:
     """Bring the cells' sums of expanded frames (T, K) up to date with the frames that changed cell."""
-    for t in range(len(frames)):
+    moved, count = np.empty(len(frames), np.int64), 0
+    for t in range(len(frames)):  # With a branch here, the whole takes five times as long.
+        moved[count] = t
+        count += int(winners[t]) != cells[t]
+    for t in moved[:count]:
         new, old = int(winners[t]), cells[t]
-        if new != old:
-            cells[t] = new
-            frame, joined, left = frames[t], moments[new], moments[old]
-            for k in range(len(frame)):
-                joined[k] += frame[k]
-                left[k] -= frame[k]
+        cells[t] = new
+        for k in range(frames.shape[1]):
+            moments[new, k] += frames[t, k]
+            moments[old, k] -= frames[t, k]
 
 
 class _Partition:

@@ -14,8 +14,7 @@ from voxflow.base.arrays import Arrays, Float32, Float64, Ints
 from voxflow.models.frame_model import FrameScorer
 from voxflow.models.quadratic import LN2, Design, Forms, Terms, expand
 
-_BATCH_FRAMES = {"diagonal": 4096, "full": 512}
-"""Expanded frames stay in the cache, and float32 sums over them stay precise."""
+_BATCH_FRAMES = 4096
 
 
 class Statistics(NamedTuple):
@@ -82,6 +81,11 @@ def log2_joint_weights(mixture: Arrays, *, shift: Float32) -> Float32:
     return (np.concatenate([second, first, constant[:, None]], axis=1) / LN2).astype(np.float32)
 
 
+def _design(frames: Float32, *, shift: Float32, terms: Terms) -> Design:
+    """For `Forms`, which makes full terms by itself."""
+    return expand(frames, shift=shift, terms="linear" if terms == "full" else terms)
+
+
 def likelihood_scorer(mixtures: Sequence[Arrays]) -> FrameScorer:
     """log p(x | mixture) of each frame under each of several mixtures of one size."""
     shift = np.array([mean_of(mixture) for mixture in mixtures]).mean(axis=0)
@@ -90,16 +94,16 @@ def likelihood_scorer(mixtures: Sequence[Arrays]) -> FrameScorer:
     single = weights[:, 0] if weights.shape[1] == 1 else None  # One Gaussian needs no sum.
 
     def score(frames: Float32) -> Float32:
-        design = expand(frames, shift=shift, terms=terms)
-        return forms.log_sums(design) if single is None else single @ design.columns * LN2
+        if single is not None:
+            return single @ expand(frames, shift=shift, terms=terms).columns * LN2
+        return forms.log_sums(_design(frames, shift=shift, terms=terms))
 
     return score
 
 
 def expanded_batches(frames: Float32, *, shift: Float32, terms: Terms) -> Iterator[Design]:
-    step = _BATCH_FRAMES[terms]
-    for first in range(0, len(frames), step):
-        yield expand(frames[first : first + step], shift=shift, terms=terms)
+    for first in range(0, len(frames), _BATCH_FRAMES):
+        yield _design(frames[first : first + _BATCH_FRAMES], shift=shift, terms=terms)
 
 
 def accumulate(
@@ -109,7 +113,7 @@ def accumulate(
     weights = log2_joint_weights(mixture, shift=shift)
     forms, moments, log_likelihood = Forms(weights[None]), np.zeros(weights.shape), 0.0
     for design in designs:
-        posteriors, likelihood = forms.posteriors(design)
-        moments += posteriors @ design.columns.T
+        own, likelihood = forms.moments(design)
+        moments += own
         log_likelihood += likelihood() if measured else 0
     return Statistics.of(moments, width=len(shift), log_likelihood=log_likelihood)

@@ -93,7 +93,7 @@ class Supervector(Adapted):
         means, scales = background["means"].astype(np.float32), _scales(background).astype(np.float32)
 
         def score(frames: Float32) -> Float32:
-            posteriors, _ = forms.posteriors(expand(frames, shift=shift, terms="diagonal"))
+            posteriors = forms.posteriors(expand(frames, shift=shift, terms="diagonal"))
             vectors = (posteriors.T[:, :, None] * (frames[:, None] - means) * scales).reshape(len(frames), -1)
             return directions @ (background["projection"] @ (vectors - centre).T)
 
