@@ -16,6 +16,7 @@ ARRAYS = {
     "scalar": np.array(0.1),
     "flags": np.array([True, False]),
     "trials_0.5": np.array([(1, -1)], [("file", "<i4"), ("rank", "<i2")]),
+    "trials_1": np.array([(k // 100, k % 7) for k in range(70_000)], [("file", "<i4"), ("rank", "<i2")]),
     "voyelles_fermées": np.array([np.nan, -np.inf]),
 }
 
@@ -52,6 +53,11 @@ def test_plain_h5py_reads_everything(path):
 def test_files_with_shared_attributes_keep_their_own_and_the_same_content_has_the_same_bytes():
     first, other, again = (store.encode(ARRAYS, {"key": key}, shared={"kind": "vq"}) for key in "aba")
     assert first == again != other
+
+
+def test_a_file_is_little_larger_than_its_measurements():
+    assert len(store.encode(ARRAYS, {"key": "a"}, shared={"kind": "vq"})) < ARRAYS["trials_1"].nbytes / 10
+    assert len(store.encode({"frames": ARRAYS["features"]}, {"key": "a"}, shared={"kind": "vq"})) < 8192
 
 
 def test_a_name_that_is_not_utf8_and_a_file_without_arrays_are_stored(tmp_path):

@@ -1,7 +1,8 @@
 """Stored files: HDF5 with plain arrays, a format version, and the key of what they were made from.
 
 A run writes tens of thousands of small files, so this uses h5py's low-level calls, builds each file in
-memory, and writes it whole. HDF5's own locking, which fails on NFS, is never needed.
+memory, and writes it whole. A file closes with its last reference, since `close` would look through every
+object that h5py knows. HDF5's own locking, which fails on NFS, is never needed.
 """
 
 import functools
@@ -32,6 +33,7 @@ _UNDATED = h5p.create(h5p.DATASET_CREATE)
 _UNDATED.set_obj_track_times(False)
 _UNLOCKED = h5p.create(h5p.FILE_ACCESS)
 _UNLOCKED.set_file_locking(False, ignore_when_disabled=True)
+_LEAST_COMPRESSED, _MOST_CHUNK_ROWS = 8192, 1 << 16
 _image_numbers = count()
 
 
@@ -57,31 +59,43 @@ def _valid_text(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
-def _in_memory(image: bytes | None) -> Any:
+def _in_memory() -> Any:
     access = h5p.create(h5p.FILE_ACCESS)
     access.set_fapl_core(block_size=1 << 16, backing_store=False)
     access.set_fclose_degree(h5f.CLOSE_STRONG)
-    name = b"image %d" % next(_image_numbers)
-    if image is None:
-        creation = h5p.create(h5p.FILE_CREATE)
-        creation.set_obj_track_times(False)  # The same contents are then the same bytes.
-        return h5f.create(name, fcpl=creation, fapl=access)
-    access.set_file_image(image)
-    return h5f.open(name, h5f.ACC_RDWR, fapl=access)
+    access.set_meta_block_size(0)  # Room for later metadata would stay empty.
+    return access
+
+
+def _image_name() -> bytes:
+    return b"image %d" % next(_image_numbers)
 
 
 def _finish(file: Any) -> bytes:
     h5f.flush(file)
-    image = file.get_file_image()
-    file.close()
-    return image
+    return file.get_file_image()
 
 
 @functools.lru_cache(maxsize=256)
-def _blank(shared: Shared) -> bytes:
-    file = _in_memory(None)
+def _blank(shared: Shared) -> Any:
+    """Access to a copy of a file that has only the shared attributes."""
+    access, creation = _in_memory(), h5p.create(h5p.FILE_CREATE)
+    creation.set_obj_track_times(False)  # The same contents are then the same bytes.
+    file = h5f.create(_image_name(), fcpl=creation, fapl=access)
     _set_attributes(file, {"format_version": FORMAT_VERSION, **dict(shared)})
-    return _finish(file)
+    access.set_file_image(_finish(file))
+    return access
+
+
+def _layout(array: NDArray[Any]) -> Any:
+    """Tables repeat themselves, and shrink to a fraction. Measurements do not."""
+    if not array.dtype.names or array.nbytes < _LEAST_COMPRESSED:
+        return _UNDATED
+    layout = _UNDATED.copy()
+    layout.set_chunk((min(len(array), _MOST_CHUNK_ROWS), *array.shape[1:]))
+    layout.set_shuffle()
+    layout.set_deflate(1)
+    return layout
 
 
 def flatten(settings: Mapping[str, Any]) -> dict[str, str | int | float]:
@@ -91,11 +105,17 @@ def flatten(settings: Mapping[str, Any]) -> dict[str, str | int | float]:
 
 def encode(arrays: Arrays, attributes: Attributes, *, shared: Attributes) -> bytes:
     """The bytes of a file. `shared` attributes are those of many files, and are laid out only once."""
-    file = _in_memory(_blank(tuple(shared.items())))
+    file = h5f.open(_image_name(), h5f.ACC_RDWR, fapl=_blank(tuple(shared.items())))
+    if text := next((name for name, value in shared.items() if isinstance(value, str)), None):
+        Stored(file).text(
+            text
+        )  # HDF5 adds strings to a heap that it has read, and otherwise takes 4 kB more.
     _set_attributes(file, attributes)
     for name, array in arrays.items():
         on_disk, in_memory = _types(array.dtype)
-        dataset = h5d.create(file, name.encode(), on_disk, h5s.create_simple(array.shape), dcpl=_UNDATED)
+        dataset = h5d.create(
+            file, name.encode(), on_disk, h5s.create_simple(array.shape), dcpl=_layout(array)
+        )
         dataset.write(h5s.ALL, h5s.ALL, np.require(array, requirements="C"), in_memory)
     return _finish(file)
 
@@ -108,10 +128,10 @@ class Stored:
     """An open file."""
 
     def __init__(self, file: Any) -> None:
-        self._file = file
+        self.file = file
 
     def _scalar(self, name: str, dtype: np.dtype[Any]) -> Any:
-        attribute, value = h5a.open(self._file, name.encode()), np.empty((), dtype)
+        attribute, value = h5a.open(self.file, name.encode()), np.empty((), dtype)
         if attribute.shape != ():  # The low-level read would write past `value`.
             raise KeyError(name)
         try:
@@ -127,13 +147,13 @@ class Stored:
         return self._scalar(name, np.dtype(np.int64))
 
     def array(self, name: str) -> NDArray[Any]:
-        dataset = h5d.open(self._file, name.encode())
+        dataset = h5d.open(self.file, name.encode())
         array = np.empty(dataset.shape, dataset.dtype)
         dataset.read(h5s.ALL, h5s.ALL, array, _types(array.dtype)[1])
         return array
 
     def arrays(self) -> Arrays:
-        return {name.decode(): self.array(name.decode()) for name in self._file}
+        return {name.decode(): self.array(name.decode()) for name in self.file}
 
 
 def require_known_format(path: str | os.PathLike[str], version: int) -> None:
@@ -147,10 +167,9 @@ def require_known_format(path: str | os.PathLike[str], version: int) -> None:
 @contextmanager
 def opened(path: str | os.PathLike[str]) -> Iterator[Stored]:
     """Open a stored file for reading, refusing one from a newer release."""
-    file = None
+    stored = Stored(None)
     try:
-        file = h5f.open(os.fsencode(path), h5f.ACC_RDONLY, fapl=_UNLOCKED)
-        stored = Stored(file)
+        stored.file = h5f.open(os.fsencode(path), h5f.ACC_RDONLY, fapl=_UNLOCKED)
         require_known_format(path, stored.number("format_version"))
         yield stored
     except (OSError, KeyError, RuntimeError):
@@ -158,8 +177,7 @@ def opened(path: str | os.PathLike[str]) -> Iterator[Stored]:
             f"{path} is missing, damaged, or not a voxflow file. Run the command that made it again."
         ) from None
     finally:
-        if file is not None:
-            file.close()
+        stored.file = None
 
 
 def stored_key(path: str) -> str | None:
