@@ -38,6 +38,10 @@ def _private_folder() -> Path:
     return folder
 
 
+def own_cache() -> Path:
+    return user_cache("voxflow") or _private_folder()
+
+
 def place_kernel_cache() -> None:
     """Call this before numba compiles. Where the installation is read-only, numba uses the user's cache."""
     if not user_cache("numba"):

@@ -1,6 +1,8 @@
 """How this process uses the machine's cores."""
 
+import ctypes
 import functools
+import gc
 import os
 import signal
 import sys
@@ -14,11 +16,21 @@ from voxflow.base.errors import VoxflowError
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 Result = TypeVar("Result")
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 _inherited: list[Callable[[], Any]] = []
 
 
 def usable_cpus() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def favour_speed() -> None:
+    """For a process that is voxflow's alone."""
+    gc.set_threshold(100_000)  # Plans and imports are many small objects, with few cycles.
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        # glibc would hand each batch's arrays back to the system, and fault them in again for the next.
+        mallopt(_MMAP_THRESHOLD, 30_000_000)
+        mallopt(_TRIM_THRESHOLD, 60_000_000)
 
 
 @functools.cache

@@ -7,6 +7,7 @@ import sys
 import typer
 
 from voxflow.base.errors import VoxflowError
+from voxflow.base.machine import favour_speed
 from voxflow.cli import banks, corpora, recognition, studies, terminal, voices
 
 app = typer.Typer(
@@ -28,10 +29,10 @@ def main() -> None:
     terminal.leave_ascii_locale()
     terminal.keep_output_plain()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its threads only slow products of this size.
-    gc.set_threshold(100_000)  # A plan is many small objects and no cycles.
+    favour_speed()
     try:
         app()
     except VoxflowError as error:
         sys.exit(f"Error: {error}")
     finally:
-        gc.freeze()  # Spares the exit a walk through all of them.
+        gc.freeze()  # Spares the exit a walk through all objects.

@@ -1,14 +1,16 @@
 """All that voxflow takes from Snakemake's internals. pyproject.toml bounds its version for their sake."""
 
 import contextlib
+import functools
 import io
 import logging
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple, Protocol
 
 from voxflow.base.errors import VoxflowError
+from voxflow.pipeline.template import Call
 
 SCHEDULER = "snakemake.scheduling.job_scheduler"
 
@@ -123,6 +125,22 @@ def host(workflow: Any, guest: Guest) -> None:
         _add_hook(workflow, "_onerror", guest.fail)
 
     _before_the_graph(workflow, add_hooks, lambda: _route_files(workflow, guest))
+
+
+def run_scripts_by(workflow: Any, rules: Collection[str], run: Callable[[Call], bool]) -> None:
+    """Have `run` carry out these rules' scripts, where Snakemake would start an interpreter for each job."""
+    from snakemake.exceptions import WorkflowError
+
+    def run_job(script: str, inputs: Any, outputs: Any, _: Any, __: Any, threads: int, *rest: Any) -> None:
+        _, logs, *_ = rest
+        if not run(Call(script, [*inputs], [*outputs], [*logs], threads)):
+            raise WorkflowError(f"The script {os.path.normpath(script)} failed or was stopped.")
+
+    def take_over() -> None:
+        for rule in map(workflow.get_rule, rules):
+            rule.run_func = functools.partial(run_job, os.path.join(str(rule.basedir), rule.script))
+
+    _before_the_graph(workflow, take_over, lambda: None)
 
 
 def has_rule(workflow: Any, name: str) -> bool:

@@ -13,6 +13,7 @@ from voxflow.pipeline.engine import run_snakemake
 from voxflow.pipeline.plan.keys import digest
 from voxflow.pipeline.request import Request
 from voxflow.pipeline.results.published import Reports
+from voxflow.pipeline.template import template
 from voxflow.pipeline.withdrawal import withdrawing_on_failure
 
 _OWN_OPTIONS = {
@@ -49,6 +50,8 @@ def run_workflow(
     """Snakemake works in the results folder, so that it leaves nothing where the user stands."""
     _refuse_own_options(forwarded)
     anchor_variable()
+    if not profile:
+        template()  # It imports while Snakemake starts.
     profile = profile and _profile(profile)
     with withdrawing_on_failure(request):
         request.runnable_config()

@@ -15,7 +15,7 @@ from typing import Any, ClassVar
 from voxflow.base.atomic import write_atomically
 from voxflow.base.errors import VoxflowError
 from voxflow.base.locations import DEFAULT_CONFIG
-from voxflow.base.machine import usable_cpus
+from voxflow.base.machine import favour_speed, usable_cpus
 from voxflow.base.records import read_json, write_json
 from voxflow.pipeline import engine
 from voxflow.pipeline.makers import Makers
@@ -26,12 +26,11 @@ from voxflow.pipeline.plan.run import make_plan
 from voxflow.pipeline.progress import Progress
 from voxflow.pipeline.request import Request
 from voxflow.pipeline.results.catalogue import Catalogue, Kind, require_name
-from voxflow.pipeline.results.index import index_holds, index_path
+from voxflow.pipeline.results.index import STAGES, index_holds, index_path
 from voxflow.pipeline.results.published import Reports
+from voxflow.pipeline.template import template
 from voxflow.pipeline.withdrawal import begin_run, withdraw_outdated_report, withdrawing_on_failure
 
-_JOB_ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": "30000000", "MALLOC_TRIM_THRESHOLD_": "60000000"}
-"""Jobs inherit these. Without them glibc returns each batch's arrays and faults them in again."""
 _JOB = r"{job,\d+-[0-9a-f]+}"
 """A global constraint would also bind a wildcard of this name in a file that includes the Snakefile."""
 
@@ -87,6 +86,9 @@ class Launch:
         self._stale: set[str] = set()
         # The run begins once Snakemake has started, and a rule wants a file of voxflow's.
         self._started = self._needed = self._begun = False
+        # Another workflow's process may hold anything, and its rules may ask for environments of their own.
+        if self._executes and not (self._asked.embedded or self._asked.cluster) and (forking := template()):
+            engine.run_scripts_by(workflow, STAGES, forking.run)
         with _plain_errors():
             self._workspace = request.workspace()
             if self._asked.main_process:
@@ -104,9 +106,8 @@ class Launch:
     def _make_plan(self) -> None:
         workspace = self._workspace
         self._require_shared_files()
-        os.environ.update(_JOB_ALLOCATOR | dict(os.environ))
         if not self._asked.embedded:
-            gc.set_threshold(100_000)  # A plan is many small objects and no cycles.
+            favour_speed()
             atexit.register(gc.freeze)  # Spares the exit a walk through all of them.
         with withdrawing_on_failure(self._request, workspace) if self._executes else nullcontext():
             config = self._request.runnable_config()

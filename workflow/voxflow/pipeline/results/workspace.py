@@ -125,3 +125,4 @@ class Workspace:
 
     def end(self) -> None:
         (self.work / "unfinished").unlink(missing_ok=True)
+        shutil.rmtree(self.work / "orders", ignore_errors=True)

@@ -17,7 +17,7 @@ from voxflow.base import store
 from voxflow.base.arrays import Arrays
 from voxflow.base.atomic import write_atomically
 from voxflow.base.errors import VoxflowError
-from voxflow.base.machine import one_blas_thread
+from voxflow.base.machine import favour_speed, one_blas_thread
 from voxflow.pipeline.plan.tasks import Task
 from voxflow.pipeline.results.index import write_index
 from voxflow.pipeline.results.stored import require_replaceable, write_stored
@@ -72,7 +72,7 @@ def _repeat_lost_interrupt(lost: Any) -> None:
 @contextmanager
 def running(snakemake: Any) -> Iterator[RunningJob]:
     """A failure's message goes to the log, which the run then shows."""
-    gc.set_threshold(100_000)  # Tasks and imports are many small objects, with few cycles.
+    favour_speed()
     sys.unraisablehook = _repeat_lost_interrupt
     try:
         with one_blas_thread():
@@ -85,7 +85,7 @@ def running(snakemake: Any) -> Iterator[RunningJob]:
             Path(snakemake.log[0]).write_text(message, encoding="utf-8", errors="backslashreplace")
             sys.exit(1)
         sys.exit(message)  # The disk is full.
-    gc.freeze()  # Spares the exit a walk through all of them.
+    gc.freeze()  # Spares the exit a walk through all objects.
 
 
 def make_files(stage: Stage, tasks: Sequence[Task], *, forced: bool = False) -> Iterator[int]:
