@@ -21,6 +21,7 @@ features:
   mean_share: 0.3
 model: {kind: hardmap, components: 16, start: random, relevance: 8, covariance_relevance: 400, background_frames: 40000}
 enroll_piece_s: 3
+quick_copies: true
 enroll_most_s: 180
 background_most_s: 6000
 enroll_on:

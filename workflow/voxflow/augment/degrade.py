@@ -1,8 +1,11 @@
 """Seeded degradations, for enrolment copies and test conditions. None delays, so labels still fit."""
 
+import math
+from typing import Any
+
 import numpy as np
 
-from voxflow.base.arrays import Float32, Float64
+from voxflow.base.arrays import Complex64, Float32, Float64, Floats
 from voxflow.base.errors import VoxflowError
 from voxflow.config.degradation import Codec, Degradation, Noise
 
@@ -18,46 +21,65 @@ FORMANT_RANGES_HZ = ((300, 800), (900, 2300), (2400, 3100), (3300, 4200))
 CODEC_RATE = 8000
 MU = 255.0
 A = 87.6
+_EQUALIZER_GRID = np.linspace(0, 1, 256)
+_EQUALIZER_COSINES = np.cos(np.pi * np.outer(np.arange(1, EQUALIZER_TERMS + 1), _EQUALIZER_GRID))
 
 
 def degrade(samples: Float32, *, rate: int, degradation: Degradation, rng: np.random.Generator) -> Float32:
     """Degrade mono samples: (N,) -> (N,), aligned in time. Silence stays silent."""
     d = degradation
-    if d.low_hz and d.low_hz >= rate / 2:
-        raise VoxflowError(
-            f"low_hz: {d.low_hz:g} leaves nothing of audio at {rate} Hz. Set it below {rate / 2:g}."
-        )
+    require_band(d, rate=rate)
     if not samples.any():
         return samples
     rt60_s = _draw(d.rt60_s, d.rt60_spread_s, rng)
-    tilt = _draw(d.tilt_db_per_octave, d.tilt_spread_db_per_octave, rng)
-    if rt60_s or tilt or d.equalizer_db:
-        hz = _frequencies(len(samples), rate=rate, tail_s=rt60_s + FILTER_TAIL_S)
-        gain = _slope(hz, db_per_octave=tilt, from_hz=TILT_FROM_HZ)
-        if d.equalizer_db:
-            gain *= _equalizer(hz, deviation_db=d.equalizer_db, rng=rng)
-        room = _room(rate=rate, rt60_s=rt60_s, direct_db=d.direct_db, rng=rng) if rt60_s else None
-        response = gain if room is None else gain * np.fft.rfft(room, 2 * (len(hz) - 1))
-        samples = _at_level(_filter(samples, response), _rms(samples))
+    hz = _frequencies(len(samples), rate=rate, tail_s=rt60_s + FILTER_TAIL_S)
+    response: Floats | Complex64 | None = draw_colour(hz, d, rng)
+    if rt60_s:
+        room = _spectrum(_room(rate=rate, rt60_s=rt60_s, direct_db=d.direct_db, rng=rng), len(hz))
+        response = room if response is None else room * response
+    if response is not None:
+        samples = _at_level(_filter(samples, response), rms(samples))
     if d.noise:
-        level = _rms(samples) * 10 ** (-_draw(d.snr_db, d.snr_spread_db, rng) / 20)
-        samples = samples + _at_level(_noise(d.noise, len(samples), rate=rate, rng=rng), level)
+        level = rms(samples) * draw_noise_level(d, rng)
+        samples = samples + _at_level(noise(d.noise, len(samples), rate=rate, rng=rng), level)
     if d.low_hz or d.high_hz:
         hz = _frequencies(len(samples), rate=rate, tail_s=FILTER_TAIL_S)
-        samples = _filter(samples, _band(hz, low_hz=d.low_hz, high_hz=d.high_hz))
+        samples = _filter(samples, band(hz, low_hz=d.low_hz, high_hz=d.high_hz))
     return _through_codec(samples, rate=rate, codec=d.codec) if d.codec else samples
+
+
+def require_band(degradation: Degradation, *, rate: int) -> None:
+    if (low_hz := degradation.low_hz) and low_hz >= rate / 2:
+        raise VoxflowError(
+            f"low_hz: {low_hz:g} leaves nothing of audio at {rate} Hz. Set it below {rate / 2:g}."
+        )
 
 
 def _draw(centre: float, spread: float, rng: np.random.Generator) -> float:
     return rng.uniform(centre - spread, centre + spread) if spread else centre
 
 
-def _rms(samples: Float32) -> float:
-    return float(np.sqrt(np.mean(np.square(samples, dtype=np.float64))))
+def draw_colour(hz: Float64, degradation: Degradation, rng: np.random.Generator) -> Float64 | None:
+    """The gain of the tilt and the equalizer, at no particular level. None if there is neither."""
+    tilt = _draw(degradation.tilt_db_per_octave, degradation.tilt_spread_db_per_octave, rng)
+    gain = _slope(hz, db_per_octave=tilt, from_hz=TILT_FROM_HZ) if tilt else None
+    if not degradation.equalizer_db:
+        return gain
+    curve = _equalizer(hz, deviation_db=degradation.equalizer_db, rng=rng)
+    return curve if gain is None else gain * curve
 
 
-def _at_level(samples: Float32, rms: float) -> Float32:
-    return samples * np.float32(rms / (_rms(samples) or 1))
+def draw_noise_level(degradation: Degradation, rng: np.random.Generator) -> float:
+    """The noise's amplitude over the recording's."""
+    return 10 ** (-_draw(degradation.snr_db, degradation.snr_spread_db, rng) / 20)
+
+
+def rms(samples: Float32) -> float:
+    return math.sqrt(np.einsum("n,n", samples, samples, dtype=np.float64) / max(len(samples), 1))
+
+
+def _at_level(samples: Float32, level: float) -> Float32:
+    return samples * np.float32(level / (rms(samples) or 1))
 
 
 def _frequencies(length: int, *, rate: int, tail_s: float) -> Float64:
@@ -67,12 +89,21 @@ def _frequencies(length: int, *, rate: int, tail_s: float) -> Float64:
     return np.fft.rfftfreq(-(-needed // step) * step, 1 / rate).astype(np.float64, copy=False)
 
 
-def _filter(samples: Float32, response: Float64 | np.typing.NDArray[np.complex128]) -> Float32:
+def _spectrum(samples: Floats, bins: int) -> Complex64:
+    from scipy.fft import rfft
+
+    spectrum: Any = rfft(samples.astype(np.float32, copy=False), 2 * (bins - 1))
+    return spectrum
+
+
+def _filter(samples: Float32, response: Floats | Complex64) -> Float32:
     """Apply a response given at `_frequencies`. A real one has no phase, and so no delay."""
-    # With a scale factor numpy stays in single precision, which is quicker.
-    spectrum = np.fft.rfft(samples, 2 * (len(response) - 1), norm="ortho")
+    from scipy.fft import irfft
+
+    spectrum = _spectrum(samples, len(response))
     spectrum *= response
-    return np.fft.irfft(spectrum, norm="ortho")[: len(samples)].astype(np.float32)
+    filtered: Any = irfft(spectrum)
+    return filtered[: len(samples)]
 
 
 def _slope(hz: Float64, *, db_per_octave: float, from_hz: float) -> Float64:
@@ -80,7 +111,7 @@ def _slope(hz: Float64, *, db_per_octave: float, from_hz: float) -> Float64:
     return gain
 
 
-def _band(hz: Float64, *, low_hz: float | None, high_hz: float | None) -> Float64:
+def band(hz: Float64, *, low_hz: float | None, high_hz: float | None) -> Float64:
     """The magnitude of a Butterworth high-pass and low-pass in series."""
     below = ((low_hz or 0) / np.maximum(hz, 1e-3)) ** (2 * BAND_ORDER)
     above = (hz / (high_hz or np.inf)) ** (2 * BAND_ORDER)
@@ -91,21 +122,19 @@ def _band(hz: Float64, *, low_hz: float | None, high_hz: float | None) -> Float6
 def _equalizer(hz: Float64, *, deviation_db: float, rng: np.random.Generator) -> Float64:
     """A sum of slow cosines along the mel scale, with random heights."""
     mel = np.log1p(hz / 700)
-    grid = np.linspace(0, 1, 256)
     heights = rng.standard_normal(EQUALIZER_TERMS) * deviation_db * np.sqrt(2 / EQUALIZER_TERMS)
-    curve_db = heights @ np.cos(np.pi * np.outer(np.arange(1, EQUALIZER_TERMS + 1), grid))
-    gain: Float64 = np.interp(mel / mel[-1], grid, 10 ** (curve_db / 20))
+    gain: Float64 = np.interp(mel / mel[-1], _EQUALIZER_GRID, 10 ** (heights @ _EQUALIZER_COSINES / 20))
     return gain
 
 
 def _room(*, rate: int, rt60_s: float, direct_db: float, rng: np.random.Generator) -> Float64:
     """An impulse response: the direct sound at time 0, then exponentially decaying noise (Polack's model)."""
     length = max(int(rt60_s * rate), 1)
-    echo = rng.standard_normal(length) * 10 ** (-3 * np.arange(length) / length)
+    echo = rng.standard_normal(length) * np.exp(np.arange(length) * (-3 * math.log(10) / length))
     return np.concatenate([[1.0], echo * 10 ** (-direct_db / 20) / np.linalg.norm(echo)])
 
 
-def _noise(kind: Noise, length: int, *, rate: int, rng: np.random.Generator) -> Float32:
+def noise(kind: Noise, length: int, *, rate: int, rng: np.random.Generator) -> Float32:
     """Noise at no particular level: (length,)."""
     if kind == "babble":
         return np.sum(

@@ -124,6 +124,9 @@ class System(Settings):
     `picker` chooses."""
     enroll_piece_s: float | None = Field(None, ge=0.5)
     """Cut long training files into pieces of about this length, each degraded and normalised alone."""
+    quick_copies: bool = False
+    """Degrade the spectra of each piece's frames in place of its samples, for MFCC and LFCC. Such copies are
+    made several times as fast, and are not stored. It needs `enroll_piece_s`."""
     enroll_most_s: float | None = Field(None, ge=30)
     """If a speaker has more seconds of training audio, keep a sample this long. A bank's default is 180."""
     background_most_s: float | None = Field(None, gt=0)
@@ -147,6 +150,8 @@ class System(Settings):
             raise ValueError("`features` and `model` have no effect beside `fuse`. Set them in its streams.")
         if self.choose and (self.fuse or self.model.size_setting != self.choose):
             raise ValueError("`choose` needs a single `model` that has `components`, and no `fuse`.")
+        if self.quick_copies and not self.enroll_piece_s:
+            raise ValueError("`quick_copies` works on pieces. Set `enroll_piece_s`, for example to 3.")
         self.check_models(lambda front_end: front_end.hears_audio)
         return self
 

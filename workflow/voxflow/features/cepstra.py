@@ -10,7 +10,7 @@ from pydantic import Field
 from voxflow.base.arrays import Bools, Float32
 from voxflow.config.features import Features
 from voxflow.features.dynamics import normalize, with_deltas
-from voxflow.features.framing import Framed, place_frames, windowed_batches
+from voxflow.features.framing import Framed, PlacedFrames, place_frames, windowed_batches
 from voxflow.features.pitch import PitchTracker
 from voxflow.features.spectrum import Batch
 
@@ -50,10 +50,12 @@ class Cepstra(Framed):
 
     def extract(self, samples: Float32) -> Features:
         placed = place_frames(samples, self)
+        return self.of_batches(windowed_batches(placed, self), placed)
+
+    def of_batches(self, batches: Iterable[Batch], placed: PlacedFrames) -> Features:
         if not placed.kept.any():
             return Features(np.empty((0, self.width), np.float32), np.empty(0, np.int64))
-        batches, kept = windowed_batches(placed, self), slice(None) if placed.kept.all() else placed.kept
-        tracker = PitchTracker(self)
+        kept, tracker = slice(None) if placed.kept.all() else placed.kept, PitchTracker(self)
         cepstra = self.cepstra(map(tracker.hear, batches) if self.pitch else batches, placed.kept)
         frames = with_deltas(cepstra, order=self.deltas, leading=self.delta_coefficients)[kept]
         frames = normalize(frames, mode=self.normalize, mean_share=self.mean_share)

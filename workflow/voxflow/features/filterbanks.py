@@ -10,8 +10,9 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from voxflow.base.arrays import Bools, Float32, Float64
 from voxflow.base.errors import VoxflowError
+from voxflow.config.features import Features
 from voxflow.features.cepstra import Cepstra
-from voxflow.features.framing import bin_frequencies
+from voxflow.features.framing import PlacedFrames, bin_frequencies
 from voxflow.features.spectrum import Batch
 
 _LEAST_ENERGY = 1e-12
@@ -50,6 +51,10 @@ class FilterBankCepstra(Cepstra):
             energies += 0 if self.floor_db is None else mean * 10 ** (-self.floor_db / 10)
             energies /= mean if self.amplitude == "energy" else 1
         return np.log(np.maximum(energies, _LEAST_ENERGY, out=energies), out=energies) @ cosines
+
+    def of_power(self, power: Float32, placed: PlacedFrames) -> Features:
+        """From the power spectra (T, bins) of the placed frames, which are all that the filters hear."""
+        return self.of_batches([Batch(np.empty((len(power), 0), np.float32), power)], placed)
 
     def describe_spectrum(self, band: str) -> Iterator[str]:
         area = " of equal area" if self.filter_scale == "area" else ""

@@ -7,11 +7,11 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 from pydantic import Field
 
-from voxflow.base.arrays import Bools, Float32, Float64, Ints
+from voxflow.base.arrays import Bools, Complex64, Float32, Float64, Ints
 from voxflow.base.jit import kernel
 from voxflow.config.features import FrontEnd
 from voxflow.features.silence import block_energies, live_stretches, loud_blocks, near_activity
-from voxflow.features.spectrum import Batch
+from voxflow.features.spectrum import Batch, complex_spectra
 
 _BATCH_SAMPLES = 1 << 18
 """A batch and its spectra stay in the processor's cache, and a long file takes no more memory."""
@@ -94,10 +94,23 @@ def fft_size(front_end: Framed) -> int:
     return 1 << (max(samples_in(front_end.frame_ms, front_end), front_end.fft_size) - 1).bit_length()
 
 
+@functools.cache
+def framing_of(front_end: Framed) -> Framed:
+    """Without the settings that act after the FFT, so that it is equal for front ends with equal spectra."""
+    later = type(front_end).model_fields.keys() - Framed.model_fields.keys()
+    return front_end.without([*later, "low_hz", "high_hz"])
+
+
 def bin_frequencies(front_end: Framed) -> Float64:
     """In Hz: (FFT size / 2 + 1,)."""
     size = fft_size(front_end)
     return np.arange(size // 2 + 1, dtype=np.float64) * front_end.rate / size
+
+
+def emphasis(front_end: Framed) -> Float64:
+    """The factor by which pre-emphasis raises each bin's power. It is never quite 0."""
+    a, angles = front_end.preemphasis, 2 * np.pi * bin_frequencies(front_end) / front_end.rate
+    return np.maximum(1 + a * a - 2 * a * np.cos(angles), 1e-6)
 
 
 def place_frames(samples: Float32, front_end: Framed) -> PlacedFrames:
@@ -155,3 +168,11 @@ def windowed_batches(placed: PlacedFrames, front_end: Framed) -> Iterator[Batch]
         starts = placed.starts[first : first + len(batch)]
         _window_frames(placed.signal, starts, window, front_end.preemphasis, batch)
         yield Batch(batch[: len(starts)])
+
+
+def frame_spectra(placed: PlacedFrames, front_end: Framed) -> Complex64:
+    """Of all frames at once, so only for short audio: (T, bins)."""
+    parts = [complex_spectra(batch.frames) for batch in windowed_batches(placed, front_end)]
+    if len(parts) == 1:
+        return parts[0]
+    return np.concatenate([np.empty((0, fft_size(front_end) // 2 + 1), np.complex64), *parts])

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from voxflow.base.arrays import Float32
-from voxflow.features.framing import Framed, bin_frequencies
+from voxflow.base.jit import kernel
+from voxflow.features.framing import Framed, bin_frequencies, emphasis
 from voxflow.features.spectrum import Batch
 
 CANDIDATES_HZ = np.geomspace(60, 450, 160).astype(np.float32)
@@ -28,19 +29,41 @@ def _comb(front_end: Framed) -> tuple[slice, Float32, Float32, Float32]:
     """The bins used, their de-emphasis and weights, and a comb (bins, candidates) blind to the envelope."""
     frequencies = bin_frequencies(front_end)
     bins = slice(*np.searchsorted(frequencies, _HARMONICS_HZ, side="right"))
-    hz, a = frequencies[bins, None], front_end.preemphasis
+    hz = frequencies[bins, None]
     comb = np.cos(2 * np.pi * hz / CANDIDATES_HZ) * (hz > CANDIDATES_HZ / 4) / np.sqrt(hz)
     smoothing = np.exp(-0.5 * ((hz - hz.T) / _ENVELOPE_HZ) ** 2)
     comb -= smoothing / smoothing.sum(axis=0) @ comb
-    flatten = 1 / (1 + a * a - 2 * a * np.cos(2 * np.pi * hz[:, 0] / front_end.rate))
+    flatten = 1 / emphasis(front_end)[bins]
     return bins, flatten.astype(np.float32), (hz[:, 0] ** -0.5).astype(np.float32), comb.astype(np.float32)
+
+
+@kernel("void(float32[:, ::1], int64, float32[::1], float32[::1], float32[:, ::1])")
+def _compress(power: Float32, first: int, flatten: Float32, weights: Float32, out: Float32) -> None:
+    """Fourth roots of the flattened bins from `first` on, over their weighted sum."""
+    for t in range(len(out)):
+        bins, roots, total = power[t, first:], out[t], np.float32(0)
+        for k in range(len(roots)):
+            roots[k] = np.sqrt(np.sqrt(bins[k] * flatten[k]))
+            total += roots[k] * weights[k]
+        scale = np.float32(1) / (total + np.float32(1e-12))
+        for k in range(len(roots)):
+            roots[k] *= scale
+
+
+@kernel("void(float32[:, ::1], float32[::1], float32[:, ::1])")
+def _smooth(fits: Float32, bias: Float32, out: Float32) -> None:
+    for t in range(len(out)):
+        before, now, after, row = fits[t], fits[t + 1], fits[t + 2], out[t]
+        for k in range(len(row)):
+            row[k] = (np.float32(0.5) * now[k] + np.float32(0.25) * (before[k] + after[k])) * bias[k]
 
 
 def _best(fits: Float32) -> Pitch:
     """Of all but the first and last of (T, candidates), each smoothed with its two neighbours."""
-    smooth = fits[1:-1] / 2 + (fits[:-2] + fits[2:]) / 4
-    best = (smooth * _OCTAVE_BIAS).argmax(axis=1)
-    return Pitch(CANDIDATES_HZ[best], smooth[np.arange(len(best)), best])
+    biased = np.empty((len(fits) - 2, len(CANDIDATES_HZ)), np.float32)
+    _smooth(fits, _OCTAVE_BIAS, biased)
+    best = biased.argmax(axis=1)
+    return Pitch(CANDIDATES_HZ[best], biased[np.arange(len(best)), best] / _OCTAVE_BIAS[best])
 
 
 class PitchTracker:
@@ -53,8 +76,9 @@ class PitchTracker:
 
     def hear(self, batch: Batch) -> Batch:
         bins, flatten, weights, comb = _comb(self._front_end)
-        compressed = np.sqrt(np.sqrt(batch.power[:, bins] * flatten))
-        fits = compressed @ comb / (compressed @ weights + np.float32(1e-12))[:, None]
+        compressed = np.empty((len(batch.power), len(weights)), np.float32)
+        _compress(batch.power, bins.start, flatten, weights, compressed)
+        fits = compressed @ comb
         fits = np.concatenate([fits[:1] if self._tail is None else self._tail, fits])
         self._parts.append(_best(fits))
         self._tail = fits[-2:]

@@ -45,6 +45,11 @@ class View(NamedTuple):
         return self.front_end.framer if self.selection.picks_frames else self.front_end
 
     @property
+    def is_stored(self) -> bool:
+        """Whether a study keeps its features in files. Quick copies it makes again when it needs them."""
+        return self.selection.needs_labels or not (self.treatment and self.treatment.quick)
+
+    @property
     def embeds_windows(self) -> bool:
         return self.stored_front_end.embeds and self.front_end.follows_time
 

@@ -16,7 +16,7 @@ from voxflow.system import openset
 from voxflow.system.amounts import at_most, background_sample, total_s, within_limit
 from voxflow.system.bands import covers, usual_rate
 from voxflow.system.enrolment import Enrolment, M, Steps, assemble
-from voxflow.system.hearing import Recording, treatment_of
+from voxflow.system.hearing import Recording, hears_spectra, treatment_of
 from voxflow.system.impostors import MOST_IMPOSTORS, FitCohort, as_recording, stranger_leads
 from voxflow.system.steps import Selection, Speech, TrainBackground, TrainSpeaker, View
 from voxflow.system.trained import Addition, EnvironmentModels, TrainedSystem
@@ -132,7 +132,10 @@ class _InEnvironment(Generic[M]):
     def _copies(self, front_end: FrontEnd, owner: Environment | Stream) -> list[View]:
         system, seed = self._system, self._seed
         frames = selection(system, front_end, system.limit.train_s, seed)
-        treatments = (treatment_of(how, system.enroll_piece_s, seed) for how in owner.copies.values())
+        quick = system.quick_copies and hears_spectra(front_end)
+        treatments = (
+            treatment_of(how, system.enroll_piece_s, seed, quick=quick) for how in owner.copies.values()
+        )
         return [View(front_end, own, frames) for own in treatments]
 
     def _has_the_band(self, audio: Sequence[Recording]) -> bool:

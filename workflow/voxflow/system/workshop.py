@@ -39,6 +39,15 @@ class _HeldSpeech(list[Features]):
         return end_to_end(self)
 
 
+def heard(speaker: str, wanted: Sequence[tuple[View, Sequence[Any]]]) -> list[list[Features]]:
+    """All frames of each recording, in each view."""
+    requests = [
+        Request(speaker, own, view.front_end, view.treatment) for view, given in wanted for own in given
+    ]
+    found = (features for _, features in sorted(hear(requests), key=lambda pair: pair[0]))
+    return [[next(found) for _ in recordings] for _, recordings in wanted]
+
+
 class InMemory:
     """Knows no labels, so it takes only views of all frames."""
 
@@ -46,11 +55,7 @@ class InMemory:
         self.map = mapper
 
     def speech(self, speaker: str, wanted: Sequence[tuple[View, Sequence[Any]]]) -> Sequence[Speech]:
-        requests = [
-            Request(speaker, own, view.front_end, view.treatment) for view, given in wanted for own in given
-        ]
-        found = (features for _, features in sorted(hear(requests), key=lambda pair: pair[0]))
-        return [_HeldSpeech(next(found) for _ in recordings) for _, recordings in wanted]
+        return [*map(_HeldSpeech, heard(speaker, wanted))]
 
     def make(self, step: Step) -> Held:
         return Held(step.arrays())

@@ -50,7 +50,7 @@ class _Lister:
             self._feature_numbers[key] = self._number(
                 Listed(own.speaker, clip, path)
                 for own, own_paths in zip((*training, *tests), paths, strict=True)
-                for clip, path in zip(own.clips, own_paths, strict=True)
+                for clip, path in zip(own.clips, own_paths, strict=bool(own_paths))
             )
         return self._feature_numbers[key]
 

@@ -18,7 +18,7 @@ from voxflow.pipeline.plan.corrections import match_corrections
 from voxflow.pipeline.plan.keys import CodeKeys, digest
 from voxflow.pipeline.plan.supplies import Supplies, require_possible
 from voxflow.pipeline.plan.tasks import FeatureTask, LabelTask, ProfileTask, SubsetTask, SuppliedTask, Task
-from voxflow.pipeline.results.frames import StoredSpeech
+from voxflow.pipeline.results.frames import Copies, StoredSpeech
 from voxflow.pipeline.results.index import STAGES
 from voxflow.pipeline.results.labels import Correction, LabelSource
 from voxflow.system.hearing import Treatment
@@ -227,3 +227,13 @@ class FilePlanner:
         return StoredSpeech(
             speaker, names, view, features, subset, key, sum(clip.duration_s for clip in clips)
         )
+
+    def unstored_speech(self, view: View, copies: Copies, *, listed: bool) -> StoredSpeech:
+        """With `listed`, the recordings get feature files all the same, of the audio as it is."""
+        clips = tuple(copies.clips)
+        speech = self.speech(View(view.front_end), clips[0].speaker, clips if listed else (), ())
+        names, digests = tuple(clip.name for clip in clips), [clip.digest for clip in clips]
+        draw = [] if view.selection.seed is None else [names]
+        key = digest(self.feature_set(view).folder.key, digests, *draw)
+        duration_s = sum(clip.duration_s for clip in clips)
+        return speech._replace(clips=names, view=view, key=key, duration_s=duration_s, copies=copies)

@@ -1,5 +1,6 @@
 """Planning one system on one protocol: a file for each step of its training, and its scores."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -19,7 +20,7 @@ from voxflow.pipeline.plan.backgrounds import Background, Lenders
 from voxflow.pipeline.plan.files import FilePlanner, Folder, folder
 from voxflow.pipeline.plan.keys import digest
 from voxflow.pipeline.plan.tasks import ScoreTask, StepTask, Tested
-from voxflow.pipeline.results.frames import StoredSpeech
+from voxflow.pipeline.results.frames import Copies, StoredSpeech
 from voxflow.system.enrolment import Enrolment
 from voxflow.system.hearing import treatment_of
 from voxflow.system.impostors import COHORT_TRIAL_S
@@ -27,8 +28,9 @@ from voxflow.system.steps import Selection, TrainBackground, TrainSpeaker, View
 from voxflow.system.training import Training, selection
 from voxflow.system.workshop import Step
 
-SCORE_BLOCKS = 64
-"""Test speakers are scored in this many files, however many jobs there are."""
+SCORE_BLOCKS, _LEAST_BLOCK_S = 64, 0.1
+"""Test speakers are scored in this many files, however many jobs there are. Where a file would then hold
+less work than this, there are fewer."""
 
 
 @dataclass(slots=True)
@@ -66,6 +68,11 @@ def _window_views(view: View, segments: Sequence[Segment]) -> list[View]:
     return [view._replace(front_end=view.front_end.model_copy(update=own)) for own in lengths]
 
 
+def copying_s(speech: Sequence[StoredSpeech]) -> float:
+    """The processor time of making the copies that are not stored."""
+    return sum(own.view.front_end.cost_s(own.duration_s) for own in speech if own.copies)
+
+
 def embedding_s(view: View, seconds: float) -> float:
     """The processor time of embedding picked frames, which are a third of the audio or so."""
     return view.front_end.cost_s(seconds / 3) if view.front_end != view.stored_front_end else 0
@@ -79,6 +86,9 @@ class SystemPlanner:
     def __init__(self, files: FilePlanner, system: System, trials: Trialset, *, seed: int) -> None:
         self._files, self._system, self._trials, self._seed = files, system, trials, seed
         self._folders: dict[tuple[object, ...], Folder] = {}
+        environments = [*system.enroll_on.values()][: 1 if system.quick_copies else None]
+        self._listed = {own for environment in environments for own in system.front_ends(environment)}
+        """The front ends that store the features of training files, whether or not a model reads them."""
         self.training = Training(system, trials.protocol, self, seed=seed)
 
     def speech(self, speaker: str, wanted: Sequence[tuple[View, Sequence[Clip]]]) -> list[StoredSpeech]:
@@ -87,7 +97,17 @@ class SystemPlanner:
             return []
         speaker = next((clip.speaker for _, clips in wanted for clip in clips), speaker)
         files, everything = self._trials.planners.get(speaker, self._files), self._trials.catalogue[speaker]
-        return [files.speech(view, speaker, tuple(clips), everything) for view, clips in wanted]
+        groups: dict[tuple[object, ...], Copies] = {}
+        found = []
+        for view, clips in wanted:
+            if view.is_stored or not clips:
+                found.append(files.speech(view, speaker, tuple(clips), everything))
+            else:
+                copies = groups.setdefault((view.for_picker, *clips), Copies(clips, []))
+                copies.views.append(view)
+                listed = view.front_end in self._listed and not view.for_picker
+                found.append(files.unstored_speech(view, copies, listed=listed))
+        return found
 
     def make(self, step: Step) -> File:
         if isinstance(step, TrainSpeaker):
@@ -116,6 +136,7 @@ class SystemPlanner:
         file = self._files.file(own, "", [(copy.speaker, copy.key) for copy in speech])
         frames = 100 * sum(copy.duration_s for copy in speech)
         cost_s = frames * 1e-6 + min(frames, 60_000) * step.model.cost(speech[0].view.front_end.width).train_s
+        cost_s += copying_s(speech)
         return self._files.add("train_backgrounds", StepTask(file, file.path, cost_s, 300, step))
 
     def _speaker(self, step: Any) -> File:
@@ -124,7 +145,7 @@ class SystemPlanner:
         file = self._files.file(own, file_name(step.speaker), inputs)
         seconds = sum(copy.duration_s for copy in step.copies)
         cost_s = 0.002 + front_end.frames_in(seconds) * step.model.cost(front_end.width).train_s
-        cost_s += embedding_s(step.copies[0].view, seconds)
+        cost_s += embedding_s(step.copies[0].view, seconds) + copying_s(step.copies)
         return self._files.add(
             "train_models", StepTask(file, step.copies[0].speaker, cost_s, seconds / 10, step)
         )
@@ -149,7 +170,7 @@ class SystemPlanner:
         costs = [(own.features.frames_in(seconds), own.model.cost(own.features.width)) for own in streams]
         scoring_s = sum(frames * (cost.score_s + 3e-9) for frames, cost in costs)
         models_mb = sum(cost.values for _, cost in costs) * 8e-6 * len(self._system.enroll_on)
-        return 0.003 + speakers * scoring_s, speakers * (0.04 + models_mb)
+        return 0.003 + seconds * 0.0002 + speakers * scoring_s, speakers * (0.04 + models_mb)
 
     def _cohort(self, step: Any) -> File:
         speech = [own for streams in step.lent.values() for own in streams]
@@ -182,8 +203,9 @@ class SystemPlanner:
     ) -> list[File]:
         """The trials of the enrolled speakers, or else those of the strangers."""
         files, protocol, views = self._files, self._trials.protocol, self.test_views()
+        clean = [own for own in views if own.front_end in self._listed and not own.treatment]
         # A folder of clean features holds the whole study, whichever files this system reads.
-        for source in dict.fromkeys(files.feature_set(view) for view in views if not view.treatment):
+        for source in dict.fromkeys(files.feature_set(view) for view in clean):
             for clip in (clip for clips in protocol.enrolled.values() for clip in clips):
                 if not source.front_end.embeds:  # Embeddings are too dear to make unasked.
                     files.features(source, clip)
@@ -199,14 +221,17 @@ class SystemPlanner:
         made = [(file.path, file.key) for steps in enrolment.environments for file in steps.made()]
         speakers = protocol.speakers if strangers else enrolment.speakers
         planned, enrolled, name = [], digest(made, speakers), "strangers" if strangers else "block"
-        blocks = min(SCORE_BLOCKS, len(tests))
+
+        def cost(block: Sequence[Tested]) -> tuple[float, float]:
+            seconds = sum(extent.duration_s for each in block for extent in each.extents)
+            cost_s, memory_mb = self.scoring_cost(seconds, len(protocol.enrolled))
+            return cost_s + len(segments) * sum(embedding_s(view, seconds) for view in views), memory_mb
+
+        blocks = min(SCORE_BLOCKS, len(tests), math.ceil(cost(tests)[0] / _LEAST_BLOCK_S))
         for k in range(blocks):
             block = tests[k * len(tests) // blocks : (k + 1) * len(tests) // blocks]
             heard = [(t.speaker, t.extents, [(s.clips, s.key) for s in t.speech.values()]) for t in block]
             file = files.file(own, f"{name}-{k:02}", enrolled, heard)
-            seconds = sum(extent.duration_s for each in block for extent in each.extents)
-            cost_s, memory_mb = self.scoring_cost(seconds, len(protocol.enrolled))
-            cost_s += len(segments) * sum(embedding_s(view, seconds) for view in views)
-            task = ScoreTask(file, file.path, cost_s, memory_mb, enrolment, speakers, block, segments, join)
+            task = ScoreTask(file, file.path, *cost(block), enrolment, speakers, block, segments, join)
             planned.append(files.add("score_trials", task))
         return planned

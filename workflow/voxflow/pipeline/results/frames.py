@@ -2,6 +2,8 @@
 
 import functools
 import json
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +12,11 @@ from voxflow.base.arrays import Bools
 from voxflow.base.seeds import generator
 from voxflow.base.store import File
 from voxflow.config.features import Features
+from voxflow.corpus.clips import Clip
 from voxflow.features.embedder import Embedder, end_to_end
 from voxflow.features.phonetics import keep_at_most, speech_classes
 from voxflow.system.steps import View
+from voxflow.system.workshop import heard
 
 
 class Subset:
@@ -62,6 +66,19 @@ def _features(files: tuple[File, ...], *, embeddings: bool) -> list[Features]:
     return found
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Copies:
+    """Views of a speaker's clips that are quicker to make together than to store."""
+
+    clips: Sequence[Clip]
+    views: list[View]
+
+
+@functools.lru_cache(maxsize=1)
+def _made(copies: Copies) -> Sequence[list[Features]]:
+    return heard(copies.clips[0].speaker, [(view, copies.clips) for view in copies.views])
+
+
 class StoredSpeech(NamedTuple):
     """Some clips of one speaker in one view."""
 
@@ -72,6 +89,9 @@ class StoredSpeech(NamedTuple):
     subset: File | None
     key: str
     duration_s: float
+    copies: Copies | None = None
+    """Set where the view is made from the audio when it is needed. `files` then hold clean features, if
+    any."""
 
     def joined(self) -> Features:
         """An embedder hears the frames that are picked from all the clips together."""
@@ -84,7 +104,9 @@ class StoredSpeech(NamedTuple):
     def features(self) -> list[Features]:
         """Of each clip, within the selection's limits."""
         phone_class, most, seed, equal_among = self.view.selection
-        if self.subset is None or not self.clips:
+        if self.copies:
+            found = _made(self.copies)[self.copies.views.index(self.view)]
+        elif self.subset is None or not self.clips:
             found = _features(self.files, embeddings=self.view.stored_front_end.embeds)
         else:
             subset = _subset(self.subset)

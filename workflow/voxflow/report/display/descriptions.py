@@ -92,6 +92,11 @@ def _enrolment(system: System) -> Iterator[str]:
             f"Training files were cut into pieces of about {system.enroll_piece_s:g} s, each degraded and "
             "normalised alone."
         )
+    if system.quick_copies:
+        yield (
+            "For filter-bank cepstra, training copies without reverberation were degraded in the spectrum of "
+            "each frame, where a codec became a band limit and noise."
+        )
     if len(system.enroll_on) > 1:
         picker = system.picker
         yield (
