@@ -1,6 +1,7 @@
 """Known speakers named and strangers accepted, over many random banks of each size.
 
     python benchmarks/small_banks.py MANIFEST [--clip SECONDS] [--recipe NAME] [--odd] [--twins]
+        [--late N]
 
 Strangers come from the same corpus. Each figure is the mean over banks, and then that of the worst tenth.
 """
@@ -28,9 +29,11 @@ def summary(shares: Sequence[float], *, worst_is_high: bool) -> str:
     return f"{100 * ranked.mean():5.1f} ({100 * ranked[: max(1, len(ranked) // 10)].mean():5.1f})"
 
 
-def bank_of(recipe: str, audio: dict[str, list[Float32]]) -> Recognizer:
+def bank_of(recipe: str, audio: dict[str, list[Float32]], *, late: int = 0) -> Recognizer:
     recognizer = Recognizer(recipe)
-    for name, own in audio.items():
+    for number, (name, own) in enumerate(audio.items()):
+        if number and number >= len(audio) - late:
+            recognizer.prepare()
         recognizer.enroll(name, own, rate=RATE, force=True)
     return recognizer
 
@@ -48,6 +51,7 @@ def main() -> None:
     parser.add_argument(
         "--twins", action="store_true", help="give one member a second name; count the others"
     )
+    parser.add_argument("--late", type=int, default=0, help="add this many members to the trained bank")
     parser.add_argument("--sizes", type=int, nargs="+", default=[1, 2, 3, 5, 12])
     parser.add_argument("--conditions", nargs="+", default=["clean", "telephone band"])
     parser.add_argument("--banks", type=int, default=30)
@@ -74,7 +78,7 @@ def main() -> None:
             enrolled = {name: audio[name] for name in members}
             known = np.flatnonzero(np.isin(truth, members[1:] if options.twins else members))
             strangers = rng.permutation(np.flatnonzero(~np.isin(truth, members)))[:MOST_STRANGER_CLIPS]
-            banks = [bank_of(options.recipe, enrolled)]
+            banks = [bank_of(options.recipe, enrolled, late=options.late)]
             if options.twins:
                 first = audio[members[0]]
                 banks.append(

@@ -120,7 +120,7 @@ def test_a_damaged_room_is_refused(bank, files, tmp_path):
         Recognizer.load(tmp_path / "copy")
 
 
-def test_the_encoder_hears_only_the_newcomer_and_each_recording_in_one_copy(published, say, monkeypatch):
+def test_the_encoder_hears_only_the_newcomer_and_copies_take_turns(published, say, monkeypatch):
     recognizer, heard, embed = Recognizer("neural"), [], Network.embed
     for voice in range(10):
         recognizer.enroll(f"voice {voice}", say(voice, 0), rate=16000, force=True)
@@ -130,9 +130,9 @@ def test_the_encoder_hears_only_the_newcomer_and_each_recording_in_one_copy(publ
     )
     recognizer.enroll("new", [say(10, k) for k in range(9)], rate=16000, force=True)
     recognizer.prepare()
-    assert 1.5 < sum(heard) / 100 / recognizer.speakers["new"] <= 2
+    assert 2.3 < sum(heard) / 100 / recognizer.speakers["new"] < 2.8
     models = recognizer._trained().environments[0].streams[0].speakers
-    assert models[0]["count"] == 2 * len(heard)  # The copies still weigh three quarters.
+    assert models[0]["count"] == 1.5 * len(heard)  # As if all four copies were whole.
 
 
 @pytest.mark.parametrize("gain", [1, 0.37])

@@ -20,8 +20,8 @@ class Cosine(VectorModel):
     covariance gets this weight, and a sphere the rest. It helps only if the system also trains on degraded
     copies."""
     copies_take_turns: bool = False
-    """Deal a speaker's recordings out among the degraded copies, so that an encoder hears each in only one of
-    them. The copies weigh as much as before. It applies where each copy still gets 6 s of audio."""
+    """Of n degraded copies, each is made of only every n-th recording of a speaker, and counts n times. This
+    spares an encoder work. A copy stays whole if it has a `high_hz`, or would get under 6 s of audio."""
 
     @property
     def learns_background(self) -> bool:
@@ -49,8 +49,8 @@ class Cosine(VectorModel):
             and " Both were whitened by the within-speaker covariance of the training embeddings, shrunk "
             f"{1 - self.whitening:.0%} of the way to a sphere.",
             self.copies_take_turns
-            and " Each training recording was heard in only one of the degraded copies, where that left each "
-            "copy 6 s of audio, and the copies were weighted as if they were whole.",
+            and " Of n degraded copies, each was made of every n-th training recording and counted n times, "
+            "unless it narrowed the band or would have had under 6 s of audio.",
         ]
         return (
             "For `cosine`, a trial scored the cosine of its embedding with the mean of the speaker's."

@@ -14,14 +14,13 @@ from voxflow.system import openset
 from voxflow.system.amounts import at_most
 from voxflow.system.enrolment import Steps
 from voxflow.system.norms import LEAST_SPEAKERS, impostor_moments
-from voxflow.system.spans import without_gaps
+from voxflow.system.spans import Timed, without_gaps
 from voxflow.system.steps import Speech
 from voxflow.system.trained import Heard, TrainedSystem
 
 MOST_IMPOSTORS = 300
 """An even sample of this many speakers lends its audio, so that the cost stays linear."""
 COHORT_TRIAL_S = 3
-_STRANGER_S = 30
 
 
 def as_recording(streams: Sequence[Speech], front_ends: Sequence[FrontEnd]) -> Heard:
@@ -30,7 +29,7 @@ def as_recording(streams: Sequence[Speech], front_ends: Sequence[FrontEnd]) -> H
     first, *others = (without_gaps(own.joined(), front_end) for own, front_end in both)
     # Trials are cut from the first stream, and an encoder's copy may be of only a part of the audio.
     end_s = min((own.kept_s for own in others if own.embed), default=np.inf)
-    return Heard(0, [first._replace(centres_s=first.centres_s[first.centres_s < end_s]), *others])
+    return Heard(0, [_start_of(first, end_s), *others])
 
 
 @dataclass(slots=True)
@@ -68,11 +67,17 @@ class FitCohort:
         return np.multiply(np.column_stack([starts, starts + length]), first.hop_s)
 
 
-def stranger_leads(trained: TrainedSystem, recording: Heard) -> tuple[list[Float64], float]:
+def _start_of(stream: Timed, seconds: float) -> Timed:
+    count = stream.centres_s.searchsorted(seconds)
+    frames = stream.frames if stream.embed else stream.frames[:count]
+    return stream._replace(frames=frames, centres_s=stream.centres_s[:count])
+
+
+def stranger_leads(trained: TrainedSystem, recording: Heard, *, most_s: float) -> tuple[list[Float64], float]:
     """The leads that someone outside a bank gets, for each of `openset.WINDOWS_S`; and the seconds heard."""
-    first = recording.streams[0]
-    centres_s = first.centres_s[first.centres_s < _STRANGER_S]
+    first, *_ = streams = [_start_of(own, most_s) for own in recording.streams]
+    centres_s = first.centres_s
     each = [sliding_windows(centres_s, step_s=first.hop_s, seconds=own)[::4] for own in openset.WINDOWS_S]
     spans_s = np.concatenate(each)
-    leads = openset.lead(trained.score(recording, spans_s)) if len(spans_s) else np.empty(0)
+    leads = openset.lead(trained.score(Heard(0, streams), spans_s)) if len(spans_s) else np.empty(0)
     return np.split(leads, np.cumsum([*map(len, each[:-1])])), len(centres_s) * first.hop_s

@@ -4,7 +4,7 @@ import functools
 import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Generic
+from typing import Any, Generic, NamedTuple
 
 from voxflow.base.arrays import Float64
 from voxflow.base.machine import parallel
@@ -24,11 +24,13 @@ from voxflow.system.workshop import Held, InMemory, Workshop
 
 _FOLDS = 5
 _MOST_RETRAINED = 100
+_MOST_FULLY_TRIED = 200
+_STRANGERS, _FEWER_STRANGERS = (MOST_IMPOSTORS, 30), (150, 10)
+"""How many strangers set the thresholds, and the seconds of each. Their cost grows with the bank."""
 _LEAST_COPY_S = 6
 
 Voice = list[Sequence[Speech]]
-"""One speaker's speech by stream, and then for the picker; each by copy."""
-Wanted = Sequence[tuple[View, Sequence[Recording]]]
+"""One speaker's speech by stream, and then for the picker; each by copy. One that counts more is repeated."""
 
 
 def selection(system: System, front_end: FrontEnd, most_s: float | None, seed: int) -> Selection:
@@ -48,20 +50,25 @@ def draws_at_random(system: System) -> bool:
     return models or system.limit.pick == "random" or any(copy.changed() for copy in copies)
 
 
-def _dealt(stream: Stream, views: Sequence[View], audio: Sequence[Recording]) -> Wanted:
-    """Each copy with its recordings. Where degraded copies take turns, each gets every n-th."""
-    takes_turns = isinstance(stream.model, Cosine) and stream.model.copies_take_turns
-    degraded = [k for k, own in enumerate(views) if own.treatment and own.treatment.degradation.changed()]
-    shares = {k: audio[turn :: len(degraded)] for turn, k in enumerate(degraded)}
-    enough = takes_turns and all(total_s(own) >= _LEAST_COPY_S for own in shares.values())
-    return [(view, shares.get(k, audio) if enough else audio) for k, view in enumerate(views)]
+class _Copy(NamedTuple):
+    view: View
+    audio: Sequence[Recording]
+    weight: int = 1
 
 
-def _weighted(speech: Sequence[Speech], wanted: Wanted) -> list[Speech]:
-    """Copies that took turns are repeated at the end, so that they weigh as much as whole ones."""
-    whole = max(len(audio) for _, audio in wanted)
-    shares = [own for own, (_, audio) in zip(speech, wanted, strict=True) if len(audio) < whole]
-    return [*speech, *shares * (len(shares) - 1)]
+def _dealt(stream: Stream, views: Sequence[View], audio: Sequence[Recording]) -> list[_Copy]:
+    """Where n degraded copies take turns, one gets every n-th recording, and counts n times."""
+    copies = [_Copy(own, audio) for own in views]
+    if not (isinstance(stream.model, Cosine) and stream.model.copies_take_turns):
+        return copies
+    treated = {k: own.treatment.degradation for k, own in enumerate(views) if own.treatment}
+    degraded = {k: how for k, how in treated.items() if how.changed()}
+    for turn, (k, how) in enumerate(degraded.items()):
+        share = audio[turn :: len(degraded)]
+        # A narrow band moves an embedding furthest, so its copy is the one that needs all of the audio.
+        if total_s(share) >= _LEAST_COPY_S and not how.high_hz:
+            copies[k] = _Copy(views[k], share, len(degraded))
+    return copies
 
 
 class Training(Generic[M]):
@@ -78,7 +85,9 @@ class Training(Generic[M]):
         self._shared: dict[tuple[object, ...], Sequence[Speech]] = {}
         self._hearing: dict[tuple[object, ...], threading.Lock] = {}
 
-    def shared_speech(self, speaker: str, wanted: Wanted) -> Sequence[Speech]:
+    def shared_speech(
+        self, speaker: str, wanted: Sequence[tuple[View, Sequence[Recording]]]
+    ) -> Sequence[Speech]:
         """Of a stream with its own copies, which are heard once for all environments."""
         key = (speaker, *((view, *audio) for view, audio in wanted))
         with self._hearing.setdefault(key, threading.Lock()):
@@ -147,15 +156,19 @@ class _InEnvironment(Generic[M]):
         if self._has_the_band(audio):
             fitting = [own for own in audio if covers(own.content_rate, self._front_ends)]
         dealt = [(own, _dealt(own, views, audio if own.copies else fitting)) for own, views in streams]
-        wanted = [own for stream, copies in dealt if not stream.copies for own in copies]
+        wanted = [(own.view, own.audio) for stream, copies in dealt if not stream.copies for own in copies]
         if for_picker and len(self._system.enroll_on) > 1:
             first = fitting[: self._system.picker.files_used([own.duration_s for own in fitting])]
             wanted += [(view, first) for view in self._picker_views]
         speech = iter(self._workshop.speech(speaker, wanted))
         voice: Voice = []
         for stream, copies in dealt:
-            shared = self._training.shared_speech(speaker, copies) if stream.copies else None
-            voice.append(_weighted(shared or [next(speech) for _ in copies], copies))
+            if stream.copies:
+                heard = self._training.shared_speech(speaker, [(own.view, own.audio) for own in copies])
+            else:
+                heard = [next(speech) for _ in copies]
+            repeats = (own for own, copy in zip(heard, copies, strict=True) for _ in range(copy.weight - 1))
+            voice.append([*heard, *repeats])
         return [*voice, list(speech)]
 
     @functools.cached_property
@@ -224,7 +237,8 @@ class _InEnvironment(Generic[M]):
     def calibrated(self) -> EnvironmentModels:
         """Thresholds from training audio alone: background speakers in turn are strangers to the others."""
         system, names, models = self._system, [*self._training.enrolled], self.steps().load()
-        modelled, lenders = models.modelled(), at_most(MOST_IMPOSTORS, [*self._lent])
+        most, most_s = _STRANGERS if len(names) <= _MOST_FULLY_TRIED else _FEWER_STRANGERS
+        modelled, lenders = models.modelled(), at_most(most, [*self._lent])
         if len(modelled) < openset.LEAST_SPEAKERS:
             return models
         folds = min(len(lenders), _FOLDS)
@@ -238,7 +252,12 @@ class _InEnvironment(Generic[M]):
                 again = self._enrol([own for own in others if own in self._lent], others, InMemory()).load()
                 bank = replace(bank, streams=again.streams) if len(again.modelled()) == len(rows) else bank
             heard = (as_recording(self._as_impostor(own), self._front_ends) for own in strangers)
-            return [*map(functools.partial(stranger_leads, TrainedSystem(system, others, [bank])), heard)]
+            return [
+                *map(
+                    functools.partial(stranger_leads, TrainedSystem(system, others, [bank]), most_s=most_s),
+                    heard,
+                )
+            ]
 
         with parallel() as mapper:
             found = [
