@@ -19,7 +19,14 @@ features:
   pitch: true
   normalize: mean
   mean_share: 0.3
-model: {kind: hardmap, components: 16, start: random, relevance: 8, covariance_relevance: 400, background_frames: 40000}
+model:
+  kind: hardmap
+  components: 16
+  start: random
+  relevance: 8
+  covariance_relevance: 400
+  background_frames: 40000
+  background_speakers: 100
 enroll_piece_s: 3
 quick_copies: true
 enroll_most_s: 180

@@ -21,6 +21,8 @@ FORMANT_RANGES_HZ = ((300, 800), (900, 2300), (2400, 3100), (3300, 4200))
 CODEC_RATE = 8000
 MU = 255.0
 A = 87.6
+_SUMMED = 1 << 16
+"""A sum of this many squares stays precise in float32."""
 _EQUALIZER_GRID = np.linspace(0, 1, 256)
 _EQUALIZER_COSINES = np.cos(np.pi * np.outer(np.arange(1, EQUALIZER_TERMS + 1), _EQUALIZER_GRID))
 
@@ -75,7 +77,8 @@ def draw_noise_level(degradation: Degradation, rng: np.random.Generator) -> floa
 
 
 def rms(samples: Float32) -> float:
-    return math.sqrt(np.einsum("n,n", samples, samples, dtype=np.float64) / max(len(samples), 1))
+    blocks = (samples[first : first + _SUMMED] for first in range(0, len(samples), _SUMMED))
+    return math.sqrt(sum(float(own @ own) for own in blocks) / max(len(samples), 1))
 
 
 def _at_level(samples: Float32, level: float) -> Float32:

@@ -31,6 +31,10 @@ _TEXT = h5py.string_dtype()
 _SCALAR = h5s.create(h5s.SCALAR)
 _UNDATED = h5p.create(h5p.DATASET_CREATE)
 _UNDATED.set_obj_track_times(False)
+_COMPACT = _UNDATED.copy()
+_COMPACT.set_layout(h5d.COMPACT)
+_MOST_COMPACT = 2048
+"""Bytes of an array that goes into its header. Apart from it, it would take a block of this size."""
 _UNLOCKED = h5p.create(h5p.FILE_ACCESS)
 _UNLOCKED.set_file_locking(False, ignore_when_disabled=True)
 _LEAST_COMPRESSED, _MOST_CHUNK_ROWS = 8192, 1 << 16
@@ -89,6 +93,8 @@ def _blank(shared: Shared) -> Any:
 
 def _layout(array: NDArray[Any]) -> Any:
     """Tables repeat themselves, and shrink to a fraction. Measurements do not."""
+    if 0 < array.nbytes <= _MOST_COMPACT:
+        return _COMPACT
     if not array.dtype.names or array.nbytes < _LEAST_COMPRESSED:
         return _UNDATED
     layout = _UNDATED.copy()
@@ -153,7 +159,9 @@ class Stored:
         return array
 
     def arrays(self) -> Arrays:
-        return {name.decode(): self.array(name.decode()) for name in self.file}
+        names: list[bytes] = []
+        self.file.links.iterate(names.append)
+        return {name.decode(): self.array(name.decode()) for name in names}
 
 
 def require_known_format(path: str | os.PathLike[str], version: int) -> None:

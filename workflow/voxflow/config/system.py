@@ -85,7 +85,8 @@ class Picker(Settings):
 
     @property
     def model(self) -> Model:
-        return Model.of({"kind": "map", "components": self.components, "background_frames": 30_000})
+        amounts = {"background_frames": 30_000, "background_speakers": 100}
+        return Model.of({"kind": "map", "components": self.components, **amounts})
 
 
 class Limit(Settings):

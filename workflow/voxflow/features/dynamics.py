@@ -3,15 +3,31 @@
 import numpy as np
 
 from voxflow.base.arrays import Float32
+from voxflow.base.jit import kernel
+
+
+@kernel("void(float32[:, ::1], int64, int64, int64)")
+def _regress(frames: Float32, source: int, target: int, count: int) -> None:
+    """From `count` columns that start at `source`, into as many that start at `target`."""
+    last = len(frames) - 1
+    for t in range(len(frames)):
+        before2, before, after, after2 = max(t - 2, 0), max(t - 1, 0), min(t + 1, last), min(t + 2, last)
+        for k in range(count):
+            near = frames[after, source + k] - frames[before, source + k]
+            far = frames[after2, source + k] - frames[before2, source + k]
+            frames[t, target + k] = (near + np.float32(2) * far) / np.float32(10)
 
 
 def with_deltas(frames: Float32, *, order: int, leading: int | None = None) -> Float32:
     """Append d[t] = sum k (c[t + k] - c[t - k]) / 10 for k = 1, 2, of the `leading` columns of (T, D)."""
-    parts = [frames]
-    for _ in range(order):
-        c = parts[-1][np.clip(np.arange(-2, len(frames) + 2), 0, len(frames) - 1), :leading]
-        parts.append((c[3:-1] - c[1:-3] + 2 * (c[4:] - c[:-4])) / 10)
-    return np.hstack(parts) if order else frames
+    if not order:
+        return frames
+    width, count = frames.shape[1], frames[:, :leading].shape[1]
+    wider, starts = np.empty((len(frames), width + order * count), np.float32), [0, width, width + count]
+    wider[:, :width] = frames
+    for k in range(order):
+        _regress(wider, starts[k], starts[k + 1], count)
+    return wider
 
 
 def normalize(frames: Float32, *, mode: str, mean_share: float = 1) -> Float32:

@@ -2,8 +2,8 @@
 
 import functools
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
-from typing import Annotated, Literal, Self
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Annotated, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
@@ -16,6 +16,19 @@ from voxflow.features.framing import PlacedFrames, bin_frequencies
 from voxflow.features.spectrum import Batch
 
 _LEAST_ENERGY = 1e-12
+_GROUP = 16
+
+
+class _Group(NamedTuple):
+    """Neighbouring filters, which are 0 outside a few bins."""
+
+    bins: slice
+    weights: Float32
+    """(bins, filters)"""
+
+
+def _filtered(power: Float32, groups: Sequence[_Group]) -> Float32:
+    return np.concatenate([power[:, bins] @ weights for bins, weights in groups], axis=1)
 
 
 class FilterBankCepstra(Cepstra):
@@ -44,10 +57,12 @@ class FilterBankCepstra(Cepstra):
         """Of the triangles, from one end of the band to the other: (filters + 2,)."""
 
     def cepstra(self, batches: Iterable[Batch], kept: Bools) -> Float32:
-        filters, cosines = matrices(self)
-        energies = np.concatenate([batch.power @ filters for batch in batches])
+        groups, cosines = matrices(self)
+        energies = np.concatenate([_filtered(batch.power, groups) for batch in batches])
         if self.floor_db is not None or self.amplitude == "energy":
-            mean = max(float(energies.sum(axis=1)[kept].mean(dtype=np.float64)) / self.filters, _LEAST_ENERGY)
+            mean = max(
+                float(np.einsum("tl->t", energies)[kept].mean(dtype=np.float64)) / self.filters, _LEAST_ENERGY
+            )
             energies += 0 if self.floor_db is None else mean * 10 ** (-self.floor_db / 10)
             energies /= mean if self.amplitude == "energy" else 1
         return np.log(np.maximum(energies, _LEAST_ENERGY, out=energies), out=energies) @ cosines
@@ -81,8 +96,8 @@ def filter_bank(front_end: FilterBankCepstra) -> Float64:
 
 
 @functools.cache
-def matrices(front_end: FilterBankCepstra) -> tuple[Float32, Float32]:
-    """The filters (bins, L), and the DCT-II sqrt(2/L) cos((l + 1/2) pi n / L) in the log's base: (L, D)."""
+def matrices(front_end: FilterBankCepstra) -> tuple[list[_Group], Float32]:
+    """The filters, and the DCT-II sqrt(2/L) cos((l + 1/2) pi n / L) in the log's base: (L, D)."""
     count = front_end.filters
     orders = np.arange(0 if front_end.c0 else 1, front_end.coefficients + 1)
     cosines = np.sqrt(np.where(orders, 2, 1) / count) * np.cos(
@@ -90,4 +105,10 @@ def matrices(front_end: FilterBankCepstra) -> tuple[Float32, Float32]:
     )
     if front_end.log_base == "10":
         cosines /= np.log(10)
-    return np.ascontiguousarray(filter_bank(front_end).T, np.float32), cosines.astype(np.float32)
+    groups = []
+    for first in range(0, count, _GROUP):
+        filters = filter_bank(front_end)[first : first + _GROUP]
+        used = np.flatnonzero(filters.any(axis=0))
+        bins = slice(used[0], used[-1] + 1)
+        groups.append(_Group(bins, np.ascontiguousarray(filters[:, bins].T, np.float32)))
+    return groups, cosines.astype(np.float32)

@@ -116,7 +116,7 @@ class Mixture(FrameModel):
             frames, mixture, floor=self.variance_floor * variances, measured=self.tolerance > 0
         )
         previous = -np.inf
-        for _ in range(self.iterations):
+        for _ in range(self.iterations if size > 1 else min(self.iterations, 1)):  # One Gaussian is exact.
             mixture, likelihood = next(passes)
             if self.tolerance and likelihood - previous < self.tolerance:
                 break

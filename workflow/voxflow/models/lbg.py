@@ -86,6 +86,8 @@ def _split(partition: _Partition, codebook: Float64, *, most: int) -> Float64:
 
 def lbg(frames: Float32, *, size: int, tolerance: float) -> Float32:
     """(T, D) -> (size, D), for T >= size. Doubles the codebook; a last step splits only the worst cells."""
+    if size == 1:
+        return frames.mean(axis=0, keepdims=True, dtype=np.float64).astype(np.float32)
     partition = _Partition(frames, size=size)
     codebook = partition.sums[:1] / len(frames)
     while len(codebook) < size:

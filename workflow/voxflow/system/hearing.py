@@ -1,7 +1,8 @@
 """From recordings to the features that a system hears in them."""
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
@@ -17,6 +18,7 @@ from voxflow.features.embedder import end_to_end
 from voxflow.features.filterbanks import FilterBankCepstra
 from voxflow.features.framing import (
     Framed,
+    PlacedFrames,
     bin_frequencies,
     emphasis,
     frame_spectra,
@@ -85,11 +87,10 @@ def _draws(request: Request, treatment: Treatment) -> np.random.Generator:
     return generator(treatment.seed, *names)
 
 
-def _joined(parts: Sequence[Features], pieces: Sequence[Float32]) -> Features:
+def _joined(parts: Sequence[Features], starts: Sequence[int]) -> Features:
     """Each piece was normalised alone. Positions count from the first piece's start."""
     if len(parts) == 1 and parts[0].frames.dtype == np.float32:
         return parts[0]
-    starts = np.cumsum([0, *map(len, pieces[:-1])])
     return end_to_end(
         [own._replace(positions=own.positions + start) for own, start in zip(parts, starts, strict=True)]
     )
@@ -101,7 +102,8 @@ def _from_samples(samples: Float32, requests: Sequence[Request]) -> list[Feature
     if treatment := first.treatment:
         how, rate, rng = treatment.degradation, first.front_end.rate, _draws(first, treatment)
         pieces = degraded_pieces(samples, rate=rate, degradation=how, piece_s=treatment.piece_s, rng=rng)
-    return [_joined([*map(own.front_end.extract, pieces)], pieces) for own in requests]
+    starts = [*accumulate(map(len, pieces[:-1]), initial=0)]
+    return [_joined([*map(own.front_end.extract, pieces)], starts) for own in requests]
 
 
 @functools.cache
@@ -113,36 +115,61 @@ def _analysis(framing: Framed) -> Analysis:
     return Analysis(spectra, hz=bin_frequencies(framing), emphasis=emphasis(framing))
 
 
-def _from_spectra(samples: Float32, requests: Sequence[Any]) -> list[Features]:
-    """For requests with one framing and one length of piece. Their frames lie where the clean audio's do."""
-    framing = framing_of(requests[0].front_end)
-    pieces = pieces_of(samples, rate=framing.rate, piece_s=requests[0].treatment.piece_s)
-    draws = {own.treatment: _draws(own, own.treatment) for own in requests}
-    parts = []
-    for piece in pieces:
+class _Piece(NamedTuple):
+    start: int
+    placed: PlacedFrames
+    spectra: Spectra
+
+
+Analysed = dict[tuple[Recording, Framed, float | None], list[_Piece]]
+"""The spectra of recordings' pieces, for a caller who will ask for further copies of them."""
+
+
+def _analysed(samples: Float32, framing: Framed, piece_s: float | None) -> Iterator[_Piece]:
+    start = 0
+    for piece in pieces_of(samples, rate=framing.rate, piece_s=piece_s):
         placed = place_frames(piece, framing)
         level = placed.gain * rms(piece)
-        spectra = Spectra(frame_spectra(placed, framing), _analysis(framing), level=level)
+        yield _Piece(start, placed, Spectra(frame_spectra(placed, framing), _analysis(framing), level=level))
+        start += len(piece)
+
+
+def _from_spectra(pieces: Iterable[_Piece], requests: Sequence[Any]) -> list[Features]:
+    """For requests with one framing. Their frames lie where the clean audio's do."""
+    draws = {own.treatment: _draws(own, own.treatment) for own in requests}
+    starts, parts = [], []
+    for start, placed, spectra in pieces:
         powers = {own: spectra.degraded(own.degradation, rng) for own, rng in draws.items()}
         parts.append([own.front_end.of_power(powers[own.treatment], placed) for own in requests])
-    return [_joined(own, pieces) for own in zip(*parts, strict=True)]
+        starts.append(start)
+    return [_joined(own, starts) for own in zip(*parts, strict=True)]
 
 
-def _way(request: Request) -> tuple[Callable[[Float32, Sequence[Request]], list[Features]], object]:
-    """How a request is served, and what those that are served together have in common."""
-    treatment = request.treatment
-    if treatment and treatment.quick and not treatment.degradation.rt60_s:
-        return _from_spectra, (framing_of(request.front_end), treatment.piece_s)
-    return _from_samples, treatment
+def _of_one_recording(
+    requests: Mapping[int, Request], kept: Analysed | None
+) -> Iterator[tuple[int, Features]]:
+    first = next(iter(requests.values()))
+    samples = functools.cache(lambda: first.recording.samples(first.front_end.rate))
+    slow: dict[Treatment | None, list[int]] = {}
+    quick: dict[tuple[Framed, float | None], list[int]] = {}
+    for number, own in requests.items():
+        if own.treatment and own.treatment.quick and not own.treatment.degradation.rt60_s:
+            quick.setdefault((framing_of(own.front_end), own.treatment.piece_s), []).append(number)
+        else:
+            slow.setdefault(own.treatment, []).append(number)
+    for numbers in slow.values():
+        yield from zip(numbers, _from_samples(samples(), [requests[k] for k in numbers]), strict=True)
+    for how, numbers in quick.items():
+        if kept is not None and (first.recording, *how) not in kept:
+            kept[first.recording, *how] = [*_analysed(samples(), *how)]
+        pieces = _analysed(samples(), *how) if kept is None else kept[first.recording, *how]
+        yield from zip(numbers, _from_spectra(pieces, [requests[k] for k in numbers]), strict=True)
 
 
-def hear(requests: Sequence[Request]) -> Iterator[tuple[int, Features]]:
+def hear(requests: Sequence[Request], kept: Analysed | None = None) -> Iterator[tuple[int, Features]]:
     """Each request's number and features. A recording is decoded once, and degraded once, for them all."""
-    sounds: dict[tuple[str, Recording, int], dict[Any, list[int]]] = {}
+    sounds: dict[tuple[str, Recording, int], dict[int, Request]] = {}
     for number, own in enumerate(requests):
-        ways = sounds.setdefault((own.speaker, own.recording, own.front_end.rate), {})
-        ways.setdefault(_way(own), []).append(number)
-    for (_, recording, rate), ways in sounds.items():
-        samples = recording.samples(rate)
-        for (serve, _), numbers in ways.items():
-            yield from zip(numbers, serve(samples, [requests[k] for k in numbers]), strict=True)
+        sounds.setdefault((own.speaker, own.recording, own.front_end.rate), {})[number] = own
+    for alike in sounds.values():
+        yield from _of_one_recording(alike, kept)

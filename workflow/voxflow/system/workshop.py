@@ -8,7 +8,7 @@ from voxflow.base.arrays import Arrays
 from voxflow.base.machine import Mapper
 from voxflow.config.features import Features
 from voxflow.features.embedder import end_to_end
-from voxflow.system.hearing import Request, hear
+from voxflow.system.hearing import Analysed, Request, hear
 from voxflow.system.impostors import FitCohort
 from voxflow.system.steps import Made, Speech, TrainBackground, TrainSpeaker, View
 
@@ -39,12 +39,14 @@ class _HeldSpeech(list[Features]):
         return end_to_end(self)
 
 
-def heard(speaker: str, wanted: Sequence[tuple[View, Sequence[Any]]]) -> list[list[Features]]:
+def heard(
+    speaker: str, wanted: Sequence[tuple[View, Sequence[Any]]], kept: Analysed | None = None
+) -> list[list[Features]]:
     """All frames of each recording, in each view."""
     requests = [
         Request(speaker, own, view.front_end, view.treatment) for view, given in wanted for own in given
     ]
-    found = (features for _, features in sorted(hear(requests), key=lambda pair: pair[0]))
+    found = (features for _, features in sorted(hear(requests, kept), key=lambda pair: pair[0]))
     return [[next(found) for _ in recordings] for _, recordings in wanted]
 
 

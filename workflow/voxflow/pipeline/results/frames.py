@@ -4,56 +4,80 @@ import functools
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from voxflow.base.arrays import Bools
+from voxflow.base.arrays import Bools, Float32, Ints
 from voxflow.base.seeds import generator
+from voxflow.base.stamps import stamp
 from voxflow.base.store import File
 from voxflow.config.features import Features
 from voxflow.corpus.clips import Clip
 from voxflow.features.embedder import Embedder, end_to_end
 from voxflow.features.phonetics import keep_at_most, speech_classes
+from voxflow.system.amounts import total_s
+from voxflow.system.hearing import Analysed
 from voxflow.system.steps import View
 from voxflow.system.workshop import heard
 
+_SMALL_SUBSET_BYTES = 250_000
+_MOST_KEPT_S = 300
+"""Of audio whose spectra stay in memory, which take about 0.3 MB a second."""
+
 
 class Subset:
-    """A subset file's frames, in the order in which they were spoken."""
+    """A subset file. Its rows lie class by class, and within a class in the order in which they were
+    spoken."""
 
     def __init__(self, file: File) -> None:
         with file.opened() as stored:
             self.classes: dict[str, list[str]] = json.loads(stored.text("classes"))
             self.utterances: list[str] = json.loads(stored.text("utterances"))
-            self.seconds = stored.array("class seconds")
-            frames, index = (
-                np.concatenate([stored.array(c) for c in self.classes]),
-                stored.array("frame index"),
-            )
-        order = np.lexsort((index["position"], index["utterance"]))
-        self.frames, self.index = frames[order], index[order]
+            self.seconds, self._index = stored.array("class seconds"), stored.array("frame index")
+            self._frames = np.concatenate([stored.array(name) for name in self.classes])
+        self._spoken: dict[str, tuple[Features, Ints]] = {}
 
-    def members(self, name: str) -> Bools:
-        """Which frames are of a class, of `speech`, or of one phone."""
+    def _members(self, name: str) -> Bools:
         classes = list(self.classes)
         if name in classes:
-            return self.index["class"] == classes.index(name)
+            return self._index["class"] == classes.index(name)
         if name in ("all", "speech"):
             wanted = classes if name == "all" else speech_classes(classes)
-            return np.isin(self.index["class"], [classes.index(c) for c in wanted])
-        return self.index["phone"] == [phone for own in self.classes.values() for phone in own].index(name)
+            return np.isin(self._index["class"], [classes.index(c) for c in wanted])
+        return self._index["phone"] == [phone for own in self.classes.values() for phone in own].index(name)
+
+    def _in_order(self, name: str) -> tuple[Features, Ints]:
+        """With the row at which each utterance starts."""
+        if name not in self._spoken:
+            rows = np.flatnonzero(self._members(name))
+            utterances, positions = self._index["utterance"][rows], self._index["position"][rows]
+            order = np.argsort(utterances.astype(np.int64) << 32 | positions, kind="stable")
+            edges = np.searchsorted(utterances[order], np.arange(len(self.utterances) + 1))
+            self._spoken[name] = Features(self._frames.take(rows[order], axis=0), positions[order]), edges
+        return self._spoken[name]
+
+    def frames(self, name: str) -> Float32:
+        """Of a class, of `speech`, or of one phone, in the order in which they were spoken."""
+        return self._in_order(name)[0].frames
 
     def by_clip(self, name: str, clips: tuple[str, ...]) -> list[Features]:
-        members = self.members(name)
-        frames, index = self.frames[members], self.index[members]
-        edges = np.searchsorted(index["utterance"], np.arange(len(self.utterances) + 1))
-        rows = {utterance: slice(*edges[k : k + 2]) for k, utterance in enumerate(self.utterances)}
-        return [Features(frames[rows[clip]], index["position"][rows[clip]]) for clip in clips]
+        features, edges = self._in_order(name)
+        rows = {
+            utterance: slice(*own)
+            for utterance, own in zip(self.utterances, pairwise(edges.tolist()), strict=True)
+        }
+        return [Features(features.frames[rows[clip]], features.positions[rows[clip]]) for clip in clips]
 
 
-# Tasks that follow each other mostly read the same files.
-_subset = functools.lru_cache(maxsize=2)(Subset)
+# Each system of a study reads all speakers' files, and tasks that follow each other mostly read the same.
+_small_subset, _large_subset = (functools.lru_cache(maxsize=count)(Subset) for count in (700, 2))
+
+
+def _subset(file: File) -> Subset:
+    small = stamp(file.location)[0] < _SMALL_SUBSET_BYTES
+    return _small_subset(file) if small else _large_subset(file)
 
 
 @functools.lru_cache(maxsize=2)
@@ -75,8 +99,15 @@ class Copies:
 
 
 @functools.lru_cache(maxsize=1)
+def _spectra_of(clips: tuple[Clip, ...]) -> Analysed | None:
+    """A speaker's models in all environments follow each other, and are made from the same spectra."""
+    return {} if total_s(clips) <= _MOST_KEPT_S else None
+
+
+@functools.lru_cache(maxsize=1)
 def _made(copies: Copies) -> Sequence[list[Features]]:
-    return heard(copies.clips[0].speaker, [(view, copies.clips) for view in copies.views])
+    wanted = [(view, copies.clips) for view in copies.views]
+    return heard(copies.clips[0].speaker, wanted, _spectra_of(tuple(copies.clips)))
 
 
 class StoredSpeech(NamedTuple):

@@ -15,7 +15,7 @@ from voxflow.pipeline.stages.job import Output
 def profile_classes(tasks: list[ProfileTask]) -> Iterator[Output]:
     for task in tasks:
         subset = Subset(task.subset)
-        by_class = {name: subset.frames[subset.members(name)] for name in subset.classes}
+        by_class = {name: subset.frames(name) for name in subset.classes}
         speech = {name: by_class[name] for name in speech_classes(list(by_class))}
         clusters = {
             f"clusters_{size}": cluster_counts([*speech.values()], size=size) for size in task.clusters
