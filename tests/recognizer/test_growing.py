@@ -36,7 +36,8 @@ def twelve(files):
 
 @pytest.fixture
 def bank(twelve, tmp_path, monkeypatch):
-    """With the room of a large one."""
+    """It counts as a large one."""
+    monkeypatch.setattr("voxflow.recognizer.bank._MANY", 12)
     monkeypatch.setattr(bank_format, "_LEAST_WITH_ROOM", 0)
     monkeypatch.setattr(bank_format, "_ROOM_SHARE", 0.5)
     twelve.save(tmp_path / "bank")
@@ -69,6 +70,16 @@ def test_additions_answer_as_a_whole_file_does_and_disturb_no_reader(bank, files
 def test_the_file_is_written_anew_once_a_fifth_has_changed(bank, files):
     assert [add(bank, f"new {k}", files[k][0])[1] for k in range(12, 16)] == [True, True, True, False]
     assert (read_bank(bank).changes, len(read_bank(bank).voices)) == (0, 16)
+
+
+def test_a_small_bank_gets_the_models_of_a_new_one_and_keeps_its_thresholds(bank, files, twelve, monkeypatch):
+    monkeypatch.setattr("voxflow.recognizer.bank._MANY", 30)
+    add(bank, "new", files[12][:2])
+    grown, test = Recognizer.load(bank), files[12][-1]
+    found = grown.identify(test)
+    grown.retrain(QUICK)
+    assert found.candidates == grown.identify(test).candidates
+    assert found.threshold == twelve.identify(test).threshold != grown.identify(test).threshold
 
 
 def test_what_does_not_fit_and_a_linked_copy_get_a_new_file(bank, files, tmp_path):

@@ -29,8 +29,9 @@ from voxflow.system.workshop import InMemory
 _LIMITS = {"enroll_most_s": 180, "background_most_s": 6000}
 """More adds little accuracy, and every later enrolment would pay for it."""
 _LEAST_SETTLED, _MOST_CHANGED = 9, 0.2
-"""A bank of this size keeps its backgrounds and thresholds until this share of its speakers has changed."""
-_MOST_WITH_TWINS = 29
+"""A bank of this size keeps its thresholds until this share of its speakers has changed."""
+_MANY = 30
+"""Among fewer, mixtures need a background that knows everyone. A newcomer to it would attract strangers."""
 
 
 def bounded(system: System) -> System:
@@ -58,16 +59,23 @@ def from_scratch(training: Training[Any]) -> TrainedSystem:
     return training.enrol().load() if tabled else training.calibrated()
 
 
+def _with_thresholds(trained: TrainedSystem, *, of: TrainedSystem) -> TrainedSystem:
+    for own, theirs in zip(trained.environments, of.environments, strict=True):
+        own.thresholds = theirs.thresholds
+    return trained
+
+
 def _with_twins(training: Training[Any], twins: Sequence[tuple[str, str]]) -> TrainedSystem:
     """With the thresholds that it would have if each voice had one name. A second name is no stranger."""
     people, trained = dict(training.enrolled), training.enrol().load()
     for first, second in twins:
         people[first] = people[first] + people.pop(second)
     merged = Training(training.system, Protocol(people, people), training.workshop, training.seed)
-    if not _is_tabled(merged.system, len(people)):
-        for own, theirs in zip(trained.environments, merged.calibrated().environments, strict=True):
-            own.thresholds = theirs.thresholds
-    return trained
+    return (
+        trained
+        if _is_tabled(merged.system, len(people))
+        else _with_thresholds(trained, of=merged.calibrated())
+    )
 
 
 @dataclass(slots=True)
@@ -78,7 +86,7 @@ class Bank:
     """By speaker, in order of name. It is replaced and never changed, since another thread may be reading."""
     trained: TrainedSystem | None = None
     changes: int = 0
-    """Speakers added, extended or merged since the backgrounds and thresholds were learnt."""
+    """Speakers added, extended or merged since it was trained afresh."""
     signatures: list[Signature] = field(default_factory=list)
     """Of the encoders that it was trained with."""
     sealed_with: Arrays | None = None
@@ -142,7 +150,7 @@ class Bank:
 
     def _find_twins(self) -> list[tuple[str, str]]:
         """Only where they would cost the other speakers: among few, and without the encoder."""
-        if not 2 < len(self.voices) <= _MOST_WITH_TWINS or self.encoder_stream() is not None:
+        if not 2 < len(self.voices) < _MANY or self.encoder_stream() is not None:
             return []
         return twins_among(ears_of(self.recipe, self.outsiders), self.voices)
 
@@ -164,10 +172,12 @@ class Bank:
         audio = {name: [DecodedOnce(each, spool) for each in own] for name, own in speakers.items()}
         with parallel() as mapper:
             training = Training(system, Protocol(audio, audio), InMemory(mapper), seed=0)
-            if settled and self.trained:
+            if not (settled and self.trained):
+                trained = _with_twins(training, twins) if twins else from_scratch(training)
+            elif len(speakers) >= _MANY or self.encoder_stream() is not None:
                 trained = training.updated(self.trained, changed)
             else:
-                trained = _with_twins(training, twins) if twins else from_scratch(training)
+                trained = _with_thresholds(training.enrol().load(), of=self.trained)
         if lacking := sorted(speakers.keys() - set(trained.speakers), key=natural_key):
             raise VoxflowError(
                 f"`{lacking[0]}` has too little speech for a model. Enroll a few seconds more."

@@ -80,7 +80,8 @@ class BankFile:
                 return False
             if not set(old.recordings) <= set(voice.recordings):
                 return False
-        return bank.trained.environments[0].thresholds is self._trained.environments[0].thresholds
+        before, after = (own.environments[0].streams[0].background for own in (self._trained, bank.trained))
+        return before is after
 
     def extend_to(self, bank: Bank) -> bool:
         """Whether the room took all that is new in the bank. The caller must hold the file's lock."""
