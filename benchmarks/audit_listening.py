@@ -5,6 +5,7 @@
 Every WAV and FLAC file of the corpora is taken to be an ordinary recording, so any finding in them is a
 false alarm. Faults are planted in N files of each corpus, evenly spaced. A planted copy is searched for
 among all files of all the corpora, and counts only if its group is exactly itself and its original.
+Single words are all taken to be one speaker's.
 Changes of speed, tempo and pitch need the program sox.
 """
 
@@ -15,6 +16,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from pathlib import Path
 
 import av
@@ -26,6 +28,7 @@ from voxflow.audio import (
     Fingerprinter,
     from_array,
     measure_band,
+    portraits,
     read_audio,
     resample,
     shared_audio,
@@ -33,9 +36,11 @@ from voxflow.audio import (
     talker_channels,
 )
 from voxflow.audio.band import BandMeter
+from voxflow.audio.groups import Groups
 from voxflow.base.arrays import Float32, Ints
 from voxflow.base.errors import VoxflowError
 from voxflow.base.machine import one_blas_thread
+from voxflow.corpus.audit.words import is_word
 
 RATE = 16000
 LONGEST_S = 10
@@ -157,7 +162,7 @@ def bands(samples: Float32, rate: int, rng: Rng) -> Iterator[tuple[str, Float32,
             audio = coded(upsample(narrow, old_rate, new_rate), new_rate, codec)
             yield f"{name}, then {codec}", audio, new_rate, old_rate
     telephone = by_soxr(by_soxr(samples, rate, 8000), 8000, RATE)
-    for snr_db in (40, 30, 20):
+    for snr_db in (40, 30, 20, 10):
         yield f"8 kHz, then noise at {snr_db} dB", noisy(telephone, rng, snr_db=snr_db), RATE, 8000
         if rate == RATE:
             yield f"not narrow: noise at {snr_db} dB", noisy(samples, rng, snr_db=snr_db), RATE, RATE
@@ -231,9 +236,30 @@ def fingerprint(samples: Float32, rate: int) -> Fingerprint:
     return fingerprinter.finish()
 
 
-def as_they_are(paths: list[Path]) -> tuple[list[Fingerprint], list[int]]:
-    """Print the false alarms and the CPU time. Gives each file's fingerprint and rate."""
-    fingerprints, rates, narrow, apart = [], [], 0, 0
+def portrait(samples: Float32, rate: int) -> Float32:
+    return portraits.portrait(by_soxr(samples, rate, portraits.RATE))
+
+
+def grouped(fingerprints: list[Fingerprint], words: dict[int, Float32]) -> list[list[int]]:
+    """By both searches. `words` has portraits, by the numbers of their recordings."""
+    groups, numbers = Groups(len(fingerprints)), np.array([*words])
+    groups.join(pair for group in shared_audio(fingerprints) for pair in pairwise(group))
+    if words:
+        groups.join(numbers[[*pair]] for pair in portraits.same_words(np.stack([*words.values()])))
+    return groups.shared()
+
+
+def has_weak_sign(samples: Float32, rate: int) -> bool:
+    meter = BandMeter(rate)
+    meter.add(samples)
+    return meter.finish().content_rate == 8000 or meter.only_noise_above
+
+
+def as_they_are(paths: list[Path]) -> tuple[list[Fingerprint], dict[int, Float32], list[int]]:
+    """Print the false alarms and the CPU time. Gives each file's fingerprint, portrait if any, and rate."""
+    fingerprints: list[Fingerprint] = []
+    rates, narrow, apart = [], 0, 0
+    words = {}
     band_s = fingerprint_s = duration_s = 0.0
     for path in paths:
         facts = survey(path)
@@ -242,6 +268,8 @@ def as_they_are(paths: list[Path]) -> tuple[list[Fingerprint], list[int]]:
         apart += facts.talkers_apart
         duration_s += facts.duration_s
         samples = read_audio(path, rate=facts.rate)
+        if is_word(facts):
+            words[len(fingerprints)] = portrait(samples, facts.rate)
         start = time.process_time()
         meter = BandMeter(facts.rate)
         meter.add(samples)
@@ -250,12 +278,12 @@ def as_they_are(paths: list[Path]) -> tuple[list[Fingerprint], list[int]]:
         fingerprints.append(fingerprint(samples, facts.rate))
         band_s, fingerprint_s = band_s + middle - start, fingerprint_s + time.process_time() - middle
     start = time.process_time()
-    groups = shared_audio(fingerprints)
+    groups = grouped(fingerprints, words)
     search_s = time.process_time() - start
     print(f"{len(paths):,} files, {duration_s / 3600:.2f} hours")
     print(f"False alarms: {narrow} narrow, {apart} with talkers apart, {len(groups)} groups of copies")
     print(f"CPU seconds: band {band_s:.2f}, fingerprints {fingerprint_s:.2f}, search {search_s:.2f}")
-    return fingerprints, rates
+    return fingerprints, words, rates
 
 
 def print_table(title: str, outcomes: Outcomes) -> None:
@@ -276,21 +304,26 @@ def measure(corpora: list[Path], *, planted: int) -> None:
         spaced = np.linspace(0, len(own) - 1, min(planted, len(own))).astype(int)
         chosen += [(corpus.name, len(paths) + int(k)) for k in spaced]
         paths += own
-    originals, rates = as_they_are(paths)
+    originals, words, rates = as_they_are(paths)
     if not chosen:
         return
 
     rng = np.random.default_rng(0)
     band, channels, parted, found = (Outcomes(lambda: defaultdict(list)) for _ in range(4))
     copied = defaultdict(list)
-    for name, number in chosen:
+    copied_words: dict[str, dict[int, Float32]] = defaultdict(dict)
+    for k, (name, number) in enumerate(chosen):
         rate = rates[number]
         samples = read_audio(paths[number], rate=rate)[: LONGEST_S * rate]
         for row, audio, audio_rate in copies(samples, rate, rng):
             copied[row].append(fingerprint((rounded(audio) / 32768).astype(np.float32), audio_rate))
+            if number in words:
+                copied_words[row][len(originals) + k] = portrait(audio, audio_rate)
         for row, audio, audio_rate, right in bands(samples, rate, rng):
             content_rate = measure_band(rounded(audio), rate=audio_rate).content_rate
             band[row][name].append(content_rate == right)
+            if "noise" in row:
+                band[f"{row}: a weak sign"][name].append(has_weak_sign(audio, audio_rate))
             if row.startswith("10 to 12 kHz, then"):
                 band[f"{row}: narrow at all"][name].append(content_rate < RATE)
         partner = (number + len(paths) // 2) % len(paths)
@@ -302,7 +335,7 @@ def measure(corpora: list[Path], *, planted: int) -> None:
             for row, parts, second in leaky_calls(*in_turn(by_soxr(samples, rate, RATE), other), rng):
                 parted[row][name].append(is_parted(*parts, second))
     for row, fingerprints in copied.items():
-        groups = shared_audio(originals + fingerprints)
+        groups = grouped(originals + fingerprints, words | copied_words[row])
         for k, (name, number) in enumerate(chosen):
             found[row][name].append([number, len(originals) + k] in groups)
     print_table("Copies found", found)

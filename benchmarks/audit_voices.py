@@ -1,6 +1,7 @@
-"""How well the audit tells folders of people from one speaker's sessions, and English from other languages.
+"""How well the audit tells people from sessions, two voices from one, and English from other languages.
 
     python benchmarks/audit_voices.py sessions SESSIONS PEOPLE...
+    python benchmarks/audit_voices.py conversations PEOPLE...
     python benchmarks/audit_voices.py english FOLDER...
 
 SESSIONS is a corpus of `speaker/session/file`, and each of PEOPLE a corpus of speakers. Small corpora are
@@ -18,24 +19,24 @@ from audit_listening import dull, in_room, noisy
 from voxflow.align import RATE as WIDE_RATE
 from voxflow.align.english import LEAST_LEAD, english_lead
 from voxflow.audio import read_audio, resample
-from voxflow.audio.voiceprint import RATE, Voiceprint, voiceprint
+from voxflow.audio.voiceprint import RATE, Voiceprint, division, voiceprint
 from voxflow.base.arrays import Float32
 from voxflow.base.errors import VoxflowError
 from voxflow.base.machine import one_blas_thread
 from voxflow.config.corpus import CorpusSettings
 from voxflow.corpus import read_corpus
-from voxflow.corpus.audit import language, sessions
+from voxflow.corpus.audit import conversations, language, sessions
 from voxflow.corpus.audit.examine import spread
 
 DRAWS = 200
 
 
-def by_session(corpus: Path) -> dict[str, list[Float32]]:
+def by_session(corpus: Path, *, most_s: int = sessions.SESSION_S) -> dict[str, list[Float32]]:
     """The start of each session of each speaker, at `WIDE_RATE`."""
     pieces: dict[tuple[str, str], list[Float32]] = defaultdict(list)
     for u in read_corpus(CorpusSettings(path=str(corpus))).utterances:
         own = pieces[u.speaker, u.fields.get("session", "")]
-        if sum(map(len, own)) < sessions.SESSION_S * WIDE_RATE:
+        if sum(map(len, own)) < most_s * WIDE_RATE:
             own.append(read_audio(u.path, rate=WIDE_RATE)[: sessions.FILE_S * WIDE_RATE])
     speakers = defaultdict(list)
     for (speaker, _), own in pieces.items():
@@ -48,8 +49,9 @@ def sketches(recordings: list[Float32]) -> list[Voiceprint]:
 
 
 def print_stops(title: str, corpora: list[list[list[Voiceprint]]]) -> None:
-    bars = (sessions.OTHER_NAMED_VOICE, sessions.OTHER_VOICE, None)
-    shares = (np.mean([sessions.are_several_people(own, bar=bar) for own in corpora]) for bar in bars)
+    shares = (
+        np.mean([sessions.may_be_people(own, words=words) for own in corpora]) for words in (False, True)
+    )
     print(f"{title:<56}", *(f"{share:>9.1%}" for share in shares))
 
 
@@ -62,22 +64,50 @@ def measure_sessions(with_sessions: Path, people: list[Path]) -> None:
 
     print(
         f"{'Stopped, where the inner folders have':<56}",
-        *(f"{own:>9}" for own in ("names", "codes", "repeats")),
+        *(f"{own:>9}" for own in ("any name", "words")),
     )
     speakers = [own[: sessions.SESSIONS] for own in by_session(with_sessions).values() if len(own) > 1]
     moved = [[own[0], *map(elsewhere, own[1:])] for own in speakers]
     for title, recordings in (("as recorded", speakers), ("all but one in other rooms", moved)):
         voices = [sketches(own) for own in recordings]
-        for count in (2, sessions.SPEAKERS):
+        for count in (2, 4, 6, sessions.SPEAKERS):
             draws = [[voices[k] for k in rng.permutation(len(voices))[:count]] for _ in range(DRAWS)]
             print_stops(f"sessions of {count} speakers, {title}", draws)
     for corpus in people:
         pool = sketches([own[0] for own in by_session(corpus).values()])
-        for count in (2, sessions.SESSIONS):
-            drawn = ([pool[k] for k in rng.permutation(len(pool))[: 2 * count]] for _ in range(DRAWS))
-            print_stops(
-                f"2 sites of {count} people of {corpus.name}", [[own[::2], own[1::2]] for own in drawn]
-            )
+        for sites, count in ((2, 2), (4, 2), (2, sessions.SESSIONS)):
+            drawn = [[pool[k] for k in rng.permutation(len(pool))[: sites * count]] for _ in range(DRAWS)]
+            title = f"{sites} sites of {count} people of {corpus.name}"
+            print_stops(title, [[own[site::sites] for site in range(sites)] for own in drawn])
+            ranked = [sorted(own, key=lambda voice: voice.octave) for own in drawn]
+            alike = [[own[k : k + count] for k in range(0, len(own), count)] for own in ranked]
+            print_stops("  the same, with like pitches at one site", alike)
+
+
+def spliced(first: Float32, second: Float32, rng: np.random.Generator) -> Float32:
+    """At one level, in turns of 3 to 8 s and of 1.5 to 4 s."""
+    turns: list[Float32] = []
+    first, second = first / first.std(), second / second.std()
+    while len(first):
+        own, other = (round(rng.uniform(*span_s) * WIDE_RATE) for span_s in ((3, 8), (1.5, 4)))
+        turns += [first[:own], second[:other]]
+        first, second = first[own:], second[other:]
+    return np.concatenate(turns)[: conversations.HEARD_S * WIDE_RATE]
+
+
+def measure_conversations(people: list[Path]) -> None:
+    rng, counts = np.random.default_rng(0), (1, 4, conversations.SAMPLED)
+    print(f"{'Stopped, with so many long recordings':<56}", *(f"{count:>9}" for count in counts))
+    for corpus in people:
+        speakers = [own[0] for own in by_session(corpus, most_s=40).values()]
+        alone = [own for own in speakers if len(own) >= conversations.LEAST_S * WIDE_RATE]
+        pairs = (rng.choice(len(alone), 2, replace=False) for _ in range(60))
+        talks = [spliced(alone[first], alone[second], rng) for first, second in pairs]
+        for title, recordings in (("one voice", alone), ("two voices", talks)):
+            divisions = [*map(division, sketches(recordings))]
+            draws = ([rng.permutation(divisions)[:count].tolist() for _ in range(DRAWS)] for count in counts)
+            shares = (np.mean([bool(conversations.doubted(own)) for own in drawn]) for drawn in draws)
+            print(f"{f'{title}, {len(divisions)} of {corpus.name}':<56}", *(f"{own:>9.1%}" for own in shares))
 
 
 def measure_english(folders: list[Path]) -> None:
@@ -91,13 +121,15 @@ def measure_english(folders: list[Path]) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("check", choices=["sessions", "english"])
+    parser.add_argument("check", choices=["sessions", "conversations", "english"])
     parser.add_argument("folders", nargs="+", type=Path, metavar="FOLDER")
     arguments = parser.parse_args()
     try:
         with one_blas_thread():
             if arguments.check == "english":
                 measure_english(arguments.folders)
+            elif arguments.check == "conversations":
+                measure_conversations(arguments.folders)
             else:
                 measure_sessions(arguments.folders[0], arguments.folders[1:])
     except VoxflowError as error:

@@ -52,8 +52,16 @@ def test_sites_stop_with_two_patterns_that_both_work(tmp_path):
         {"york/p1": 1, "york/p2": 3, "york/p3": 5, "leeds/p4": 2, "leeds/p5": 4, "leeds/p6": 6},
         {"york/01": 1, "york/02": 4, "leeds/01": 5, "leeds/02": 2},
         {"york/alice/may": 1, "york/bob/may": 2, "leeds/carol/may": 3, "leeds/dan/may": 4},
+        {"york/01": 1, "york/02": 3, "leeds/01": 2, "leeds/02": 4},
+        {"york/alice": 1, "york/bea": 3, "leeds/carol": 5},
     ],
-    ids=["one sex a site", "men and women under numbers that recur", "with sessions"],
+    ids=[
+        "one sex a site",
+        "men and women under numbers that recur",
+        "with sessions",
+        "one sex under numbers that recur",
+        "only one pair",
+    ],
 )
 def test_other_forms_of_sites_stop(tmp_path, seeds):
     write(tmp_path, people(seeds))
@@ -61,7 +69,8 @@ def test_other_forms_of_sites_stop(tmp_path, seeds):
 
 
 def test_sessions_in_other_rooms_and_with_other_words_pass(tmp_path):
-    for seed, speaker, rooms in ((1, "ann", ("kitchen", "car")), (2, "bob", ("hall", "garden"))):
+    for seed, speaker in enumerate(("ann", "bob", "cy", "dee", "eve", "flo"), 1):
+        rooms = f"x{seed}", f"y{seed}"
         first, second = speech(2 * LENGTH, seed=seed)[:LENGTH], speech(2 * LENGTH, seed=seed, take=1)[LENGTH:]
         write(
             tmp_path, {f"{speaker}/{rooms[0]}": first, f"{speaker}/{rooms[1]}": in_room(second, direct_db=10)}
@@ -76,6 +85,7 @@ def test_sessions_in_other_rooms_and_with_other_words_pass(tmp_path):
         ("id10001/a", "id10001/b"),
         ("Ann_Lee/1zcIwhmdeo4", "Ann_Lee/7gWzIy6yIIk"),
         ("ann/sad", "ann/angry"),
+        ("ann/headset", "ann/mic2"),
     ],
 )
 def test_folders_that_are_named_as_sessions_are_not_doubted(tmp_path, monkeypatch, folders):
@@ -85,6 +95,17 @@ def test_folders_that_are_named_as_sessions_are_not_doubted(tmp_path, monkeypatc
         tmp_path,
         people({folder.replace("/", "1/" if "id1" not in folder else "/x"): 1 for folder in folders}),
     )
+    assert not audited(tmp_path).errors
+
+
+def test_folders_too_short_to_judge_are_asked_about(tmp_path):
+    write(tmp_path, {folder: speech(16000, seed=seed) for folder, seed in SITES.items()})
+    assert [problem.kind for problem in audited(tmp_path).errors] == ["several voices"]
+
+
+def test_words_that_all_speakers_share_are_no_people(tmp_path):
+    folders = [(f"{speaker}/{word}", seed) for seed, speaker in enumerate("ab") for word in ("heed", "hod")]
+    write(tmp_path, {folder: speech(16000, seed=seed, take=k) for k, (folder, seed) in enumerate(folders)})
     assert not audited(tmp_path).errors
 
 

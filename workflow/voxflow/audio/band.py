@@ -43,10 +43,13 @@ QUIET_STEP_DB = {8000: 18.5, 10000: 19, 11025: 19, 12000: 22.5}
 TELEPHONE_RATE = 8000
 HISS_RISE_DB = 0.8
 SPEECH_RISE_DB = 4
+WEAK_RISE_DB = 2
 """Of all frames over the quieter ones: above a telephone's band, and at its top."""
 FAINT_HISS_DB = 25
-"""Below the speech. Louder noise can bury the fricatives of a recording that has them."""
+"""Below the speech. Louder noise can bury the fricatives of a recording that has them.
 
+It then leaves only a weak sign, which counts if other recordings show it too.
+"""
 _TOP = 1000
 """A multiple of any Nyquist frequency that lies above all bands."""
 _FLOORS, _DB_PER_DECADE = np.array([[1e-60], [1e-30], [1e-30]]), np.array([[10.0], [20], [20]])
@@ -69,6 +72,8 @@ class BandMeter:
         self._sums = np.zeros((3, self._length // 2 // BAND_BINS))
         """For each band: the power of all frames, and the amplitude of the louder and of the quieter ones."""
         self._mirror_phases = np.zeros(len(self._lower_rates), complex)
+        self.only_noise_above = False
+        """After `finish`: whether speech reaches a telephone's top, and only steady noise lies above."""
 
     def add(self, mono: Float32) -> None:
         on_grid = mono[-self._samples % self._length :]
@@ -96,6 +101,9 @@ class BandMeter:
         )
         cliff_hz = _cliff_hz(levels_db[1]) or self._rate / 2
         power_db, quiet_db = levels_db[0].tolist(), levels_db[2].tolist()
+        rise_db = _rise_below_hiss_db(power_db, quiet_db) if TELEPHONE_RATE in self._lower_rates else 0
+        is_hiss_above = rise_db >= SPEECH_RISE_DB and _is_hiss_faint(power_db)
+        self.only_noise_above = rise_db >= WEAK_RISE_DB
         coherences = [
             abs(own) / (self._loud_frames * len(MIRROR_BINS)) for own in self._mirror_phases.tolist()
         ]
@@ -108,7 +116,7 @@ class BandMeter:
             explained = resampled and rate > LARGEST_RATIO * resampled[0]
             is_cut = cliff_hz <= rate / 2 + BAND_HZ
             is_step = _has_step(power_db, rate=rate) or _has_quiet_step(quiet_db, rate=rate)
-            is_step = is_step or (rate == TELEPHONE_RATE and _is_hiss_above(power_db, quiet_db))
+            is_step = is_step or (rate == TELEPHONE_RATE and is_hiss_above)
             if coherence > mirrored or is_cut or (is_step and not explained):
                 return Band(min(cliff_hz, rate / 2), rate)
         return Band(cliff_hz, self._rate)
@@ -220,17 +228,20 @@ def _has_quiet_step(quiet_db: list[float], *, rate: int) -> bool:
     return fall_db + depth_db / 4 - slope_db / 2 >= QUIET_STEP_DB[rate]
 
 
-def _is_hiss_above(power_db: list[float], quiet_db: list[float]) -> bool:
-    """Whether speech reaches the top of a telephone's band, and only a faint, steady noise lies above it."""
+def _rise_below_hiss_db(power_db: list[float], quiet_db: list[float]) -> float:
+    """How far speech rises at the top of a telephone's band, if only steady noise lies above it; else 0."""
 
     def rise_db(low: float, high: float) -> float:
         overall, quiet = (fmean(_between(own, TELEPHONE_RATE, low, high)) for own in (power_db, quiet_db))
         return overall - quiet
 
-    if rise_db(1.02, 1.15) >= HISS_RISE_DB or rise_db(1.02, 2) >= HISS_RISE_DB:
-        return False
+    is_steady = rise_db(1.02, 1.15) < HISS_RISE_DB and rise_db(1.02, 2) < HISS_RISE_DB
+    return rise_db(0.85, 0.95) if is_steady else 0
+
+
+def _is_hiss_faint(power_db: list[float]) -> bool:
     speech, hiss = (
         fmean(10 ** (db / 10) for db in _between(power_db, TELEPHONE_RATE, *span))
         for span in ((0, 2), (1.02, 2))
     )
-    return rise_db(0.85, 0.95) >= SPEECH_RISE_DB and speech >= hiss * 10 ** (FAINT_HISS_DB / 10)
+    return bool(speech >= hiss * 10 ** (FAINT_HISS_DB / 10))

@@ -46,6 +46,8 @@ class AudioFacts:
     """Where the content ends; half of `rate` unless something cut it off below that."""
     content_rate: int
     """The rate to treat the audio as: `rate`, or the lower one that it was upsampled from."""
+    only_noise_above: bool
+    """Whether nothing rises over a steady noise above 4 kHz. This is a weak sign of upsampling."""
     talkers_apart: bool
     """Whether the mono samples mix channels that hold different talkers. Never so for one chosen channel."""
 
@@ -113,6 +115,7 @@ def survey(
         gaps_s=gaps_s,
         band_hz=band_hz,
         content_rate=content_rate,
+        only_noise_above=band.only_noise_above,
         talkers_apart=bool(talkers and talkers.finish()),
     )
 

@@ -40,6 +40,8 @@ SMOOTHED_FRAMES = 5
 TURN_FRAMES = 6
 LEAST_GAP_DB = {10: 4.5, 6: 10}
 """Between the two balances, by how many times their scatter it is. A talker who sways fills the gap."""
+LEAST_STEADINESS = 3
+"""The gap over the scatter of single frames. A far microphone's echo makes the balance flutter."""
 
 CROSSTALK_RANGE_DB = 40
 CROSSTALK_OVER_NOISE_DB = 6
@@ -161,6 +163,10 @@ def _has_two_balances(ratio_db: Float32, usable: Bools) -> bool:
     low, high = _two_groups(smoothed_db, least=TURN_FRAMES)
     gap_db = np.median(high) - np.median(low)
     scatter_db = np.abs(np.r_[low - np.median(low), high - np.median(high)]).mean()
+    rests_db = np.where(smoothed_db > low[-1], np.median(high), np.median(low))
+    flutter_db = np.abs(balance_db[SMOOTHED_FRAMES // 2 :][: len(rests_db)] - rests_db).mean()
+    if gap_db < LEAST_STEADINESS * flutter_db:
+        return False
     return any(gap_db >= max(least_db, times * scatter_db) for times, least_db in LEAST_GAP_DB.items())
 
 

@@ -25,6 +25,11 @@ VOICED_CORRELATION = 0.3
 OCTAVE_WEIGHT = 4
 LEAST_FRAMES = 60
 MOST_FRAMES = 300
+PIECE_FRAMES = 30
+NEIGHBOURS = 5
+LEAST_PIECES = 4
+LEAST_SHARE = 1 / 8
+"""Of the pieces, on the smaller side of a `division`."""
 
 
 class Voiceprint(NamedTuple):
@@ -67,9 +72,43 @@ def voice_distance(first: Voiceprint, second: Voiceprint) -> float:
     return (across - _gap(a, b) - _gap(c, d)) / 2
 
 
+def division(voice: Voiceprint) -> float:
+    """How cleanly the speech falls into two parts whose frames find their likes only in their own part.
+
+    It is 1 less the normalised cut of Shi and Malik (2000), in a graph of short pieces that are linked by
+    their frames' nearest neighbours. One voice gives about 0.3, and two that share no sound give 1.
+    """
+    count = len(voice.points) // PIECE_FRAMES
+    least = max(LEAST_PIECES, int(LEAST_SHARE * count))
+    if count < 2 * least:
+        return 0
+    points, times = voice.points[: count * PIECE_FRAMES], np.arange(count * PIECE_FRAMES)
+    squares = _squares(points, points)
+    for time in times:  # Frames are like those beside them, whoever speaks.
+        squares[time, max(time - PIECE_FRAMES + 1, 0) : time + PIECE_FRAMES] = np.inf
+    nearest = np.argpartition(squares, NEIGHBOURS)[:, :NEIGHBOURS]
+    links = np.zeros((count, count))
+    np.add.at(links, (times[:, None] // PIECE_FRAMES, nearest // PIECE_FRAMES), 1)
+    links += links.T
+    scale = links.sum(axis=1) ** -0.5
+    order = np.argsort(scale * np.linalg.eigh(links * np.outer(scale, scale))[1][:, -2])
+    links = links[np.ix_(order, order)]
+    cuts = (
+        links[:k, k:].sum() * (1 / links[:k].sum() + 1 / links[k:].sum())
+        for k in range(least, count - least + 1)
+    )
+    return float(1 - min(cuts))
+
+
+def _squares(first: Float32, second: Float32) -> Float32:
+    """Of the distances between all points: (N, D), (M, D) -> (N, M)."""
+    squares: Float32 = np.vecdot(first, first)[:, None] + np.vecdot(second, second) - 2 * first @ second.T
+    return squares
+
+
 def _gap(first: Float32, second: Float32) -> float:
     """The mean log of the squared distance from each point to the nearest on the other side."""
-    squares = np.vecdot(first, first)[:, None] + np.vecdot(second, second) - 2 * first @ second.T
+    squares = _squares(first, second)
     return float(np.log(np.maximum([squares.min(axis=0), squares.min(axis=1)], 1e-3)).mean())
 
 

@@ -26,6 +26,8 @@ class CorpusSettings(Settings):
     """Phone labels: the corpus's own files, automatic ones (extra `align`), or none."""
     assume_english: bool = False
     """Make automatic labels without first checking that the speech is English."""
+    assume_one_speaker: bool = False
+    """Take each recording to hold one voice, without listening for a second."""
     label_root: str | None = None
     """A folder of label files, or one CTM or MLF file, kept apart from the audio."""
     label_rate: PositiveInt | None = None

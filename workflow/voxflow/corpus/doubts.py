@@ -13,6 +13,12 @@ from voxflow.corpus.utterance import Utterance
 _SESSION = re.compile(
     r"(session|sess?|day|visit|week|chapter|meeting)[-_ ]?\d+|\d{4}-\d\d-\d\d", re.IGNORECASE
 )
+_OCCASION = re.compile(
+    r"((mon|tues|wednes|thurs|fri|satur|sun)day|morning|afternoon|evening|before|after|pre|post|take|run|block"
+    r"|call|task|text|mic(rophone)?|headset|(tele|smart|i)?phone|laptop|studio|booth|room|read(ing)?"
+    r"|spontaneous|words|sentences|vowels|whisper(ed)?)[-_ ]?\d*|(19|20)\d\d[-_.]?\d\d[-_.]?\d\d.*",
+    re.IGNORECASE,
+)
 _SPEAKER_ID = re.compile(r"(speaker|spkr?|talker|actor|subject|participant)[-_ ]?\d+|id\d{5}", re.IGNORECASE)
 _VIDEO_ID = re.compile(r"[-\w]{11}", re.ASCII)
 _CATEGORY = re.compile(
@@ -54,8 +60,9 @@ def are_plainly_sessions(speaker: str, folders: Mapping[str, list[Utterance]]) -
     return bool(_SPEAKER_ID.fullmatch(speaker)) or all(
         _SESSION.fullmatch(name)
         or _CATEGORY.fullmatch(name.lower())
+        or _OCCASION.fullmatch(name)
         or (_VIDEO_ID.fullmatch(name) and re.fullmatch(r".*/\d{5,7}", own[0].name))
-        or (speaker.isdecimal() and own[0].name.startswith(f"{name}/{speaker}-{name}-"))
+        or (speaker.isdecimal() and own[0].name.replace("_", "-").startswith(f"{name}/{speaker}-{name}-"))
         for name, own in folders.items()
     )
 

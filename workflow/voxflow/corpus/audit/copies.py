@@ -11,8 +11,9 @@ from voxflow.audio import AudioFacts, Fingerprint, shared_audio
 from voxflow.audio.groups import Groups
 from voxflow.base.stamps import Stamp
 from voxflow.corpus.audit.augmented import named_copies
-from voxflow.corpus.audit.cache import Entries, load_fingerprints, save_fingerprints
+from voxflow.corpus.audit.cache import Memory, load_fingerprints, save_fingerprints
 from voxflow.corpus.audit.examine import Heard, examine_audio
+from voxflow.corpus.audit.words import copied_words
 from voxflow.corpus.utterance import Utterance
 
 Id = tuple[str, str]
@@ -27,15 +28,14 @@ def find_copies(
     stamps: dict[str, Stamp],
     cache: Path | None,
     code_key: str,
-    known: Entries,
-    learnt: Entries,
+    memory: Memory,
 ) -> list[list[Id]]:
     """Groups of ids, all in the order of `utterances`. `fresh` has this audit's fingerprints, by digest."""
     distinct = {facts[u.id].digest: u for u in utterances}
     digests = sorted(distinct)
     key, state = f"copies\0{root}", xxhash.xxh3_128_hexdigest("".join(digests).encode())
-    if key in known and known[key][0] == state:
-        groups: list[list[int]] = known[key][1]
+    if key in memory.known and memory.known[key][0] == state:
+        groups: list[list[int]] = memory.known[key][1]
     else:
         # One file a corpus, so that it can drop what the corpus no longer holds.
         sidecar = cache and cache.with_suffix(f".{xxhash.xxh3_64_hexdigest(os.fsencode(root))}.fingerprints")
@@ -48,7 +48,7 @@ def find_copies(
         fingerprints = {digest: at_hand[digest] for digest in digests if digest in at_hand}
         groups = shared_audio([fingerprints.get(digest, []) for digest in digests])
         if len(fingerprints) == len(digests):
-            learnt[key] = [state, groups]
+            memory.learnt[key] = [state, groups]
         if sidecar:
             save_fingerprints(sidecar, fingerprints, code_key=code_key)
 
@@ -56,6 +56,8 @@ def find_copies(
     joined = Groups(len(digests))
     joined.join(pair for group in groups for pair in pairwise(group))
     joined.join([numbers[facts[u.id].digest] for u in pair] for pair in named_copies(utterances, facts))
+    words = copied_words(utterances, facts, root=root, memory=memory)
+    joined.join([numbers[digest] for digest in pair] for pair in words)
     members, group_of = defaultdict(list), joined.of.tolist()
     for u in utterances:
         members[group_of[numbers[facts[u.id].digest]]].append(u.id)

@@ -67,7 +67,7 @@ def _listen(utterance: Utterance, *, fingerprint: bool) -> Heard | Problem:
 
 def spread(items: Sequence[Task], count: int) -> list[Task]:
     """Up to `count` of the items, in an order whose every start covers all of them about evenly."""
-    places = dict.fromkeys(int(k * GOLDEN_RATIO % 1 * len(items)) for k in range(4 * count))
+    places = dict.fromkeys(int(k * GOLDEN_RATIO % 1 * len(items)) for k in range(4 * count) if items)
     return [items[place] for place in places][:count]
 
 

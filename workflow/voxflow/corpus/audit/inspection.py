@@ -12,16 +12,17 @@ from voxflow.audio import AudioFacts, Fingerprint
 from voxflow.base.errors import Problem, VoxflowError
 from voxflow.base.stamps import Stamp, stamp
 from voxflow.config.corpus import CorpusSettings
-from voxflow.corpus.audit import label_findings, language, sessions, sound_findings
+from voxflow.corpus.audit import conversations, label_findings, language, sessions, sound_findings
 from voxflow.corpus.audit.cache import Entries, Memory, load_entries, outwait_clock_tick, save_entries
 from voxflow.corpus.audit.copies import Id, find_copies
+from voxflow.corpus.audit.drowned import with_drowned_bands
 from voxflow.corpus.audit.examine import LabelFacts, examine_audio, examine_labels, map_files
 from voxflow.corpus.audit.summary import summarize
 from voxflow.corpus.utterance import Corpus, Utterance
 from voxflow.labels.archives import has_archive_suffix, phone_table_beside
 
 _as_row = attrgetter(*(field.name for field in fields(AudioFacts)))
-_OF_THE_CORPUS = ("label rate", "no audio", "not English", "several voices")
+_OF_THE_CORPUS = ("label rate", "no audio", "not English", "several voices", "two voices")
 """Errors that leaving files out does not mend."""
 
 
@@ -72,8 +73,9 @@ def audit(
     """Check every recording and, with `labels`, its label file or its fitness for automatic labels.
 
     A new `code_key` empties the cache.
-    Without `copies` no fingerprint is taken and `Audit.copies` is empty. `used_rate` is the highest rate at
-    which the audio will be analysed: rates that differ only above it are no finding.
+    Without `copies`, `Audit.copies` is empty and no recording is searched for a second voice; a bank has its
+    own checks for both. `used_rate` is the highest rate at which the audio will be analysed: rates that
+    differ only above it are no finding.
     """
     paths = [u.path for u in corpus.utterances]
     automatic, labels = labels and settings.labels == "auto", labels and settings.labels == "files"
@@ -87,6 +89,7 @@ def audit(
         corpus.utterances, fingerprints=copies, stamps=stamps, known=known, learnt=learnt
     )
     usable = [u for u in corpus.utterances if u.id in facts]
+    facts, memory = with_drowned_bands(usable, facts), Memory(known, learnt)
     groups = []
     if copies:
         groups = find_copies(
@@ -97,13 +100,13 @@ def audit(
             stamps=stamps,
             cache=cache,
             code_key=code_key,
-            known=known,
-            learnt=learnt,
+            memory=memory,
         )
     problems = sound_findings.find(corpus, usable, facts, copies=groups, used_rate=used_rate)
-    memory = Memory(known, learnt)
     if corpus.guessed_sessions:
         problems += sessions.find(corpus, usable, facts, memory=memory)
+    if copies and not settings.assume_one_speaker:
+        problems += conversations.find(corpus, usable, facts, memory=memory)
     if automatic and not settings.assume_english:
         problems += language.find(corpus, usable, facts, encoding=settings.encoding, memory=memory)
     label_digests: dict[Id, str] = {}

@@ -1,10 +1,14 @@
-"""Whether the folders taken for one speaker's sessions hold different people, as `york/alice` may."""
+"""Whether the folders taken for one speaker's sessions hold different people, as `york/alice` may.
+
+Two sessions can sound as different as two people. So the folders count as sessions only where their names
+say so or their voices clearly do, and the user is asked in any other case.
+"""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import combinations, pairwise
-from statistics import median
+from itertools import combinations
+from statistics import fmean
 
 import numpy as np
 
@@ -17,21 +21,23 @@ from voxflow.corpus.audit.examine import excerpt, spread
 from voxflow.corpus.doubts import are_plainly_sessions, inner_folders_remedy
 from voxflow.corpus.utterance import Corpus, Utterance
 
-SPEAKERS = 6
+SPEAKERS = 12
 SESSIONS = 4
 SESSION_S = 16
 FILE_S = 8
 """At most this much is heard, whatever the size of the corpus."""
-OTHER_VOICE = 0.23
-OTHER_NAMED_VOICE = 0.18
-"""The voice distance that most pairs must exceed; less where the folders are named as people are."""
-SHARE_OF_ACROSS = 0.35
-"""They must also exceed this share of the distance between the outer folders."""
+ONE_VOICE = {2: 0.115, 3: 0.135, 4: 0.145, 6: 0.16, 8: 0.18}
+"""The mean voice distance that sessions stay under, by the number of folders beyond each speaker's first.
+
+Few pairs of people may all be alike by chance, so their bar is lower. One pair settles nothing.
+"""
+FARTHEST = 0.35
+"""A larger distance counts as this, so that one odd session does not outweigh the others."""
 OTHER_OCTAVES = 0.5
 OTHER_PITCH_SHARE = 0.3
 """Of the pairs. No speaker's sessions differ in pitch as men and women do."""
 
-_NAME = re.compile(r"[^\W\d_]+([-_ .'][^\W\d_]+)*")
+_WORDS = re.compile(r"[^\W\d_]{2,}([-_ .'][^\W\d_]+)*")
 
 Folders = dict[str, dict[str, list[Utterance]]]
 """By speaker, then by the folder below."""
@@ -44,8 +50,9 @@ def find(
     for u in usable:
         if "session" in u.fields:
             folders[u.speaker][u.fields["session"].partition("/")[0]].append(u)
-    doubted = [s for s, own in folders.items() if len(own) > 1 and not are_plainly_sessions(s, own)]
-    if len(doubted) <= len({u.speaker for u in usable}) / 2:
+    unnamed = [s for s, own in folders.items() if not are_plainly_sessions(s, own)]
+    doubted = [s for s in unnamed if len(folders[s]) > 1]
+    if not doubted or len(unnamed) <= len({u.speaker for u in usable}) / 2:
         return
     sample = {
         speaker: {
@@ -53,40 +60,44 @@ def find(
         }
         for speaker in spread(doubted, SPEAKERS)
     }
-    bar = distance_bar([name for speaker in doubted for name in folders[speaker]])
+    words = are_shared_words([name for speaker in unnamed for name in folders[speaker]])
     state = [(s, name, facts[u.id].digest) for s, own in sample.items() for name in own for u in own[name]]
     if pair := memory.recall(
-        f"sessions\0{corpus.root}", [bar, state], lambda: _listen(sample, facts, bar=bar)
+        f"sessions\0{corpus.root}", [words, state], lambda: _listen(sample, facts, words=words)
     ):
         speaker, first, second = pair
         message = (
             f"{speaker} would be read as a speaker, but its folders, such as {first} and {second}, "
-            "sound like different people."
+            "may be different people: neither their names nor their voices show that they are one."
         )
         remedy = inner_folders_remedy([u for own in folders.values() for part in own.values() for u in part])
         yield Problem("error", "several voices", corpus.root, message, remedy)
 
 
-def distance_bar(names: list[str]) -> float | None:
-    """None for names that recur among speakers: they may be words or styles, which sound different too."""
-    if sum(count for count in Counter(names).values() if count > 1) > len(names) / 2:
-        return None
-    return OTHER_NAMED_VOICE if all(map(_NAME.fullmatch, names)) else OTHER_VOICE
+def are_shared_words(names: list[str]) -> bool:
+    """Whether most names are words that recur among speakers, as prompts and styles do and people do not."""
+    shared = (count for name, count in Counter(names).items() if count > 1 and _WORDS.fullmatch(name))
+    return sum(shared) > len(names) / 2
 
 
-def are_several_people(groups: list[list[Voiceprint]], *, bar: float | None) -> bool:
-    """Whether the groups hold several voices each. All pairs are judged together, as one can mislead."""
+def may_be_people(groups: list[list[Voiceprint]], *, words: bool) -> bool:
+    """Whether the groups may hold several voices each. All pairs are judged together, as one can mislead.
+
+    Folders that are named by shared `words` sound different anyway, so only their pitch counts.
+    """
+    groups = [group for group in groups if len(group) > 1]
     pairs = [pair for group in groups for pair in combinations(group, 2)]
-    if len(pairs) < 2:
-        return False
     pitched = sum(abs(first.octave - second.octave) > OTHER_OCTAVES for first, second in pairs)
     if pitched >= max(2, OTHER_PITCH_SHARE * len(pairs)):
         return True
-    if bar is None:
+    if words:
         return False
-    across = [voice_distance(*pair) for two in pairwise(groups) for pair in zip(*two, strict=False)]
-    bar = max(bar, SHARE_OF_ACROSS * median(across or [0]))
-    return sum(voice_distance(*pair) > bar for pair in pairs) > len(pairs) / 2
+    if (further := sum(len(group) - 1 for group in groups)) < min(ONE_VOICE):
+        return True
+    distance = fmean(
+        fmean(min(voice_distance(*pair), FARTHEST) for pair in combinations(group, 2)) for group in groups
+    )
+    return bool(distance >= np.interp(further, [*ONE_VOICE], [*ONE_VOICE.values()]))
 
 
 def _enough(utterances: list[Utterance], facts: dict[Id, AudioFacts]) -> list[Utterance]:
@@ -94,8 +105,8 @@ def _enough(utterances: list[Utterance], facts: dict[Id, AudioFacts]) -> list[Ut
     return utterances[: ends_s.searchsorted(SESSION_S) + 1]
 
 
-def _listen(sample: Folders, facts: dict[Id, AudioFacts], *, bar: float | None) -> list[str]:
-    """A speaker and the two of its folders that differ most; nothing if the folders may be sessions."""
+def _listen(sample: Folders, facts: dict[Id, AudioFacts], *, words: bool) -> list[str]:
+    """A speaker and the two of its folders that differ most; nothing if the folders are sessions."""
     prints: dict[str, dict[str, Voiceprint]] = {speaker: {} for speaker in sample}
     for speaker, folders in sample.items():
         for name, own in folders.items():
@@ -103,11 +114,12 @@ def _listen(sample: Folders, facts: dict[Id, AudioFacts], *, bar: float | None) 
             samples = np.concatenate([excerpt(u, facts[u.id], rate=RATE, most_s=most_s) for u in own])
             if sketch := voiceprint(samples):
                 prints[speaker][name] = sketch
-    if not are_several_people([[*own.values()] for own in prints.values()], bar=bar):
+    if not may_be_people([[*own.values()] for own in prints.values()], words=words):
         return []
     distances = {
         (s, a, b): voice_distance(own[a], own[b])
         for s, own in prints.items()
         for a, b in combinations(own, 2)
     }
-    return [*max(distances, key=distances.__getitem__)]
+    first = next((speaker, *[*own][:2]) for speaker, own in sample.items())
+    return [*max(distances, key=distances.__getitem__, default=first)]

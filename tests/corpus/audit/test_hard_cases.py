@@ -1,0 +1,106 @@
+"""What one fingerprint or one recording cannot show: copied words, drowned bands and second voices."""
+
+import numpy as np
+import pytest
+import soxr
+
+from audio.recordings import RATE, sndfile
+from audio.speech import at_pitch, at_speed, at_tempo, hiss, rounded, speech
+from voxflow.audio import survey
+from voxflow.base.errors import VoxflowError
+from voxflow.config.corpus import CorpusSettings
+from voxflow.corpus import read_corpus
+from voxflow.corpus.audit import audit, conversations, words
+
+WORD = speech()[8000:15000]
+TAKES = [speech(take=take)[8000:15000] for take in range(1, 6)]
+
+
+def write(root, recordings):
+    for name, samples in recordings.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / f"{name}.wav").write_bytes(sndfile(rounded(samples)))
+
+
+def audited(root, *, cache=None, **settings):
+    settings = CorpusSettings(path=str(root), layout="folders", **settings)
+    return audit(read_corpus(settings), settings, cache=cache, labels=False, known_phones=())
+
+
+@pytest.mark.parametrize(
+    "copy",
+    [
+        at_pitch(WORD, 2),
+        at_pitch(WORD, -3),
+        at_tempo(WORD, 0.85),
+        at_speed(WORD, 1.17),
+        np.pad(at_pitch(WORD, 1), (20000, 9000)),
+    ],
+    ids=["higher", "lower", "slower", "faster", "higher and padded"],
+)
+def test_a_changed_word_is_a_copy_and_other_takes_are_not(tmp_path, copy):
+    write(tmp_path, {"ann/a": WORD, "ann/b": copy} | {f"ann/c{k}": own for k, own in enumerate(TAKES)})
+    assert audited(tmp_path).copies == [[("ann", "a"), ("ann", "b")]]
+
+
+def test_only_a_speaker_whose_words_changed_is_compared_again(tmp_path, monkeypatch):
+    corpus, cache = tmp_path / "corpus", tmp_path / "audit.json"
+    write(corpus, {"ann/a": WORD, "ann/b": at_pitch(WORD, 2), "bob/a": TAKES[0], "bob/b": TAKES[1]})
+    first = audited(corpus, cache=cache)
+    write(corpus, {"bob/c": TAKES[2]})
+    read, excerpt = [], words.excerpt
+    monkeypatch.setattr(words, "excerpt", lambda u, *a, **k: read.append(u.speaker) or excerpt(u, *a, **k))
+    assert audited(corpus, cache=cache).copies == first.copies != []
+    assert read == ["bob"] * 3
+
+
+def test_real_digits_at_another_pitch_are_found(tmp_path, corpora):
+    import soundfile
+
+    paths = sorted((corpora / "digits").glob("*_theo_*.wav"))
+    spoken = {f"theo/{own.stem}": soxr.resample(soundfile.read(own)[0] * 32768, 8000, RATE) for own in paths}
+    copied = [*spoken][::5]
+    write(tmp_path, spoken | {f"{name}b": at_pitch(spoken[name], 2) for name in copied})
+    groups = [["/".join(own) for own in group] for group in audited(tmp_path).copies]
+    assert len(groups) >= 9 and all(group in [[name, f"{name}b"] for name in copied] for group in groups)
+
+
+def in_noise(samples, *, seed, snr_db=20):
+    return samples + hiss(len(samples), level=samples.std() * 10 ** (-snr_db / 20), seed=seed)
+
+
+def upsampled(samples):
+    return soxr.resample(soxr.resample(samples.astype(float), RATE, 8000), 8000, RATE)
+
+
+def test_upsampling_under_loud_noise_shows_in_several_recordings(tmp_path):
+    wide = {f"train/ann/{k}": in_noise(speech(seed=k), seed=k) for k in range(6)}
+    narrow = {f"test/ann/{k}": in_noise(upsampled(speech(seed=k)), seed=k) for k in range(6, 12)}
+    write(tmp_path, wide | narrow)
+    found = audited(tmp_path)
+    roles = [u.fields["role"] for u in found.utterances if found.facts[u.id].content_rate == 8000]
+    assert set(roles) == {"test"} and len(roles) >= 5
+    assert len(roles) > sum(survey(tmp_path / f"{name}.wav").content_rate == 8000 for name in narrow)
+
+
+def turns(seeds):
+    voices = [speech(24 * RATE, seed=seed).reshape(8, -1) for seed in seeds]
+    return np.concatenate([voices[k % len(voices)][k] for k in range(8)])
+
+
+def test_a_conversation_stops_with_remedies_that_work(tmp_path):
+    write(tmp_path, {"ann/talk": turns([1, 2]), "bob/alone": turns([4])})
+    with pytest.raises(VoxflowError, match=r"ann/talk.wav: The recording seems to hold two voices") as stop:
+        audited(tmp_path, skip_bad=True).raise_errors()
+    assert "bob" not in str(stop.value)
+    assert not audited(tmp_path, assume_one_speaker=True).errors
+    rows = [f"ann/talk.wav,ann,{start},{start + 3}" for start in range(0, 24, 6)]
+    (tmp_path / "manifest.csv").write_text("\n".join(["path,speaker,start,end", *rows]))
+    assert not audited(tmp_path).errors
+
+
+def test_a_weak_sign_of_two_voices_counts_only_if_it_is_common():
+    assert conversations.doubted([0.55, 0.3, 0.3, 0.3]) == []
+    assert conversations.doubted([0.55, 0.55, *[0.3] * 14]) == []
+    assert conversations.doubted([0.55, 0.3, 0.55, 0.3]) == [0, 2]
+    assert conversations.doubted([0.55, 0.7, *[0.3] * 14]) == [1]
