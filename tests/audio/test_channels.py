@@ -39,6 +39,7 @@ ONE_SOUND = {
     "a talker who sways": (LEFT * SWAY, LEFT / SWAY),
     "spaced": (in_room(LEFT, direct_db=-3), in_room(LEFT, direct_db=-3, delay=150, seed=1)),
     "near and far": (LEFT, in_room(LEFT, direct_db=-10, delay=250) + NOISE / 5),
+    "an echo that flutters": (2 * ANN, in_room(2 * ANN, direct_db=-10, delay=250, seed=8)),
     "a dull side": (ANN, filtered(ANN, lambda hz: 1 / np.hypot(1, (hz / 1000) ** 2))),
     "silence": (0 * ANN, 0 * ANN),
     "too short": (ANN[:2000], BOB[:2000]),

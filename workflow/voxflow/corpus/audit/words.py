@@ -16,6 +16,8 @@ from voxflow.corpus.utterance import Utterance
 
 LONGEST_S = 5
 """Of a recording that holds one word, with the silence around it."""
+AT_ONCE = 5000
+"""A speaker's words are compared in runs of this many, which keeps time and memory in proportion."""
 
 
 def is_word(facts: AudioFacts) -> bool:
@@ -31,13 +33,15 @@ def copied_words(
         if is_word(facts[u.id]):
             words[u.speaker][facts[u.id].digest] = u
     for speaker, spoken in words.items():
-        if len(spoken) > 1:
-            yield from memory.recall(f"words\0{root}\0{speaker}", [*spoken], partial(_compare, spoken, facts))
+        digests = [*spoken]
+        for start in range(0, len(digests) - 1, AT_ONCE):
+            run = digests[start : start + AT_ONCE]
+            compare = partial(_compare, [spoken[digest] for digest in run], facts)
+            for pair in memory.recall(f"words\0{root}\0{speaker}\0{start}", run, compare):
+                yield [run[number] for number in pair]
 
 
-def _compare(spoken: dict[str, Utterance], facts: dict[tuple[str, str], AudioFacts]) -> list[list[str]]:
-    digests = [*spoken]
+def _compare(words: list[Utterance], facts: dict[tuple[str, str], AudioFacts]) -> list[tuple[int, int]]:
     with one_blas_thread():
-        samples = (excerpt(u, facts[u.id], rate=RATE, most_s=LONGEST_S) for u in spoken.values())
-        portraits = np.stack([*map(portrait, samples)])
-        return [[digests[first], digests[second]] for first, second in same_words(portraits)]
+        samples = (excerpt(u, facts[u.id], rate=RATE, most_s=LONGEST_S) for u in words)
+        return [*same_words(np.stack([*map(portrait, samples)]))]
