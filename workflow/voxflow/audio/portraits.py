@@ -27,10 +27,13 @@ MOST_SHIFT = 20
 """In steps: 5 semitones."""
 FLOORS_DB = (60, 30)
 """Below the loudest point. The deep picture has more detail, and the shallow one bears added noise."""
-LEAST_CORRELATION = (0.88, 0.97)
-LEAST_SHIFTED_CORRELATION = (0.84, 0.91)
-CLEAR_SHIFT = 4
-"""For each floor. Two takes at different pitches are less alike, as a speaker's formants stay in place."""
+LEAST_CORRELATIONS = ({0: 0.88, 1: 0.94, 3: 0.94, 4: 0.84}, {3: 0.97, 4: 0.91})
+"""For each floor, by the steps of the shift.
+
+A practised speaker repeats a word closely, at nearly the same pitch. Only a small change of speed gives a
+copy so small a shift, and it leaves the picture as it was. Takes at clearly different pitches are less alike,
+as a speaker's formants stay in place.
+"""
 CANDIDATES = 6
 AT_ONCE = 256
 
@@ -61,14 +64,13 @@ def portrait(samples: Float32) -> Float32:
 
 def same_words(portraits: Float32) -> Iterator[tuple[int, int]]:
     """Pairs of numbers of recordings that are copies, from (recordings, floors, FRAMES, STEPS)."""
-    is_shifted = np.abs(np.arange(-MOST_SHIFT, MOST_SHIFT + 1)) >= CLEAR_SHIFT
-    for pictures, *bars in zip(
-        portraits.swapaxes(0, 1), LEAST_SHIFTED_CORRELATION, LEAST_CORRELATION, strict=True
-    ):
+    shifts = np.abs(np.arange(-MOST_SHIFT, MOST_SHIFT + 1))
+    for pictures, least in zip(portraits.swapaxes(0, 1), LEAST_CORRELATIONS, strict=True):
+        bars = np.interp(shifts, [*least], [*least.values()])
         pairs = _candidates(pictures)
         for start in range(0, len(pairs), AT_ONCE):
             batch = pairs[start : start + AT_ONCE]
-            alike = _correlations(*pictures[batch.T]) >= np.where(is_shifted, *bars)
+            alike = _correlations(*pictures[batch.T]) >= bars
             yield from batch[alike.any(axis=1)].tolist()
 
 
