@@ -7,6 +7,7 @@ The manifest needs the roles `train` and `test`, and 13 speakers. Without one, t
 
 import argparse
 import csv
+import functools
 import importlib.util
 import shutil
 import sys
@@ -42,6 +43,14 @@ class Peer(NamedTuple):
 
 def voxflow(*arguments: str | Path) -> Timed:
     return command([Path(sys.executable).with_name("voxflow"), *arguments])
+
+
+def enrolling(*arguments: str | Path) -> tuple[Timed, bool]:
+    """And whether it had to be forced, since the check of the voices stops some honest speakers."""
+    try:
+        return voxflow("enroll", *arguments), False
+    except SystemExit:
+        return voxflow("enroll", *arguments, "--force"), True
 
 
 def sherpa(files: Sequence[str | Path]) -> Peer:
@@ -97,11 +106,11 @@ class Bench:
         self.train, self.test = speech(manifest, scratch)
         self.no_peer = why_no_peer()
 
-    def enroll(self, bank: Path, recipe: str, speakers: int | None) -> Timed:
+    def enroll(self, bank: Path, recipe: str, speakers: int | None) -> tuple[Timed, bool]:
         rows = [(path, name) for name in [*self.train][:speakers] for path in self.train[name]]
         with (manifest := self.scratch / "enrolled.csv").open("w", newline="") as file:
             csv.writer(file).writerows([("path", "speaker"), *rows])
-        return voxflow("enroll", bank, manifest, "--recipe", recipe)
+        return enrolling(bank, manifest, "--recipe", recipe)
 
     def small_bank(self, recipe: str) -> Path:
         """Making and using it also compiles the kernels, and prepares the encoder."""
@@ -114,18 +123,19 @@ class Bench:
         name, files = [*self.train.items()][SMALL_BANK]
         peer, grown = None if self.no_peer else sherpa(files), self.scratch / "grown"
 
-        def add() -> None:
+        def add(force: bool) -> None:
             with Recognizer.editing(grown) as recognizer:
-                recognizer.enroll(name, files)
+                recognizer.enroll(name, files, force=force)
 
         for recipe in ("classic", "fused") if peer else ("classic",):
             row, bank = f"Adding one to a `{recipe}` bank of {SMALL_BANK}", self.small_bank(recipe)
             shutil.copy(bank, grown)
-            timed = voxflow("enroll", grown, name, *files)
+            timed, forced = enrolling(grown, name, *files)
+            row += ", forced" if forced else ""
             show(f"{row}, command", timed, peer.command_s if peer else None, script_s=self.script_s)
             for _ in range(2):  # The first time loads the libraries.
                 shutil.copy(bank, grown)
-                seconds = seconds_of(add)
+                seconds = seconds_of(functools.partial(add, forced))
             show(f"{row}, API", seconds, peer.loaded_s if peer else None, script_s=self.script_s)
 
     def _identifying(self, recipe: str, bank: Path, files: list[str], peer: Peer) -> list[Identification]:
@@ -146,8 +156,9 @@ class Bench:
         spoken = [file for file, own in zip(test, answers, strict=True) if own.reason != "too little speech"]
         show(f"Clustering {len(spoken):,} of them, command", voxflow("cluster", *spoken), peer.command_s)
         self.small_bank("fused")
-        timed = self.enroll(bank, "fused", None)
-        show(f"`fused` enrolling {len(train):,} files, command", timed, sherpa(train).command_s)
+        timed, forced = self.enroll(bank, "fused", None)
+        row = f"`fused` enrolling {len(train):,} files{', forced' if forced else ''}, command"
+        show(row, timed, sherpa(train).command_s)
         self._identifying("fused", bank, test, peer)
 
     def timeline(self) -> None:

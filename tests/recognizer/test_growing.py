@@ -12,9 +12,9 @@ from voxflow import Recognizer, VoxflowError
 from voxflow.audio import read_audio
 from voxflow.demo import write_timit
 from voxflow.features.network import Network
-from voxflow.recognizer import bank_format, spool
+from voxflow.recognizer import bank_format, cores, spool
 from voxflow.recognizer.bank_file import read_bank
-from voxflow.recognizer.recordings import DecodedOnce, recording_of
+from voxflow.recognizer.recordings import recording_of
 
 QUICK = {"features": {"coefficients": 20}, "model": {"kind": "map", "components": 8}}
 
@@ -151,9 +151,18 @@ def test_spooled_audio_is_the_same_audio(files, gain, monkeypatch):
     monkeypatch.setattr(spool, "_MOST_IN_MEMORY", 1000)
     samples = read_audio(files[0][0], rate=16000) * gain
     recording = recording_of(samples, rate=16000, channel=None, most_rate=None)
-    once = DecodedOnce(recording, spool.Spool())
-    for rate in (16000, 8000, 16000, 8000):
+    once = recording.decoded_into(spool.Spool())
+    for rate in (16000, 8000):
         np.testing.assert_array_equal(once.samples(rate), recording.samples(rate), strict=True)
+
+
+def test_forked_workers_train_the_same_bank(bank, files, twelve, monkeypatch):
+    monkeypatch.setattr(spool, "_MOST_IN_MEMORY", 0)
+    monkeypatch.setattr(cores, "_LEAST_FORKED", 2)
+    monkeypatch.setattr(cores.threading, "active_count", lambda: 1)  # The time limit's thread holds no lock.
+    monkeypatch.setattr(cores, "usable_cpus", lambda: 2)
+    (recognizer := Recognizer.load(bank)).retrain(QUICK)
+    assert recognizer.identify(files[0][-1]) == twelve.identify(files[0][-1])
 
 
 def test_a_temporary_folder_that_fails_is_named(tmp_path, monkeypatch):

@@ -6,19 +6,20 @@ from typing import Any
 
 from voxflow.base.arrays import Arrays
 from voxflow.base.errors import UnavailableError, VoxflowError
-from voxflow.base.machine import parallel
+from voxflow.base.machine import one_blas_thread, parallel
 from voxflow.base.naming import natural_key
 from voxflow.config.features import Signature
 from voxflow.config.system import System
 from voxflow.evaluation.protocol import Protocol
 from voxflow.features.weights import VARIABLE
 from voxflow.recognizer.bands import resolved
+from voxflow.recognizer.cores import over_environments, over_speakers
 from voxflow.recognizer.ears import ears_of
 from voxflow.recognizer.encoder_evidence import EncoderEvidence, measured_stream
 from voxflow.recognizer.evidence import Evidence
 from voxflow.recognizer.mixture_evidence import MixtureEvidence
 from voxflow.recognizer.outsiders import shipped_outsiders
-from voxflow.recognizer.recordings import DecodedOnce, Recording
+from voxflow.recognizer.recordings import Recording
 from voxflow.recognizer.second_names import twins_among
 from voxflow.recognizer.spool import Spool
 from voxflow.recognizer.voices import Voice
@@ -57,6 +58,14 @@ def from_scratch(training: Training[Any]) -> TrainedSystem:
     """With thresholds of its own only if it has more speakers than the outsiders' tables cover."""
     tabled = _is_tabled(training.system, len(training.enrolled))
     return training.enrol().load() if tabled else training.calibrated()
+
+
+def _decoded(speakers: dict[str, Sequence[Recording]]) -> dict[str, Sequence[Recording]]:
+    """Every environment hears them again, and a forked worker must not read the bank's file."""
+    spool = Spool()
+    with parallel() as mapper:
+        decoded = mapper(lambda each: [own.decoded_into(spool) for own in each], speakers.values())
+        return dict(zip(speakers, decoded, strict=True))
 
 
 def _with_thresholds(trained: TrainedSystem, *, of: TrainedSystem) -> TrainedSystem:
@@ -168,16 +177,17 @@ class Bank:
             and len(speakers) >= _LEAST_SETTLED
             and changes <= _MOST_CHANGED * len(speakers)
         )
-        twins, spool = self._find_twins(), Spool()
-        audio = {name: [DecodedOnce(each, spool) for each in own] for name, own in speakers.items()}
-        with parallel() as mapper:
-            training = Training(system, Protocol(audio, audio), InMemory(mapper), seed=0)
+        keeps_models = settled and (len(speakers) >= _MANY or self.encoder_stream() is not None)
+        twins, audio = self._find_twins(), speakers if keeps_models else _decoded(speakers)
+        with one_blas_thread():
+            training = Training(system, Protocol(audio, audio), InMemory(over_speakers(system)), seed=0)
             if not (settled and self.trained):
                 trained = _with_twins(training, twins) if twins else from_scratch(training)
-            elif len(speakers) >= _MANY or self.encoder_stream() is not None:
+            elif keeps_models:
                 trained = training.updated(self.trained, changed)
             else:
-                trained = _with_thresholds(training.enrol().load(), of=self.trained)
+                training.workshop = InMemory(map if len(system.enroll_on) > 1 else over_speakers(system))
+                trained = _with_thresholds(training.enrol(over_environments(system)).load(), of=self.trained)
         if lacking := sorted(speakers.keys() - set(trained.speakers), key=natural_key):
             raise VoxflowError(
                 f"`{lacking[0]}` has too little speech for a model. Enroll a few seconds more."

@@ -58,7 +58,7 @@ def kept_audio(clips: Iterable[Clip], *, recipe: System) -> dict[str, list[Recor
     def read(clips: list[Clip]) -> list[Recording]:
         recordings = [recording_of_clip(clip, most_rate=recipe.most_rate) for clip in clips]
         return [
-            replace(own, flac=spool.keep(own.flac()))
+            replace(own.decoded_into(spool), flac=spool.keep(own.flac()))
             for own in within_limit(recordings, recipe.enroll_most_s)
         ]
 

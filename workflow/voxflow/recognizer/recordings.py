@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -29,6 +29,8 @@ class Recording:
     """The samples, divided by `scale`."""
     name: str = ""
     """Of its file, if it had one."""
+    plain: Callable[[], tuple[Float32, int]] | None = None
+    """The samples and their rate, where they are kept as they are too."""
 
     @property
     def source(self) -> str:
@@ -37,12 +39,27 @@ class Recording:
     def _decoded(self) -> tuple[Float32, int]:
         import soundfile
 
+        if self.plain:
+            return self.plain()
         samples, rate = soundfile.read(io.BytesIO(self.flac()), dtype="float32")
         return samples * np.float32(self.scale), rate
 
     def samples(self, rate: int) -> Float32:
         samples, kept_rate = self._decoded()
         return at_rate(samples, rate=kept_rate, to_rate=rate)
+
+    def decoded_into(self, spool: Spool) -> "Recording":
+        """For audio that will be heard many times."""
+        if self.plain:
+            return self
+        (samples, rate), step = self._decoded(), np.float32(self.scale / 2**15)
+        steps = (samples / step).clip(-(2**15), 2**15 - 1).astype(np.int16)
+        # Most audio has only 16 bits, and then takes half the room.
+        values, factor = (steps, step) if np.array_equal(steps * step, samples) else (samples, np.float32(1))
+        read, dtype = spool.keep(values.tobytes()), values.dtype
+        return replace(
+            self, plain=lambda: (np.multiply(np.frombuffer(read(), dtype), factor, dtype="f"), rate)
+        )
 
     def parts(self, edges_s: Sequence[float]) -> list["Recording"]:
         """What lies between the edges, unless that is digital silence."""
@@ -60,30 +77,6 @@ class Recording:
         joined = np.concatenate([samples[round(start * rate) : round(end * rate)] for start, end in spans_s])
         digest = xxhash.xxh3_128_hexdigest(joined.tobytes())
         return _encoded(joined, rate, digest, (self.source_rate, self.content_rate), self.name)
-
-
-class DecodedOnce:
-    """A recording in training, which every environment hears again."""
-
-    def __init__(self, recording: Recording, spool: Spool) -> None:
-        self._recording, self._spool = recording, spool
-        self.digest, self.duration_s = recording.digest, recording.duration_s
-        self.content_rate = recording.content_rate
-        self._kept: dict[int, Callable[[], Float32]] = {}
-
-    def samples(self, rate: int) -> Float32:
-        if rate in self._kept:
-            return self._kept[rate]()
-        samples, step = self._recording.samples(rate), np.float32(self._recording.scale / 2**15)
-        steps = (samples / step).clip(-(2**15), 2**15 - 1).astype(np.int16)
-        # Most audio has only 16 bits, and then takes half the room.
-        values, factor = (steps, step) if np.array_equal(steps * step, samples) else (samples, np.float32(1))
-        read, dtype = self._spool.keep(values.tobytes()), values.dtype
-        self._kept[rate] = lambda: np.multiply(np.frombuffer(read(), dtype), factor, dtype=np.float32)
-        return samples
-
-    def parts(self, edges_s: Sequence[float]) -> list["DecodedOnce"]:
-        return [DecodedOnce(own, self._spool) for own in self._recording.parts(edges_s)]
 
 
 def _encoded(samples: Float32, rate: int, digest: str, rates: tuple[int, int], name: str) -> Recording:

@@ -14,7 +14,9 @@ def sealed(bank: Bank, evidence: Evidence) -> Bank:
 
     def without_audio(voice: Voice) -> Voice:
         evidence.measure(voice)
-        return Voice([replace(own, flac=bytes, name="") for own in voice.recordings], dict(voice.facts))
+        return Voice(
+            [replace(own, flac=bytes, plain=None, name="") for own in voice.recordings], dict(voice.facts)
+        )
 
     with parallel() as mapper:
         voices = dict(zip(bank.voices, mapper(without_audio, bank.voices.values()), strict=True))

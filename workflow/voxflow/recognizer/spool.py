@@ -1,5 +1,6 @@
 """Somewhere to put a large bank's audio while it trains, so that it need not stay in memory."""
 
+import os
 import tempfile
 import threading
 import weakref
@@ -11,19 +12,22 @@ _MOST_IN_MEMORY = 32 << 20
 
 
 class Spool:
-    """Any number of threads may use one. Its file has no name, and so cannot be left behind."""
+    """Threads may share one, and forked processes may read it. Its file has no name."""
 
     def __init__(self) -> None:
-        self._file = tempfile.SpooledTemporaryFile(_MOST_IN_MEMORY)  # noqa: SIM115
-        self._lock, self._size = threading.Lock(), 0
+        self._file = tempfile.SpooledTemporaryFile()  # noqa: SIM115
+        self._lock, self._held = threading.Lock(), 0
         weakref.finalize(self, self._file.close)
 
     def keep(self, data: bytes) -> Callable[[], bytes]:
         """Returns what reads the data again."""
         with self._lock:
-            start, length = self._size, len(data)
+            if self._held + len(data) <= _MOST_IN_MEMORY:
+                self._held += len(data)
+                return lambda: data
             try:
-                self._file.seek(start)
+                self._file.rollover()
+                start, length = self._file.tell(), len(data)
                 self._file.write(data)
                 self._file.flush()
             except OSError as error:
@@ -31,10 +35,4 @@ class Spool:
                     f"Cannot keep the audio in {tempfile.gettempdir()}: {error.strerror}. Make room there, "
                     "or name another folder in the environment variable TMPDIR."
                 ) from None
-            self._size += length
-        return lambda: self._read(start, length)
-
-    def _read(self, start: int, length: int) -> bytes:
-        with self._lock:
-            self._file.seek(start)
-            return self._file.read(length)
+        return lambda: os.pread(self._file.fileno(), length, start)

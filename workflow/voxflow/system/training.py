@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, Generic, NamedTuple
 
 from voxflow.base.arrays import Float64
-from voxflow.base.machine import parallel
+from voxflow.base.machine import Mapper, parallel
 from voxflow.config.features import FrontEnd
 from voxflow.config.system import Environment, Stream, System
 from voxflow.evaluation.protocol import Protocol
@@ -99,8 +99,9 @@ class Training(Generic[M]):
         """One at a time, so that only one's speech is in memory."""
         return (_InEnvironment(self, name) for name in self.system.enroll_on)
 
-    def enrol(self) -> Enrolment[M]:
-        return Enrolment(self.system, [*self.enrolled], [own.steps() for own in self._environments()])
+    def enrol(self, mapper: Mapper = map) -> Enrolment[M]:
+        """The mapper takes the environments."""
+        return Enrolment(self.system, [*self.enrolled], [*mapper(_InEnvironment.steps, self._environments())])
 
     def calibrated(self) -> TrainedSystem:
         """The same, with thresholds."""
