@@ -20,7 +20,7 @@ lint: .venv/installed-lint
 
 bench: .venv/installed-bench
 	$(BIN)/python benchmarks/kernels.py
-	$(BIN)/python benchmarks/end_to_end.py
+	$(BIN)/python benchmarks/end_to_end.py $(ARGS)
 
 docs: .venv/installed-base
 	$(BIN)/python -m voxflow.config.reference > docs/reference/config.md
