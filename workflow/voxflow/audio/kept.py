@@ -16,7 +16,8 @@ def full_scale(samples: Float32) -> float:
 def in_24_bits(samples: Float32) -> Float32:
     """What FLAC holds without loss. Audio that had 24 bits or fewer stays as it is."""
     step = np.float32(max(full_scale(samples) / 2**23, 1e-37))
-    return np.trunc(samples / step) * step
+    steps = samples / step
+    return np.multiply(np.trunc(steps, out=steps), step, out=steps)
 
 
 def at_rate(kept: Float32, *, rate: int, to_rate: int) -> Float32:

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 from pydantic import Field
@@ -64,7 +65,7 @@ def end_to_end(parts: Sequence[Features]) -> Features:
     """Several recordings' features as if they were one's. The positions stay as they are."""
     if not (parts := [own for own in parts if len(own.positions)] or parts):
         return Features(np.empty((0, 0), np.float32), np.empty(0, np.int64))
-    firsts = np.cumsum([0, *(len(own.positions) for own in parts)])
+    firsts = accumulate((len(own.positions) for own in parts), initial=0)
     ranges = [own.ranges + first for own, first in zip(parts, firsts, strict=False) if own.ranges is not None]
     return Features(
         np.concatenate([own.frames for own in parts], dtype=np.float32),

@@ -89,8 +89,6 @@ def _draws(request: Request, treatment: Treatment) -> np.random.Generator:
 
 def _joined(parts: Sequence[Features], starts: Sequence[int]) -> Features:
     """Each piece was normalised alone. Positions count from the first piece's start."""
-    if len(parts) == 1 and parts[0].frames.dtype == np.float32:
-        return parts[0]
     return end_to_end(
         [own._replace(positions=own.positions + start) for own, start in zip(parts, starts, strict=True)]
     )

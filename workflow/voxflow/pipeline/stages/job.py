@@ -32,6 +32,7 @@ class Output(NamedTuple):
     """The attributes that all files of the folder share."""
 
 
+_BURST_S = 0.04
 Stage = Callable[[list[Any]], Iterator[Output]]
 
 
@@ -88,6 +89,18 @@ def running(snakemake: Any) -> Iterator[RunningJob]:
     gc.freeze()  # Spares the exit a walk through all objects.
 
 
+def _in_bursts(outputs: Iterable[Output]) -> Iterator[Output]:
+    """Computing and HDF5 each fill the processor's caches, so taking turns file by file is a fifth slower."""
+    burst: list[Output] = []
+    due = time.monotonic() + _BURST_S
+    for output in outputs:
+        burst.append(output)
+        if time.monotonic() > due:
+            yield from burst
+            burst, due = [], time.monotonic() + _BURST_S
+    yield from burst
+
+
 def make_files(stage: Stage, tasks: Sequence[Task], *, forced: bool = False) -> Iterator[int]:
     """Write the files that are not right yet, and count after each how many are."""
     pending = [
@@ -100,7 +113,7 @@ def make_files(stage: Stage, tasks: Sequence[Task], *, forced: bool = False) -> 
     for task in pending:
         require_replaceable(task.file)
     for done, (task, arrays, attributes, settings) in enumerate(
-        stage(pending), len(tasks) - len(pending) + 1
+        _in_bursts(stage(pending)), len(tasks) - len(pending) + 1
     ):
         write_stored(task.file, arrays, attributes, shared=settings)
         yield done

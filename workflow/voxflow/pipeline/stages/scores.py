@@ -3,6 +3,8 @@
 import functools
 import json
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -16,8 +18,10 @@ from voxflow.system.enrolment import Enrolment
 from voxflow.system.impostors import FitCohort
 from voxflow.system.pairs import PairScorer
 from voxflow.system.spans import Timed, timed
+from voxflow.system.steps import Made
 from voxflow.system.trained import Heard, TrainedSystem
 from voxflow.system.trials import run_trials
+from voxflow.system.workshop import Held
 
 
 def fit_cohorts(tasks: list[StepTask[FitCohort]]) -> Iterator[Output]:
@@ -25,18 +29,20 @@ def fit_cohorts(tasks: list[StepTask[FitCohort]]) -> Iterator[Output]:
 
 
 @functools.lru_cache(maxsize=1)
-def _load(enrolment: Enrolment[store.File]) -> tuple[TrainedSystem, list[int]]:
+def _load(enrolment: Enrolment[Any]) -> tuple[TrainedSystem, list[int]]:
     """With the frames that each speaker spoke for their first model."""
-    frames = []
-    for streams in enrolment.environments[0].models:
-        with streams[0].opened() as stored:
+    frames, (first, *others) = [], enrolment.environments
+    models: list[list[Made]] = []
+    for file, *rest in first.models:
+        with file.opened() as stored:
             frames.append(stored.number("spoken_frames"))
+            models.append([Held(stored.arrays()), *rest])
     if enrolment.system.needs_labels and not any(frames):
         raise VoxflowError(
             f"No speaker has a training frame of `{' '.join(enrolment.system.phone_names)}`. Take it out of "
             "the study, or add recordings that hold it."
         )
-    return enrolment.load(), frames
+    return replace(enrolment, environments=[replace(first, models=models), *others]).load(), frames
 
 
 def _heard(trained: TrainedSystem, tested: Tested) -> list[Heard]:
