@@ -92,8 +92,11 @@ def test_audio_without_a_frame_gives_none(samples):
     assert copy(sound, WIDE, everything, quick=True).frames.shape == (0, WIDE.width)
 
 
-def test_what_cannot_be_done_is_refused(speech):
+def test_a_band_above_the_audio_is_refused(speech):
     with pytest.raises(VoxflowError, match="below 8000"):
         copy(speech, WIDE, {"low_hz": 9000}, quick=True)
-    with pytest.raises(ValueError, match="Set `enroll_piece_s`"):
-        make_system({"quick_copies": True})
+
+
+def test_the_recipe_without_pieces_degrades_samples():
+    assert make_system({"recipe": "classic"}).copies_quickly
+    assert not make_system({"recipe": "classic", "enroll_piece_s": None}).copies_quickly

@@ -127,7 +127,7 @@ class System(Settings):
     """Cut long training files into pieces of about this length, each degraded and normalised alone."""
     quick_copies: bool = False
     """Degrade the spectra of each piece's frames in place of its samples, for MFCC and LFCC. Such copies are
-    made several times as fast, and are not stored. It needs `enroll_piece_s`."""
+    made several times as fast, and are not stored. It has no effect without `enroll_piece_s`."""
     enroll_most_s: float | None = Field(None, ge=30)
     """If a speaker has more seconds of training audio, keep a sample this long. A bank's default is 180."""
     background_most_s: float | None = Field(None, gt=0)
@@ -151,8 +151,6 @@ class System(Settings):
             raise ValueError("`features` and `model` have no effect beside `fuse`. Set them in its streams.")
         if self.choose and (self.fuse or self.model.size_setting != self.choose):
             raise ValueError("`choose` needs a single `model` that has `components`, and no `fuse`.")
-        if self.quick_copies and not self.enroll_piece_s:
-            raise ValueError("`quick_copies` works on pieces. Set `enroll_piece_s`, for example to 3.")
         self.check_models(lambda front_end: front_end.hears_audio)
         return self
 
@@ -188,6 +186,10 @@ class System(Settings):
     def embeds(self) -> bool:
         """Whether it runs an encoder."""
         return any(stream.features.embeds and stream.features.hears_audio for stream in self.streams)
+
+    @property
+    def copies_quickly(self) -> bool:
+        return self.quick_copies and bool(self.enroll_piece_s)
 
     @property
     def takes_windows(self) -> bool:

@@ -142,7 +142,7 @@ class _InEnvironment(Generic[M]):
     def _copies(self, front_end: FrontEnd, owner: Environment | Stream) -> list[View]:
         system, seed = self._system, self._seed
         frames = selection(system, front_end, system.limit.train_s, seed)
-        quick = system.quick_copies and hears_spectra(front_end)
+        quick = system.copies_quickly and hears_spectra(front_end)
         treatments = (
             treatment_of(how, system.enroll_piece_s, seed, quick=quick) for how in owner.copies.values()
         )

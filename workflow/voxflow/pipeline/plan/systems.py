@@ -86,7 +86,7 @@ class SystemPlanner:
     def __init__(self, files: FilePlanner, system: System, trials: Trialset, *, seed: int) -> None:
         self._files, self._system, self._trials, self._seed = files, system, trials, seed
         self._folders: dict[tuple[object, ...], Folder] = {}
-        environments = [*system.enroll_on.values()][: 1 if system.quick_copies else None]
+        environments = [*system.enroll_on.values()][: 1 if system.copies_quickly else None]
         self._listed = {own for environment in environments for own in system.front_ends(environment)}
         """The front ends that store the features of training files, whether or not a model reads them."""
         self.training = Training(system, trials.protocol, self, seed=seed)

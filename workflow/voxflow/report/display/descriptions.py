@@ -92,7 +92,7 @@ def _enrolment(system: System) -> Iterator[str]:
             f"Training files were cut into pieces of about {system.enroll_piece_s:g} s, each degraded and "
             "normalised alone."
         )
-    if system.quick_copies:
+    if system.copies_quickly:
         yield (
             "For filter-bank cepstra, training copies without reverberation were degraded in the spectrum of "
             "each frame, where a codec became a band limit and noise."
