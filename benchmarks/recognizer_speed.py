@@ -73,10 +73,10 @@ def seconds_of(call: Callable[[], object]) -> float:
 
 
 def show(name: str, found: Timed | float, peer_s: float | None, *, script_s: float | None = None) -> None:
-    seconds, memory = (found.seconds, f"{found.peak_mb:.0f} MB") if isinstance(found, Timed) else (found, "")
+    seconds = found.seconds if isinstance(found, Timed) else found
     peer = f"  sherpa-onnx {peer_s:5.2f} s: {seconds / peer_s:.2f} of its times" if peer_s else ""
     script = f"  {seconds / script_s:.3f} script times" if script_s else ""
-    print(f"{name:<52}{seconds:7.2f} s {memory:>7}{peer}{script}", flush=True)
+    print(f"{name:<52}{seconds:7.2f} s{peer}{script}", flush=True)
 
 
 def speech(manifest: Path | None, scratch: Path) -> tuple[Files, Files]:

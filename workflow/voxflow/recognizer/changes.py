@@ -20,7 +20,7 @@ _REACH = 3
 """A cut is the best place within this many steps, so that pieces last a second or more."""
 _LONGEST = 24
 """A steady sound has no best place."""
-_LOOKAHEAD = 2 * _HALF + _CONTEXT - 1 + _REACH
+_LOOKAHEAD = 2 * _HALF + _CONTEXT + _REACH
 _QUIET_DB, _LOUDNESS_STEPS = 30, 40
 _PAUSE_STEPS = 6
 
@@ -41,7 +41,7 @@ class _Step(NamedTuple):
     number: int
     samples: Float32
     window: list[Float32]
-    """The steps of the window that ends with this one. Empty at the start of a run."""
+    """The steps of the window that ends with this one, or none. Only every second window is embedded."""
 
 
 class _Runs:
@@ -52,12 +52,13 @@ class _Runs:
         self._window: deque[Float32] = deque(maxlen=2 * _HALF)
         self._quiet: list[Float32] = []
         """The steps since the last loud one."""
-        self._pushed = self._next = 0
+        self._pushed = self._first = self._next = 0
 
     def _sounding(self, step: Float32) -> _Step:
         self._window.append(step)
         self._next += 1
-        return _Step(self._next - 1, step, [*self._window] if len(self._window) == 2 * _HALF else [])
+        heard = len(self._window) == 2 * _HALF and (self._next - self._first) % 2 == 0
+        return _Step(self._next - 1, step, [*self._window] if heard else [])
 
     def push(self, step: Float32) -> list[_Step | None]:
         self._powers.append(power := float(np.var(step)))
@@ -67,7 +68,7 @@ class _Runs:
             return self.finish() if len(self._quiet) == _PAUSE_STEPS else []
         if not self._window:  # A soft start belongs to the speech, unless it is digital silence.
             self._quiet = [own for own in self._quiet[-1:] if own.any()]
-            self._next = self._pushed - 1 - len(self._quiet)
+            self._first = self._next = self._pushed - 1 - len(self._quiet)
         steps, self._quiet = [*self._quiet, step], []
         return [*map(self._sounding, steps)]
 
@@ -122,6 +123,12 @@ class Cutter:
             if (is_best and length >= 2 * _HALF) or length >= _LONGEST:
                 yield self._piece(boundary, before_a_pause=False)
 
+    def _place(self, window: Float64, boundary: int) -> None:
+        """The window that was passed over is mostly audio of its neighbours, and gets their mean."""
+        self._windows[boundary] = window
+        if boundary - 2 in self._windows:
+            self._windows[boundary - 1] = (self._windows[boundary - 2] + window) / 2
+
     def _take(self, steps: list[_Step | None], mapper: Mapper) -> Iterator[Piece]:
         """Other threads embed the later windows while the caller works on a piece."""
         windows = mapper(self._embedding, [own.window if own else [] for own in steps])
@@ -133,7 +140,8 @@ class Cutter:
             if not self._steps:
                 self._start_run(step.number)
             self._steps[step.number], self._end = step.samples, step.number + 1
-            self._windows[self._end - _HALF] = window
+            if step.window:
+                self._place(window, self._end - _HALF)
             yield from self._cuts(self._end - _LOOKAHEAD)
 
     def push(self, steps: Iterable[Float32], mapper: Mapper) -> Iterator[Piece]:
