@@ -30,10 +30,10 @@ def remember_features() -> None:
     """The results stay the same, and times mean nothing afterwards."""
     heard: dict[Any, Any] = {}
 
-    def hear_once(requests: list[Request]) -> Any:
+    def hear_once(requests: list[Request], kept: Any = None) -> Any:
         keys = [(own.speaker, own.recording.digest, own.front_end, own.treatment) for own in requests]
         if not all(key in heard for key in keys):
-            heard.update((keys[number], features) for number, features in hear(requests))
+            heard.update((keys[number], features) for number, features in hear(requests, kept))
         return enumerate(heard[key] for key in keys)
 
     for owner, name, replacement in [

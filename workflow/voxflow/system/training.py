@@ -135,6 +135,7 @@ class _InEnvironment(Generic[M]):
             View(own.front_end, own.treatment, for_picker=True)
             for own in self._copies(system.picker.features, environment)
         ]
+        self._lent_voices: dict[str, Voice] | None = None
         self._impostor_copies = [
             [*own.copies].index(name) if name in own.copies else 0 for own in self._streams
         ]
@@ -172,12 +173,14 @@ class _InEnvironment(Generic[M]):
             voice.append([*heard, *repeats])
         return [*voice, list(speech)]
 
-    @functools.cached_property
+    @property
     def _lent(self) -> dict[str, Voice]:
-        """By the background's speakers."""
-        audio = {name: own for name, own in self._training.background.items() if self._has_the_band(own)}
-        voices = self._workshop.map(lambda own: self._voice(own, audio[own], for_picker=True), audio)
-        return dict(zip(audio, voices, strict=True))
+        """By the background's speakers. Python 3.11 has one lock for all who use a cached property."""
+        if self._lent_voices is None:
+            audio = {name: own for name, own in self._training.background.items() if self._has_the_band(own)}
+            voices = self._workshop.map(lambda own: self._voice(own, audio[own], for_picker=True), audio)
+            self._lent_voices = dict(zip(audio, voices, strict=True))
+        return self._lent_voices
 
     def _as_impostor(self, speaker: str) -> list[Speech]:
         return [copies[k] for copies, k in zip(self._lent[speaker], self._impostor_copies, strict=False)]
