@@ -1,6 +1,6 @@
 """Rebuilds the statistics of outside voices that the recognizer ships. It needs the encoder.
 
-    python benchmarks/build_outsiders.py LEARNERS/manifest.csv CROWD
+    python benchmarks/build_outsiders.py LEARNERS/manifest.csv CROWD [--only-sketches]
 
 Every second speaker of the manifest is heard, so that the others can be measured. Random banks of them give
 the thresholds. The speakers of CROWD only add to the mixtures' background and models.
@@ -14,17 +14,14 @@ from typing import Any
 
 import h5py
 import numpy as np
-import soxr
+from build_sketches import sketch_statistics
 from conditions import RATE, Condition, telephone_band, white_noise
-from scipy.linalg import eigh
 
 from voxflow import Recognizer, recognizer
 from voxflow.audio import read_audio
-from voxflow.augment.degrade import degrade
 from voxflow.base.arrays import Arrays, Bools, Float32, Float64, Ints
 from voxflow.base.machine import parallel
 from voxflow.config.corpus import CorpusSettings
-from voxflow.config.degradation import Degradation
 from voxflow.corpus import read_corpus
 from voxflow.features.speech import has_speech
 from voxflow.models.mixture import likelihood_scorer
@@ -34,23 +31,14 @@ from voxflow.recognizer.evidence import Evidence
 from voxflow.recognizer.mixture_evidence import (
     BANDS,
     MIXTURE,
-    NARROW,
-    WIDE,
     MixtureEvidence,
     mixture_frames,
     mixture_likeness,
 )
-from voxflow.recognizer.outsiders import RATES, SECONDS
-from voxflow.recognizer.sketches import HALVES, PREFIX, Measures, Whitening, windows_of
+from voxflow.recognizer.outsiders import RATES, SECONDS, shipped_outsiders
+from voxflow.recognizer.sketches import PREFIX
 
 BANKS, MOST_CLIPS, CROWD_WEIGHT = 3000, 4, 4
-SPEEDS, NUISANCES = (0.9, 1, 1.1), 150
-ELSEWHERE = (
-    Degradation(rt60_s=0.5, rt60_spread_s=0.3, direct_db=0, equalizer_db=3, tilt_spread_db_per_octave=1.5),
-    Degradation(noise="white", snr_db=18, snr_spread_db=7),
-    Degradation(rt60_s=0.4, rt60_spread_s=0.2, direct_db=5, equalizer_db=3),
-    Degradation(noise="pink", snr_db=20, snr_spread_db=7, equalizer_db=3),
-)
 rng = np.random.default_rng(0)
 Speakers = list[list[Float32]]
 
@@ -149,35 +137,12 @@ def mixture_statistics(train: Speakers, crowd: Speakers, test: Speakers, band: i
     return {f"{band} {name}": own for name, own in arrays.items()}, np.array(leads)
 
 
-def whitening(speakers: list[Float32]) -> Whitening:
-    """From each speaker's rows. No direction keeps more variance within a speaker than the average one."""
-    means = np.array([own.mean(axis=0) for own in speakers])
-    within = np.vstack([own - mean for own, mean in zip(speakers, means, strict=True)])
-    scale = np.sqrt(within.std(axis=0) + 0.3 * within.std())
-    within /= scale
-    covariance = within.T @ within / len(within)
-    values, vectors = eigh(covariance, subset_by_index=[len(scale) - NUISANCES, len(scale) - 1])
-    shares = 1 - np.sqrt(np.minimum(1, covariance.diagonal().mean() / values))
-    return Whitening(means.mean(axis=0), scale, vectors * np.sqrt(shares))
-
-
-def sketch_statistics(speakers: Speakers, outsiders: Arrays, band: int) -> Arrays:
-    """A speaker who is played faster or slower counts as another. Each sentence is also heard degraded."""
-    measures, rng, found = Measures(outsiders, band), np.random.default_rng(band), []
-    for audio, speed in product(speakers, SPEEDS):
-        played = [soxr.resample(own, RATE * speed, RATE) for own in audio]
-        copies = [
-            degrade(own, rate=RATE, degradation=ELSEWHERE[k % len(ELSEWHERE)], rng=rng)
-            for k, own in enumerate(played)
-        ]
-        found.append(
-            measures.of([window for own in played + copies for window in windows_of(own, band=band)])
-        )
-    return {
-        f"{PREFIX} {band} {half} {name}": array.astype(np.float16)
-        for half, rows in zip(HALVES, zip(*found, strict=True), strict=True)
-        for name, array in whitening([*rows])._asdict().items()
-    }
+def naming_statistics(train: Speakers, test: Speakers, crowd: Speakers) -> Arrays:
+    trains, tests = ([own, under(telephone_band, own)] for own in (train, test))
+    tests.append(under(white_noise, test))
+    models, leads = zip(*(mixture_statistics(train, crowd, tests[band], band) for band in BANDS), strict=True)
+    arrays = {name: array for own in models for name, array in own.items()}
+    return arrays | {"mixture leads": np.array(leads)} | encoder_statistics(trains, tests)
 
 
 def main() -> None:
@@ -186,18 +151,17 @@ def main() -> None:
     )
     parser.add_argument("manifest")
     parser.add_argument("crowd")
+    parser.add_argument(
+        "--only-sketches", action="store_true", help="keep the other statistics; this needs no encoder"
+    )
     options = parser.parse_args()
-    train, test = (speakers_of(options.manifest, role)[::2] for role in ("train", "test"))
-    trains, tests = ([own, under(telephone_band, own)] for own in (train, test))
-    tests.append(under(white_noise, test))
+    train, test, whole = (speakers_of(options.manifest, role)[::2] for role in ("train", "test", None))
     crowd = speakers_of(options.crowd)
-    models, leads = zip(*(mixture_statistics(train, crowd, tests[band], band) for band in BANDS), strict=True)
-    arrays = {name: array for own in models for name, array in own.items()} | {
-        "mixture leads": np.array(leads)
-    }
-    arrays |= encoder_statistics(trains, tests)
-    for band in (WIDE, NARROW):
-        arrays |= sketch_statistics(speakers_of(options.manifest)[::2] + crowd, arrays, band)
+    if options.only_sketches:
+        arrays = {name: own for name, own in shipped_outsiders().items() if not name.startswith(PREFIX)}
+    else:
+        arrays = naming_statistics(train, test, crowd)
+    arrays |= sketch_statistics(whole + crowd, [1] * len(whole) + [CROWD_WEIGHT] * len(crowd))
     with h5py.File(Path(recognizer.__file__).with_name("outsiders.h5"), "w") as file:
         file.update(arrays)
         file.attrs["credit"] = (

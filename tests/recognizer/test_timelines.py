@@ -11,7 +11,6 @@ from praatio import textgrid
 
 from voxflow import Recognizer, Turn, VoxflowError
 from voxflow.labels.marks import read_marks
-from voxflow.recognizer import strangers
 from voxflow.recognizer.transcripts import Timeline
 
 SCRIPT = [(0, 4), (5, 3), (1, 1.25), (6, 3), (5, 2.5), (0, 3)]
@@ -50,7 +49,7 @@ def test_pauses_and_noise_get_no_turn(household, say):
 def test_a_stream_gives_the_files_turns_as_they_end(household, meeting, recipe):
     household.retrain(recipe)
     household.false_accept = 0.05 if recipe == "neural" else 1
-    whole = (meeting * 32767).astype("<i2")
+    whole = (np.append(meeting, meeting[:64_000]) * 32767).astype("<i2")
     expected, stream, found = household.timeline(whole, rate=16000), household.stream(16000), []
     data = whole.tobytes()
     for start in range(0, len(data), 3333):
@@ -210,8 +209,7 @@ def test_a_real_meeting(corpora, real_encoder):
     assert [own.label for own in recognizer.timeline(samples, rate=16000)] == ["unknown 1", "FEE083"]
 
 
-def test_real_strangers_are_told_apart_without_an_encoder(people, monkeypatch):
-    monkeypatch.setattr(strangers, "_MOST_BLOCKS", 12)
+def test_real_strangers_are_told_apart_without_an_encoder(people):
     member, woman, man = (people[own] for own in ("dr3-madc0", "dr1-fvmh0", "dr1-mcpm0"))
     recognizer = Recognizer({"model": {"kind": "gmm", "components": 2}}, false_accept=0.005)
     recognizer.enroll("ann", member[:5])

@@ -9,7 +9,6 @@ from voxflow.config.features import WIDEBAND_HZ
 from voxflow.config.system import System
 from voxflow.recognizer.answers import Doubt
 from voxflow.recognizer.ears import Ears, ears_of
-from voxflow.recognizer.recordings import Recording
 from voxflow.recognizer.second_names import copies, second_names
 from voxflow.recognizer.sketch_ears import SketchEar
 from voxflow.recognizer.voiceprints import counted
@@ -22,16 +21,13 @@ _MOST_FINGERPRINTED = 30
 _UNSURE = "Without the encoder, noise or another room can also mislead this check."
 
 
-def _is_narrow(recording: Recording) -> bool:
-    return is_narrow(recording.samples(WIDEBAND_HZ), content_rate=recording.content_rate)
-
-
 def _of_speaker(ears: Ears, speaker: str, voice: Voice, earlier: Voice | None) -> list[Doubt]:
     """The voice keeps its voiceprint, so that its audio is heard only once."""
     kept = {own.digest for own in earlier.recordings} if earlier else set()
-    new = [own for own in voice.recordings if own.digest not in kept]
-    ear = ears.narrow if (earlier and earlier.is_narrow()) or any(map(_is_narrow, new)) else ears.wide
-    heard, before = {own: ear.windows(own.samples(WIDEBAND_HZ)) for own in new}, ear.voiceprint(earlier)
+    new = {own: own.samples(WIDEBAND_HZ) for own in voice.recordings if own.digest not in kept}
+    narrow = (is_narrow(samples, content_rate=own.content_rate) for own, samples in new.items())
+    ear = ears.narrow if (earlier and earlier.is_narrow()) or any(narrow) else ears.wide
+    heard, before = {own: ear.windows(samples) for own, samples in new.items()}, ear.voiceprint(earlier)
     voice.facts[ear.fact] = before + sum(map(counted, heard.values()))
     return list(wrong_voices(ear, speaker, heard, before))
 

@@ -1,96 +1,85 @@
-"""Telling apart, without an encoder, the voices in the turns that get no name."""
+"""The voices of one recording, as sketches tell them apart. Each is a stranger until it gets a name."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from voxflow.audio import resample
 from voxflow.base.arrays import Float32, Float64
 from voxflow.config.features import WIDEBAND_HZ
-from voxflow.recognizer.answers import Turn
-from voxflow.recognizer.sketch_ears import SketchEar
-from voxflow.recognizer.sketches import WINDOW_S
+from voxflow.recognizer.sketch_ears import Limit, SketchEar
 from voxflow.recognizer.stream import MOST_TALKERS
 from voxflow.recognizer.voiceprints import counted
 from voxflow.recognizer.voices import is_narrow
 
-_SAME_TURN, _SAME_STRANGER = 0.8, 0.3
-"""A turn is cut readily, since parts of one voice get one number and are joined again."""
-_MOST_BLOCKS = 20
+_SAME_TURN = Limit(0.52, within=0.06, timbre=0.26, short_side=0.44, short_sides=0, blur=0, narrow=0)
+_SAME_VOICE = Limit(0.44, within=0.13, timbre=0.27, short_side=0.58, short_sides=0, blur=0, narrow=0)
+_BETTER_BY, _BARELY, _SURELY = 0.4, 0, 1.35
+"""Shares of those limits."""
 
 
-class _Block(NamedTuple):
-    start_s: float
+@dataclass(slots=True, eq=False)
+class Present:
+    """A voice as it sounds in this recording."""
+
+    speaker: str | None
+    stranger: int | None
     voiceprint: Float64
 
 
-def _parts(ear: SketchEar, blocks: Sequence[_Block]) -> list[Sequence[_Block]]:
-    """Cut where what comes before is least like what follows, and so on in each part."""
-    before = np.cumsum([own.voiceprint for own in blocks], axis=0)
-    shares = ear.share(before[:-1], before[-1] - before[:-1], least=_SAME_TURN)
-    if shares.min(initial=1) >= 1:
-        return [blocks]
-    cut = int(shares.argmin()) + 1
-    return _parts(ear, blocks[:cut]) + _parts(ear, blocks[cut:])
-
-
 class Strangers:
-    """Hears one turn without a name at a time, and gives it back in parts with numbers."""
-
     def __init__(self, numbers: Iterator[int], *, rate: int, content_rate: int) -> None:
         self._numbers, self._rate, self._content_rate = numbers, rate, content_rate
-        self._ear: SketchEar | None = None
-        self._voiceprints: dict[int, Float64] = {}
-        self._steps: list[tuple[float, Float32]] = []
-        self._blocks: list[_Block] = []
-        self._open: Turn | None = None
+        self._ear = SketchEar(narrow=False)
+        self._has_heard_speech = False
+        self._voices: list[Present] = []
 
-    def _end_block(self) -> SketchEar:
-        """The first block of a recording decides the band."""
-        samples = np.concatenate([own for _, own in self._steps])
+    def voiceprint(self, samples: Float32) -> Float64 | None:
+        """None unless it is speech. The first speech of a recording decides the band."""
         samples = resample(samples, rate=self._rate, to_rate=WIDEBAND_HZ)
-        ear = self._ear = self._ear or SketchEar(narrow=is_narrow(samples, content_rate=self._content_rate))
-        self._blocks.append(_Block(self._steps[0][0], counted(ear.windows(samples))))
-        self._steps = []
-        return ear
+        if not self._has_heard_speech:
+            self._ear = SketchEar(narrow=is_narrow(samples, content_rate=self._content_rate))
+        windows = self._ear.windows(samples)
+        self._has_heard_speech |= len(windows) > 0
+        return counted(windows) if len(windows) else None
 
-    def _number(self, ear: SketchEar, heard: Float64) -> int | None:
-        """None for too little speech to tell."""
-        if not heard[-1]:
-            return None
-        known = self._voiceprints
-        alike = [k for k, own in known.items() if ear.share(heard, own, least=_SAME_STRANGER) >= 1]
-        number = max(alike, key=lambda k: float(ear.likeness(heard, known[k])), default=0)
-        number = number or next(self._numbers)
-        known[number] = heard + known.pop(number, 0)
-        self._voiceprints = dict([*known.items()][-MOST_TALKERS:])
-        return number
+    def _share(self, a: Float64, b: Float64, limit: Limit) -> float:
+        return float(self._ear.share(a, b, limit))
 
-    def _numbered(self, turn: Turn) -> Iterator[Turn]:
-        """All parts up to the last, which stays open."""
-        ear = self._end_block()
-        for part in _parts(ear, self._blocks):
-            number = self._number(ear, np.sum([own.voiceprint for own in part], axis=0))
-            if self._open is None or number not in (None, self._open.stranger):
-                if self._open:
-                    yield replace(self._open, end_s=part[0].start_s)
-                self._open = replace(turn, start_s=part[0].start_s, stranger=number)
-        self._blocks = []
+    def closest(self, voiceprint: Float64, *, unnamed: bool = False) -> Present | None:
+        """None unless one is close enough to be the same."""
+        voices = (own for own in self._voices if not (unnamed and own.speaker))
+        shares = {own: self._share(voiceprint, own.voiceprint, _SAME_VOICE) for own in voices}
+        return max((own for own in shares if shares[own] >= 1), key=shares.__getitem__, default=None)
 
-    def hear(self, step: Float32, *, start_s: float, turn: Turn) -> Iterator[Turn]:
-        """A step of the `turn` that is going on. Gives the parts of it that are known to have ended."""
-        if sum(len(own) for _, own in self._steps) >= WINDOW_S * self._rate:
-            if len(self._blocks) < _MOST_BLOCKS:
-                self._end_block()
-            else:
-                yield from self._numbered(turn)
-        self._steps.append((start_s, step))
+    def goes_on(self, turn: Float64, piece: Float64) -> bool:
+        """A short turn is known better by the earlier speech of its voice."""
+        voice, rival = self.closest(turn), self.closest(piece)
+        if rival and (rival is voice or (not voice and self._is_a_lapse(turn, rival))):
+            return True
+        own = self._share(piece, turn + voice.voiceprint if voice else turn, _SAME_TURN)
+        theirs = self._share(piece, rival.voiceprint, _SAME_TURN) if rival else 0
+        return own >= max(1, theirs - _BETTER_BY)
 
-    def end(self, turn: Turn) -> Iterator[Turn]:
-        """The remaining parts."""
-        yield from self._numbered(turn)
-        assert self._open
-        last, self._open = self._open, None
-        yield replace(last, end_s=turn.end_s)
+    def _is_a_lapse(self, turn: Float64, following: Present) -> bool:
+        """Whether a second or so that is like nobody interrupts one voice, and is not too unlike that."""
+        amid = turn[-1] == 1 and following is self._voices[-1]
+        return bool(amid and self._share(turn, following.voiceprint, _SAME_VOICE) >= _BARELY)
+
+    def remember(self, voiceprint: Float64, speaker: str | None) -> Present:
+        """The voice that this speech now belongs to. It takes in any stranger who proves to be the same."""
+        named = next((own for own in self._voices if own.speaker == speaker), None)
+        voice = named if speaker else self.closest(voiceprint, unnamed=True)
+        voice = voice or Present(speaker, None if speaker else next(self._numbers), np.zeros_like(voiceprint))
+        voice.voiceprint += voiceprint
+        others = []
+        for own in (own for own in self._voices if own is not voice):
+            if own.speaker or self._share(own.voiceprint, voice.voiceprint, _SAME_VOICE) < _SURELY:
+                others.append(own)
+                continue
+            if not voice.speaker and own.voiceprint[-1] > voice.voiceprint[-1]:
+                voice.stranger = own.stranger
+            voice.voiceprint += own.voiceprint
+        self._voices = [*others, voice][-MOST_TALKERS:]
+        return voice

@@ -1,7 +1,7 @@
 """What enrolment needs of an ear, which hears whether speech is of one voice.
 
-An ear embeds each 1.5 s of speech. A voiceprint is the sum of such windows, followed by their number, so that
-voiceprints add up and subtract as their audio does.
+An ear embeds each second or two of speech. A voiceprint is the sum of such windows, followed by their
+number, so that voiceprints add up and subtract as their audio does.
 """
 
 from abc import ABC, abstractmethod
@@ -41,6 +41,10 @@ class Ear(ABC):
     @abstractmethod
     def part_share(self, part: Float64, rest: Float64) -> Float64:
         """Of some of a recording's windows, which were picked for being unlike the others."""
+
+    def mixed_share(self, part: Float64, *, recording: Float64, everything: Float64) -> Float64:
+        """Of such a part, beside its `recording` and `everything` of the speaker, which both include it."""
+        return self.part_share(part, everything - part)
 
     @abstractmethod
     def group_share(self, group: Float64, rest: Float64) -> Float64:

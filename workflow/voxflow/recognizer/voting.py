@@ -1,77 +1,91 @@
-"""Who speaks when, without an encoder: decisions on overlapping windows, joined into turns."""
+"""Who speaks when, without an encoder: pieces become turns, and the bank and the sketches vote on each."""
 
-from collections import Counter, deque
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from voxflow.base.arrays import Float32
+from voxflow.base.arrays import Float32, Float64
 from voxflow.recognizer.answers import Identification, Turn
+from voxflow.recognizer.spectral_changes import STEP_S, Piece, SpectralCutter
 from voxflow.recognizer.strangers import Strangers
 from voxflow.recognizer.stream import Follower, Identify
 
-_REACH = 2
-"""A step is judged with this many steps on each side, and the same neighbours then vote on it."""
-_QUIET_DB = 30
-_LONGEST_PAUSE_S = 1
-_NOTHING = np.empty(0, np.float32)
+_NAMING_S = 15
+"""A turn is named by this much of its start."""
+_LONGEST_GAP_S = 2
+"""Of other sounds than speech, within a turn."""
+_MATCHING_SHARE = 0.3
+"""Of the threshold: what will do for somebody who has been named already, and sounds as they did then."""
 
 
-def _vote(own: Identification, neighbours: list[Identification]) -> str | None:
-    """Windows over a change of speaker are often unknown; their best candidate still tells the side."""
-    named = Counter(answer.speaker for answer in neighbours if answer.speaker)
-    if 2 * named.total() < len(neighbours) - 1:
-        return None
-    best = own.candidates[0].speaker
-    return best if named[best] else named.most_common(1)[0][0] if named else None
+@dataclass(slots=True)
+class _Speech:
+    start_s: float
+    end_s: float
+    voiceprint: Float64
+    audio: list[Float32]
+    speaker: str | None = None
+    """The latest name that the bank gave to one of its pieces."""
 
 
 class Voting(Follower):
-    step_s = 0.5
+    """A turn gets the name that the bank gives it, or else the number of the stranger that it sounds like."""
+
+    step_s = STEP_S
 
     def __init__(self, identify: Identify, strangers: Strangers, *, rate: int) -> None:
         super().__init__(identify, rate=rate)
-        self._strangers = strangers
-        self._steps = deque([_NOTHING] * (2 * _REACH + 1), 2 * _REACH + 1)
-        self._answers: deque[Identification | None] = deque([None] * (2 * _REACH + 1), 2 * _REACH + 1)
-        self._pushed, self._heard_s = 0, 0.0
-        self._turn: Turn | None = None
-        self._votes = 0
+        self._cutter, self._strangers = SpectralCutter(rate), strangers
+        self._open: _Speech | None = None
+        self._held: Turn | None = None
+        """One that seemed to end, though what follows it has the same voice."""
 
-    def _answer(self) -> Identification | None:
-        """For the step in the middle. None where nobody speaks in it."""
-        powers = [float(np.var(own)) if len(own) else 0 for own in self._steps]
-        if powers[_REACH] <= max(powers) * 10 ** (-_QUIET_DB / 10):
-            return None
-        answer = self.identify(np.concatenate(self._steps))
-        return None if answer.reason == "too little speech" else answer
+    def _name(self, answer: Identification, voiceprint: Float64) -> str | None:
+        if answer.reason != "below the threshold":
+            return answer.speaker
+        best, closest = answer.candidates[0].speaker, self._strangers.closest(voiceprint)
+        is_near = (answer.lead or 0) > _MATCHING_SHARE * (answer.threshold or 0)
+        return best if is_near and closest and closest.speaker == best else None
 
-    def _end_turn(self) -> Iterator[Turn]:
-        turn, self._turn = self._turn, None
-        if turn:
-            yield from [turn] if turn.speaker else self._strangers.end(turn)
+    def _goes_on(self, speech: _Speech, voiceprint: Float64, speaker: str | None) -> bool:
+        """The bank tells its own speakers apart better than sketches do."""
+        if speaker and speech.speaker:
+            return speaker == speech.speaker
+        return self._strangers.goes_on(speech.voiceprint, voiceprint)
+
+    def _end_turn(self, following: Float64 | None = None) -> Iterator[Turn]:
+        speech, held, self._open, self._held = self._open, self._held, None, None
+        if speech is None:
+            return
+        answer = self.identify(np.concatenate(speech.audio))
+        voice = self._strangers.remember(speech.voiceprint, self._name(answer, speech.voiceprint))
+        turn = Turn(speech.start_s, speech.end_s, voice.speaker, answer.lead or 0, voice.stranger)
+        if held and held.label == turn.label:
+            turn = replace(turn, start_s=held.start_s, score=max(held.score, turn.score))
+        elif held:
+            yield held
+        if following is not None and self._strangers.closest(following) is voice:
+            self._held = turn
+        else:
+            yield turn
+
+    def _take(self, pieces: Iterable[Piece]) -> Iterator[Turn]:
+        for piece in pieces:
+            if (voiceprint := self._strangers.voiceprint(piece.samples)) is not None:
+                speaker = self.identify(piece.samples).speaker
+                if self._open and not self._goes_on(self._open, voiceprint, speaker):
+                    yield from self._end_turn(None if speaker else voiceprint)
+                speech = self._open = self._open or _Speech(piece.start_s, 0, np.zeros_like(voiceprint), [])
+                speech.voiceprint += voiceprint
+                speech.end_s, speech.speaker = piece.end_s, speaker or speech.speaker
+                if piece.start_s - speech.start_s < _NAMING_S:
+                    speech.audio.append(piece.samples)
+            if piece.before_a_pause or (self._open and piece.end_s - self._open.end_s > _LONGEST_GAP_S):
+                yield from self._end_turn()
 
     def push(self, step: Float32) -> Iterator[Turn]:
-        self._steps.append(step)
-        self._answers.append(self._answer())
-        start_s = (self._pushed - 2 * _REACH) * self.step_s
-        self._pushed, self._heard_s = self._pushed + 1, self._heard_s + len(step) / self.rate
-        answer = self._answers[_REACH]
-        speaker = _vote(answer, [own for own in self._answers if own]) if answer else None
-        turn = self._turn
-        if turn and (start_s - turn.end_s > _LONGEST_PAUSE_S or (answer and speaker != turn.speaker)):
-            yield from self._end_turn()
-        if answer:
-            if self._turn is None:
-                self._turn, self._votes = Turn(start_s, start_s, speaker), 0
-            self._votes += 1
-            score = self._turn.score + ((answer.lead or 0) - self._turn.score) / self._votes
-            self._turn = replace(self._turn, end_s=min(start_s + self.step_s, self._heard_s), score=score)
-            if speaker is None:
-                yield from self._strangers.hear(self._steps[0], start_s=start_s, turn=self._turn)
+        return self._take(self._cutter.push(step))
 
     def finish(self) -> Iterator[Turn]:
-        for _ in range(2 * _REACH):
-            yield from self.push(_NOTHING)
-        yield from self._end_turn()
+        return self._take(self._cutter.finish())

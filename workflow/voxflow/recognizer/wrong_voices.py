@@ -25,7 +25,7 @@ def _second_voice(ear: Ear, windows: Float64, everything: Float64) -> float:
     """Under 1 if some of a recording's windows are too unlike the rest of the speaker's."""
     prints = np.column_stack([windows[_lined_up(windows)], np.ones(len(windows))])
     parts = np.vstack([prints.cumsum(axis=0)[:-1], prints[::-1].cumsum(axis=0)[:-1]])
-    return float(ear.part_share(parts, everything - parts).min(initial=1))
+    return float(ear.mixed_share(parts, recording=prints.sum(axis=0), everything=everything).min(initial=1))
 
 
 def _called(recording: Recording) -> str:
