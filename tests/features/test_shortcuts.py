@@ -62,21 +62,22 @@ def assert_computes_the_same(path, filters=8):
 def test_the_rewritten_network_computes_the_same_and_is_made_once(tmp_path, cache, monkeypatch):
     assert_computes_the_same(path := write_gated(tmp_path / "gated.onnx"))
     (kept,) = cache.iterdir()
-    kinds = [node.op_type for node in onnx.load(kept).graph.node]
+    kinds = [node.op_type for node in onnx.load_model_from_string(kept.read_bytes()[16:]).graph.node]
     assert "Sigmoid" in kinds and "AveragePool" not in kinds
     whole = kept.read_bytes()
-    kept.write_bytes(whole[:100])
-    assert_computes_the_same(path)
-    assert kept.read_bytes() == whole
+    for damaged in (whole[:100], b"", whole[:-200] + bytes(8) + whole[-192:]):
+        kept.write_bytes(damaged)
+        assert_computes_the_same(path)
+        assert kept.read_bytes() == whole
     monkeypatch.delattr(shortcuts, "with_shortcuts")
     assert_computes_the_same(path)
 
 
 def test_a_network_that_only_looks_alike_runs_as_it_is(tmp_path, cache):
     assert_computes_the_same(write_gated(tmp_path / "gated.onnx", segment=30))
-    assert [own.stat().st_size for own in cache.iterdir()] == [0]
+    assert [own.stat().st_size for own in cache.iterdir()] == [16]
 
 
 def test_the_real_encoder_is_rewritten(corpora, cache):
     assert_computes_the_same(corpora.parent / "models" / "campplus.onnx", filters=80)
-    assert [own.stat().st_size > 0 for own in cache.iterdir()] == [True]
+    assert [own.stat().st_size > 16 for own in cache.iterdir()] == [True]

@@ -50,7 +50,7 @@ def test_files_and_windows_are_embedded_whole_and_stored(project):
             np.testing.assert_allclose(found, expected, atol=2e-3)
             windows += not any(a < (start + 50) / 100 and start / 100 < b for a, b in clip.gaps_s)
     assert any(clip.gaps_s for clip in clips)
-    assert len(task.file.arrays()["trials_0.5"]) == windows
+    assert (task.file.arrays()["trials_0.5"]["file"] < len(clips)).sum() == windows
     stored = task.tests[0].speech[task.enrolment.system.features, False].files[0]
     with h5py.File(stored.location) as file:
         assert (file["features"].shape, file["positions"].shape) == ((1, 24), (1,))

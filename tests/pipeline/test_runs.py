@@ -179,7 +179,8 @@ def test_check_lists_every_problem_and_skip_bad_goes_on(tmp_path):
 def test_the_timit_sample(tmp_path, corpora):
     project = Project(tmp_path, speakers=0, corpus=str(corpora / "timit-sample"), run="overview")
     project.run()
-    assert {len(list(folder.rglob("*.h5"))) for folder in project.results.glob("features/*")} == {160}
+    folders = {own.name[:-11]: len(list(own.rglob("*.h5"))) for own in project.results.glob("features/*")}
+    assert folders == {"mfcc-12": 160, "lpcc-12": 160, "mfcc-32": 160, "mfcc-24": 32, "picker-mfcc-12": 32}
     assert {len(list(folder.iterdir())) for folder in project.results.glob("models/*")} == {16}
     rows = read_rows(project.results / "reports" / "overview" / "accuracy.csv")
     own = {

@@ -10,6 +10,7 @@ import pytest
 
 from voxflow import Recognizer, VoxflowError
 from voxflow.audio import read_audio
+from voxflow.base.machine import in_processes
 from voxflow.demo import write_timit
 from voxflow.features.network import Network
 from voxflow.recognizer import bank_format, cores, spool
@@ -170,3 +171,22 @@ def test_a_temporary_folder_that_fails_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "gone"))
     with pytest.raises(VoxflowError, match=r"gone.*TMPDIR"):
         spool.Spool().keep(bytes(100))
+
+
+def test_forked_workers_read_their_own_models_from_one_loaded_bank(bank):
+    def models(loaded):
+        speakers = loaded.trained.environments[0].streams[0].speakers
+        return [speakers[row]["means"].sum() for row in range(12)] + [
+            len(own.flac()) + sum(own.flac()[-99:]) for each in loaded.recordings.values() for own in each
+        ]
+
+    expected, loaded = models(read_bank(bank)), read_bank(bank)
+    assert in_processes([lambda: models(loaded)] * 8, workers=4) == [expected] * 8
+    assert models(loaded) == expected
+
+
+def test_a_lone_recording_counts_once_in_each_copy(published, say):
+    recognizer = Recognizer("neural")
+    recognizer.enroll("one", np.concatenate([say(0, k) for k in range(4)]), rate=16000, force=True)
+    (model,) = recognizer._trained().environments[0].streams[0].speakers
+    assert model["count"] == 4 * round(recognizer.speakers["one"] / 3)

@@ -1,5 +1,5 @@
 # A pretrained encoder with its back end. docs/reference/recognition.md gives the reasons and the measurements.
-features: {kind: encoder, silence: trim}
+features: {kind: encoder, silence: trim, trim_ms: 160}
 model: {kind: cosine, centring: 0.5, whitening: 0.15, copies_take_turns: true}
 enroll_piece_s: 3
 enroll_most_s: 180

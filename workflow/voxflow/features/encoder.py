@@ -29,7 +29,9 @@ class Encoder(Embedder):
     sha256: str = ""
     """If given, a file with another checksum is refused."""
     silence: Literal["keep", "trim"] = "keep"
-    """Keep all of the audio, or drop digital silence and what lies over half a second from any sound."""
+    """Keep all of the audio, or drop digital silence and what lies over `trim_ms` from any sound."""
+    trim_ms: float = Field(500, ge=0, le=10000)
+    """The quiet that `trim` keeps before and after each sound."""
 
     @property
     def _naming(self) -> tuple[str | None, ...]:
@@ -53,7 +55,7 @@ class Encoder(Embedder):
     @property
     def framer(self) -> Fbank:
         return self._network.framer.model_copy(
-            update=self.model_dump(include={"silence", "low_hz", "high_hz"})
+            update=self.model_dump(include={"silence", "trim_ms", "low_hz", "high_hz"})
         )
 
     @property

@@ -15,7 +15,6 @@ from voxflow.features.spectrum import Batch, complex_spectra
 
 _BATCH_SAMPLES = 1 << 18
 """A batch and its spectra stay in the processor's cache, and a long file takes no more memory."""
-_PAUSE_MS = 500
 _WINDOWS: dict[str, Callable[[int], Any]] = {
     "hamming": np.hamming,
     "hann": np.hanning,
@@ -31,7 +30,9 @@ class Framed(FrontEnd):
     """Scale each file to a peak of 1, to a mean filter energy of 1, or not at all."""
     silence: Literal["keep", "remove", "cut", "trim"] = "keep"
     """What happens to quiet blocks. `keep` keeps them, `remove` drops their frames, and `cut` cuts their
-    samples out before framing. `trim` drops only frames that are over half a second from any sound."""
+    samples out before framing. `trim` drops only frames that are over `trim_ms` from any sound."""
+    trim_ms: float = Field(500, ge=0, le=10000)
+    """The quiet that `trim` keeps before and after each sound."""
     silence_db: float = Field(30, gt=0)
     """A block is quiet when its energy lies this far under the reference."""
     silence_block_ms: float = Field(20, ge=1, le=1000)
@@ -54,7 +55,8 @@ class Framed(FrontEnd):
 
     def effective(self) -> Self:
         quiet = ["silence_db", "silence_block_ms", "silence_percentile"]
-        return self.without(quiet if self.silence == "keep" else [])
+        unused = quiet if self.silence == "keep" else []
+        return self.without(unused if self.silence == "trim" else [*unused, "trim_ms"])
 
     def describe_steps(self) -> Iterator[str]:
         scaled = {"peak": ", scaled by its peak", "energy": ", scaled by its mean filter energy", "none": ""}
@@ -63,7 +65,7 @@ class Framed(FrontEnd):
             how = {
                 "cut": "cut out before framing",
                 "remove": "dropped",
-                "trim": "or near the noise level dropped where over 0.5 s from speech",
+                "trim": f"or near the noise level dropped where over {self.trim_ms / 1000:g} s from speech",
             }[self.silence]
             blocks = f"{self.silence_block_ms:g} ms blocks {self.silence_db:g} dB or more"
             yield f"{blocks} under the reference {how}"
@@ -127,7 +129,7 @@ def place_frames(samples: Float32, front_end: Framed) -> PlacedFrames:
         energies = block_energies(signal, block=block)
         loud = loud_blocks(energies, below_db=front_end.silence_db, percentile=front_end.silence_percentile)
         if front_end.silence == "trim":
-            loud = near_activity(energies, loud, reach=round(_PAUSE_MS / front_end.silence_block_ms))
+            loud = near_activity(energies, loud, reach=round(front_end.trim_ms / front_end.silence_block_ms))
     if front_end.silence == "cut":
         signal = signal[: len(loud) * block].reshape(-1, block)[loud].ravel()
         stretches = live_stretches(signal, rate=front_end.rate, peak=peak)

@@ -16,6 +16,7 @@ _LEAST_RUNTIME = (1, 29)
 """Older ones divide the last, short window of an average pool wrongly, and say nothing."""
 _CHECKED_FRAMES = (37, 400, 531)
 """Part of a segment, whole segments, and both."""
+_CHECKSUM_BYTES = 16
 _GATED = (b"AveragePool", b"Sigmoid")
 
 
@@ -60,10 +61,12 @@ def session_of(path: Path) -> Any:
     if not all(own in file for own in _GATED) or not (folder := user_cache("voxflow")):
         return _session(os.fspath(path))
     (key := xxhash.xxh3_128(file)).update(Path(__file__).with_name("shortcuts.py").read_bytes())
-    kept = folder / f"encoder-{key.hexdigest()}.onnx"
-    with suppress(Exception):  # A missing or damaged one is made again.
-        return _session(os.fspath(kept if kept.stat().st_size else path))
+    kept = folder / f"encoder-{key.hexdigest()}"
+    with suppress(OSError):  # A missing or damaged one is made again.
+        checksum, rewritten = (data := kept.read_bytes())[:_CHECKSUM_BYTES], data[_CHECKSUM_BYTES:]
+        if checksum == xxhash.xxh3_128_digest(rewritten):
+            return _session(rewritten or os.fspath(path))
     rewritten = _rewritten(path, file)
     with suppress(VoxflowError):  # A full disk costs only time.
-        write_atomically(kept, rewritten)
+        write_atomically(kept, xxhash.xxh3_128_digest(rewritten) + rewritten)
     return _session(rewritten or os.fspath(path))

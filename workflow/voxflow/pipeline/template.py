@@ -87,6 +87,9 @@ def _serve(requests: socket.socket) -> None:
                 signal.signal(signal.SIGINT, on_interrupt)
                 _exit_after(functools.partial(_run_script, call, job))
         modules, later = modules + later, []
+        with suppress(ChildProcessError):
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                pass
     with suppress(ChildProcessError):
         while True:
             os.wait()

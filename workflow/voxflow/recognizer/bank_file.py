@@ -1,7 +1,9 @@
 """A bank's one file: reading it, replacing it, and adding to a large one where it lies."""
 
+import io
 import os
 import struct
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
@@ -24,25 +26,36 @@ def write_bank(bank: Bank, path: str | os.PathLike[str]) -> None:
         dump_bank(bank, stream, with_room=True)
 
 
+class _OwnPosition(io.RawIOBase):
+    """Reads an open file. Forked processes share a file's position, and would get each other's models."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._descriptor, self._position = os.dup(stream.fileno()), 0
+        weakref.finalize(self, os.close, self._descriptor).atexit = False
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._position = offset + (0, self._position, os.fstat(self._descriptor).st_size)[whence]
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        self._position += (count := os.preadv(self._descriptor, [buffer], self._position))
+        return count
+
+
 @contextmanager
 def _opened(path: str | os.PathLike[str]) -> Iterator[tuple[Any, BinaryIO]]:
     """As HDF5 and as bytes. The first stays open for as long as anything refers to it."""
     if not os.path.exists(path):
         raise VoxflowError(f"There is no bank at {path}. Make one with `voxflow enroll`.")
     try:
-        while True:
-            with open(path, "rb") as stream:
-                # HDF5 shares a file among all who open it with one driver, and then refuses other locking.
-                file = h5py.File(path, "r", driver="stdio", locking=False)
-                if not os.path.samestat(os.fstat(stream.fileno()), os.stat(path)):
-                    continue  # It was replaced between the two.
-                if (version := int(file.attrs["format_version"])) > FORMAT_VERSION:
-                    raise VoxflowError(
-                        f"{path} has format version {version}, and this voxflow reads banks up to version "
-                        f"{FORMAT_VERSION}. Upgrade voxflow to use it."
-                    )
-                yield file, stream
-                return
+        with open(path, "rb") as stream:
+            file = h5py.File(_OwnPosition(stream), "r")
+            if (version := int(file.attrs["format_version"])) > FORMAT_VERSION:
+                raise VoxflowError(
+                    f"{path} has format version {version}, and this voxflow reads banks up to version "
+                    f"{FORMAT_VERSION}. Upgrade voxflow to use it."
+                )
+            yield file, stream
     except ValidationError as error:
         raise VoxflowError(
             f"{path} uses a setting or a kind that is not installed here, and is left as it is. Upgrade "

@@ -57,7 +57,7 @@ class _Copy(NamedTuple):
 
 
 def _dealt(stream: Stream, views: Sequence[View], audio: Sequence[Recording]) -> list[_Copy]:
-    """Where n degraded copies take turns, one gets every n-th recording, and counts n times."""
+    """Where n degraded copies take turns, one gets every n-th recording, and counts as if it had them all."""
     copies = [_Copy(own, audio) for own in views]
     if not (isinstance(stream.model, Cosine) and stream.model.copies_take_turns):
         return copies
@@ -67,7 +67,7 @@ def _dealt(stream: Stream, views: Sequence[View], audio: Sequence[Recording]) ->
         share = audio[turn :: len(degraded)]
         # A narrow band moves an embedding furthest, so its copy is the one that needs all of the audio.
         if total_s(share) >= _LEAST_COPY_S and not how.high_hz:
-            copies[k] = _Copy(views[k], share, len(degraded))
+            copies[k] = _Copy(views[k], share, round(total_s(audio) / total_s(share)))
     return copies
 
 
