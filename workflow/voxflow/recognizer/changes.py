@@ -1,6 +1,5 @@
 """Cutting a recording wherever the voice may change: at pauses, and where the embeddings differ most."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from voxflow.base.arrays import Float32, Float64
 from voxflow.base.machine import Mapper
 from voxflow.features.embedder import Embedder
 from voxflow.models.vectors import unit
+from voxflow.recognizer.pauses import Runs, Step
 
 STEP_S = 0.25
 _HALF = 2
@@ -21,7 +21,6 @@ _REACH = 3
 _LONGEST = 24
 """A steady sound has no best place."""
 _LOOKAHEAD = 2 * _HALF + _CONTEXT + _REACH
-_QUIET_DB, _LOUDNESS_STEPS = 30, 40
 _PAUSE_STEPS = 6
 
 
@@ -35,57 +34,14 @@ class Piece(NamedTuple):
     before_a_pause: bool
 
 
-class _Step(NamedTuple):
-    """Of a run of sound."""
-
-    number: int
-    samples: Float32
-    window: list[Float32]
-    """The steps of the window that ends with this one, or none. Only every second window is embedded."""
-
-
-class _Runs:
-    """Leaves out pauses of 1.5 s or more. The end of a run of sound is marked by None."""
-
-    def __init__(self) -> None:
-        self._powers: deque[float] = deque(maxlen=_LOUDNESS_STEPS)
-        self._window: deque[Float32] = deque(maxlen=2 * _HALF)
-        self._quiet: list[Float32] = []
-        """The steps since the last loud one."""
-        self._pushed = self._first = self._next = 0
-
-    def _sounding(self, step: Float32) -> _Step:
-        self._window.append(step)
-        self._next += 1
-        heard = len(self._window) == 2 * _HALF and (self._next - self._first) % 2 == 0
-        return _Step(self._next - 1, step, [*self._window] if heard else [])
-
-    def push(self, step: Float32) -> list[_Step | None]:
-        self._powers.append(power := float(np.var(step)))
-        self._pushed += 1
-        if power <= max(self._powers) * 10 ** (-_QUIET_DB / 10):
-            self._quiet = [*self._quiet[-_PAUSE_STEPS:], step]
-            return self.finish() if len(self._quiet) == _PAUSE_STEPS else []
-        if not self._window:  # A soft start belongs to the speech, unless it is digital silence.
-            self._quiet = [own for own in self._quiet[-1:] if own.any()]
-            self._first = self._next = self._pushed - 1 - len(self._quiet)
-        steps, self._quiet = [*self._quiet, step], []
-        return [*map(self._sounding, steps)]
-
-    def finish(self) -> list[_Step | None]:
-        if not self._window:
-            return []
-        soft_end = [self._sounding(own) for own in self._quiet[:1] if own.any()]
-        self._window.clear()
-        return [*soft_end, None]
-
-
 class Cutter:
     """Holds the steps from the last cut on. A pause ends a run of sound, and so a piece."""
 
     def __init__(self, encoder: Embedder) -> None:
         self._encoder, self._framer, self._nothing = encoder, encoder.framer, np.zeros(encoder.width)
-        self._runs = _Runs()
+        self._runs = Runs(step_s=STEP_S, pause_steps=_PAUSE_STEPS, soft_steps=1)
+        self._latest: list[Float32] = []
+        """The start of the next window."""
         self._start_run(0)
 
     def _start_run(self, first: int) -> None:
@@ -129,10 +85,18 @@ class Cutter:
         if boundary - 2 in self._windows:
             self._windows[boundary - 1] = (self._windows[boundary - 2] + window) / 2
 
-    def _take(self, steps: list[_Step | None], mapper: Mapper) -> Iterator[Piece]:
+    def _window(self, step: Step | None) -> list[Float32]:
+        """The steps of the window that ends with this one, or none. Only every second window is embedded."""
+        window = self._latest = [*self._latest, step.samples] if step else []
+        if len(window) < 2 * _HALF:
+            return []
+        self._latest = window[2:]
+        return window
+
+    def _take(self, steps: list[Step | None], mapper: Mapper) -> Iterator[Piece]:
         """Other threads embed the later windows while the caller works on a piece."""
-        windows = mapper(self._embedding, [own.window if own else [] for own in steps])
-        for step, window in zip(steps, windows, strict=True):
+        windows = [*map(self._window, steps)]
+        for step, window, embedding in zip(steps, windows, mapper(self._embedding, windows), strict=True):
             if step is None:
                 yield from self._cuts(self._end - 2 * _HALF)
                 yield self._piece(self._end, before_a_pause=True)
@@ -140,8 +104,8 @@ class Cutter:
             if not self._steps:
                 self._start_run(step.number)
             self._steps[step.number], self._end = step.samples, step.number + 1
-            if step.window:
-                self._place(window, self._end - _HALF)
+            if window:
+                self._place(embedding, self._end - _HALF)
             yield from self._cuts(self._end - _LOOKAHEAD)
 
     def push(self, steps: Iterable[Float32], mapper: Mapper) -> Iterator[Piece]:

@@ -12,6 +12,7 @@ import numpy as np
 from voxflow.base.arrays import Float32, Float64
 from voxflow.config.features import WIDEBAND_HZ
 from voxflow.features.mfcc import Mfcc
+from voxflow.recognizer.pauses import Runs, Step
 
 STEP_S = 0.1
 _CONTEXT = 20
@@ -20,7 +21,7 @@ _REACH = 6
 """A cut is the best place within this many steps."""
 _LONGEST = 30
 """A steady sound has no best place."""
-_QUIET_DB, _LOUDNESS_STEPS, _PAUSE_STEPS = 30, 100, 12
+_PAUSE_STEPS = 12
 _CEPSTRA, _FRAME_MS, _HOP_MS = 19, 40, 20
 _RIDGE = np.diag(4 / np.arange(1, 1 + _CEPSTRA))
 
@@ -44,7 +45,7 @@ def _cost(moments: Float64) -> float:
 
 class SpectralCutter:
     def __init__(self, rate: int) -> None:
-        self._rate, self._heard = rate, 0
+        self._rate = rate
         self._front_end = Mfcc(
             kind="mfcc",
             sample_rate=rate,
@@ -59,9 +60,7 @@ class SpectralCutter:
             silence="keep",
             normalize="none",
         )
-        self._powers: deque[float] = deque(maxlen=_LOUDNESS_STEPS)
-        self._quiet: list[Float32] = []
-        """The steps since the last loud one."""
+        self._runs = Runs(step_s=STEP_S, pause_steps=_PAUSE_STEPS, soft_steps=2)
         self._start_run()
 
     def _start_run(self) -> None:
@@ -97,31 +96,26 @@ class SpectralCutter:
         ):
             yield self._piece(length, before_a_pause=False)
 
-    def _extend(self, steps: list[Float32]) -> Iterator[Piece]:
+    def _end_run(self) -> Iterator[Piece]:
+        for beyond in range(1, _CONTEXT):
+            yield from self._advance(0, beyond=beyond)
+        yield self._piece(len(self._steps), before_a_pause=True)
+        self._start_run()
+
+    def _take(self, steps: list[Step | None]) -> Iterator[Piece]:
         for step in steps:
-            moments = self._moments(step)
-            self._steps.append(step)
+            if step is None:
+                yield from self._end_run()
+                continue
+            if not self._steps:
+                self._start = step.number * round(STEP_S * self._rate)
+            moments = self._moments(step.samples)
+            self._steps.append(step.samples)
             yield from self._advance(moments)
 
     def push(self, step: Float32) -> Iterator[Piece]:
-        self._powers.append(power := float(np.var(step)))
-        self._heard += len(step)
-        if power <= max(self._powers) * 10 ** (-_QUIET_DB / 10):
-            self._quiet = [*self._quiet[-_PAUSE_STEPS:], step]
-            if len(self._quiet) == _PAUSE_STEPS:
-                yield from self.finish()
-            return
-        steps, self._quiet = [*self._quiet, step], []
-        if not self._steps:  # A soft start belongs to the speech, unless it is digital silence.
-            steps = [own for own in steps[-3:] if own.any()]
-            self._start = self._heard - sum(map(len, steps))
-        yield from self._extend(steps)
+        return self._take(self._runs.push(step))
 
     def finish(self) -> Iterator[Piece]:
         """The rest of the run of sound."""
-        if self._steps:
-            yield from self._extend([own for own in self._quiet[:2] if own.any()])
-            for beyond in range(1, _CONTEXT):
-                yield from self._advance(0, beyond=beyond)
-            yield self._piece(len(self._steps), before_a_pause=True)
-            self._start_run()
+        return self._take(self._runs.finish())
