@@ -217,3 +217,18 @@ def test_real_strangers_are_told_apart_without_an_encoder(people):
     turns = recognizer.timeline(np.concatenate(parts), rate=16000)
     assert [own.label for own in turns] == ["unknown 1", "unknown 2", "unknown 1"]
     assert [own.end_s for own in turns] == pytest.approx(np.cumsum([*map(len, parts)]) / 16000, abs=1.5)
+
+
+def test_a_real_stranger_is_not_joined_to_a_like_voice_before_or_after_them(people):
+    recognizer = Recognizer("classic")
+    for name in ("dr1-fvmh0", "dr2-faem0", "dr3-falk0", "dr4-falr0"):
+        recognizer.enroll(name, people[name][2:6])
+    stranger = people["dr6-fapb0"][2:5]
+    for files, speakers in [
+        ((stranger, people["dr2-faem0"][6:9]), [None, "dr2-faem0"]),
+        ((people["dr1-fvmh0"][6:9], stranger), ["dr1-fvmh0", None]),
+    ]:
+        first, second = (np.concatenate([sf.read(file)[0] for file in own]) for own in files)
+        turns = recognizer.timeline(np.concatenate([first, second]), rate=16000)[-2:]
+        assert [own.speaker for own in turns] == speakers
+        assert turns[1].start_s == pytest.approx(len(first) / 16000, abs=0.5)
