@@ -54,6 +54,8 @@ def test_sites_stop_with_two_patterns_that_both_work(tmp_path):
         {"york/alice/may": 1, "york/bob/may": 2, "leeds/carol/may": 3, "leeds/dan/may": 4},
         {"york/01": 1, "york/02": 3, "leeds/01": 2, "leeds/02": 4},
         {"york/alice": 1, "york/bea": 3, "leeds/carol": 5},
+        {"york/20231001": 1, "york/20231002": 2, "leeds/20231003": 3, "leeds/20231004": 4},
+        {"york/2023-10-41": 1, "york/2023-10-42": 2, "leeds/2023_17_03": 3, "leeds/2023_17_04": 4},
     ],
     ids=[
         "one sex a site",
@@ -61,6 +63,8 @@ def test_sites_stop_with_two_patterns_that_both_work(tmp_path):
         "with sessions",
         "one sex under numbers that recur",
         "only one pair",
+        "numbers that could be dates",
+        "numbers in the form of dates",
     ],
 )
 def test_other_forms_of_sites_stop(tmp_path, seeds):
@@ -68,9 +72,10 @@ def test_other_forms_of_sites_stop(tmp_path, seeds):
     assert [problem.kind for problem in audited(tmp_path).errors] == ["several voices"]
 
 
-def test_sessions_in_other_rooms_and_with_other_words_pass(tmp_path):
+@pytest.mark.parametrize("stems", [("x", "y"), ("2023100", "2023110")])
+def test_sessions_in_other_rooms_and_with_other_words_pass(tmp_path, stems):
     for seed, speaker in enumerate(("ann", "bob", "cy", "dee", "eve", "flo"), 1):
-        rooms = f"x{seed}", f"y{seed}"
+        rooms = [f"{stem}{seed}" for stem in stems]
         first, second = speech(2 * LENGTH, seed=seed)[:LENGTH], speech(2 * LENGTH, seed=seed, take=1)[LENGTH:]
         write(
             tmp_path, {f"{speaker}/{rooms[0]}": first, f"{speaker}/{rooms[1]}": in_room(second, direct_db=10)}
@@ -86,6 +91,7 @@ def test_sessions_in_other_rooms_and_with_other_words_pass(tmp_path):
         ("Ann_Lee/1zcIwhmdeo4", "Ann_Lee/7gWzIy6yIIk"),
         ("ann/sad", "ann/angry"),
         ("ann/headset", "ann/mic2"),
+        ("ann/2023_10_31", "ann/20231101_0930"),
     ],
 )
 def test_folders_that_are_named_as_sessions_are_not_doubted(tmp_path, monkeypatch, folders):

@@ -10,15 +10,18 @@ from voxflow.corpus.pattern import names_advice
 from voxflow.corpus.tree import Recording, Tree
 from voxflow.corpus.utterance import Utterance
 
+_YEAR, _MONTH, _DAY = r"(19|20)\d\d", "(0[1-9]|1[0-2])", r"(0[1-9]|[12]\d|3[01])"
 _SESSION = re.compile(
-    r"(session|sess?|day|visit|week|chapter|meeting)[-_ ]?\d+|\d{4}-\d\d-\d\d", re.IGNORECASE
+    rf"(session|sess?|day|visit|week|chapter|meeting)[-_ ]?\d+|{_YEAR}-{_MONTH}-{_DAY}", re.IGNORECASE
 )
 _OCCASION = re.compile(
     r"((mon|tues|wednes|thurs|fri|satur|sun)day|morning|afternoon|evening|before|after|pre|post|take|run|block"
     r"|call|task|text|mic(rophone)?|headset|(tele|smart|i)?phone|laptop|studio|booth|room|read(ing)?"
-    r"|spontaneous|words|sentences|vowels|whisper(ed)?)[-_ ]?\d*|(19|20)\d\d[-_.]?\d\d[-_.]?\d\d.*",
+    r"|spontaneous|words|sentences|vowels|whisper(ed)?)[-_ ]?\d*",
     re.IGNORECASE,
 )
+_DATE = re.compile(rf"{_YEAR}([-_.]{_MONTH}[-_.]{_DAY}(\D.*)?|{_MONTH}{_DAY}[-_ T]\d\d[-_.]?\d\d.*)")
+"""Eight digits with no time of day may as well number participants, even if they make a valid date."""
 _SPEAKER_ID = re.compile(r"(speaker|spkr?|talker|actor|subject|participant)[-_ ]?\d+|id\d{5}", re.IGNORECASE)
 _VIDEO_ID = re.compile(r"[-\w]{11}", re.ASCII)
 _CATEGORY = re.compile(
@@ -61,6 +64,7 @@ def are_plainly_sessions(speaker: str, folders: Mapping[str, list[Utterance]]) -
         _SESSION.fullmatch(name)
         or _CATEGORY.fullmatch(name.lower())
         or _OCCASION.fullmatch(name)
+        or _DATE.fullmatch(name)
         or (_VIDEO_ID.fullmatch(name) and re.fullmatch(r".*/\d{5,7}", own[0].name))
         or (speaker.isdecimal() and own[0].name.replace("_", "-").startswith(f"{name}/{speaker}-{name}-"))
         for name, own in folders.items()
