@@ -14,6 +14,7 @@ from llreval.pav_rocch import PAV, ROCCH
 from llreval.quick_eval import scoreslabels_2_eer_cllr_mincllr
 
 import voxflow
+from audio.speech import speech
 from projects import CHECKOUT, Project, read_rows, stores
 from voxflow import VoxflowError
 from voxflow.demo import write_timit
@@ -264,6 +265,16 @@ def test_the_background_is_checked_as_the_corpus_is(project):
     (project.folder / "others/b0/0.wav").write_text("damaged")
     project.config["corpus"] = {"path": "corpus", "skip_bad": True}
     assert re.search(r"Background files that cannot be used.*b0/0\.wav", project.plan().describe())
+
+
+def test_the_remedy_for_two_voices_works_for_a_background(project):
+    project.study["systems"] = [MAP]
+    talk = np.concatenate([speech(12 * 16000, seed=seed) for seed in (1, 2)])
+    sf.write(project.folder / "others/b0/0.wav", talk, 16000)
+    with pytest.raises(VoxflowError, match=r"(?s)two voices.*set corpus\.assume_one_speaker: true"):
+        project.plan()
+    project.config["corpus"] = {"path": "corpus", "assume_one_speaker": True}
+    project.plan()
 
 
 def test_one_vector_never_stands_for_a_recording_of_each_corpus(project):

@@ -1,12 +1,14 @@
 """What one fingerprint or one recording cannot show: copied words, drowned bands and second voices."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 import soxr
 
 from audio.recordings import RATE, sndfile
-from audio.speech import at_pitch, at_speed, at_tempo, hiss, rounded, speech
-from voxflow.audio import survey
+from audio.speech import at_pitch, at_speed, at_tempo, filtered, hiss, rounded, speech
+from voxflow.audio import read_audio, survey
 from voxflow.base.errors import VoxflowError
 from voxflow.config.corpus import CorpusSettings
 from voxflow.corpus import read_corpus
@@ -96,6 +98,32 @@ def test_a_conversation_stops_with_remedies_that_work(tmp_path):
     assert not audited(tmp_path, assume_one_speaker=True).errors
     rows = [f"ann/talk.wav,ann,{start},{start + 3}" for start in range(0, 24, 6)]
     (tmp_path / "manifest.csv").write_text("\n".join(["path,speaker,start,end", *rows]))
+    assert not audited(tmp_path).errors
+
+
+def with_pauses(sounds):
+    parts = [part for own in sounds for part in (own, np.zeros(RATE * 6 // 10))]
+    return np.concatenate(parts) + hiss(sum(map(len, parts)), level=3)
+
+
+def test_real_word_lists_are_no_conversations(tmp_path, corpora):
+    for speaker, digits in product(("george", "jackson", "lucas", "nicolas", "theo"), ("01234", "56789")):
+        files = sorted(corpora.glob(f"digits/[{digits}]_{speaker}_*.wav"))
+        said = with_pauses(32767 * read_audio(own, rate=RATE) for own in files)
+        write(tmp_path, {f"{speaker}/{digits}": said})
+    assert not audited(tmp_path).errors
+
+
+def test_held_vowels_are_no_conversation(tmp_path):
+    def vowel(formants_hz, seed):
+        pitch_hz = 120 + np.interp(
+            np.arange(4 * RATE), np.linspace(0, 4 * RATE, 9), hiss(9, level=3, seed=seed)
+        )
+        pulses = np.diff(np.cumsum(pitch_hz / RATE) // 1, prepend=0) + hiss(4 * RATE, level=0.02, seed=seed)
+        return filtered(pulses, lambda hz: sum(1e5 / (1 + ((hz - own) / 80) ** 2) for own in formants_hz))
+
+    vowels = [(700, 1100, 2500)] * 3 + [(300, 2200, 3000)] * 3
+    write(tmp_path, {"ann/vowels": with_pauses(vowel(own, seed) for seed, own in enumerate(vowels))})
     assert not audited(tmp_path).errors
 
 

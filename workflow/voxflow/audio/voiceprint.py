@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voxflow.audio.spectra import powers, spectra
-from voxflow.base.arrays import Float32
+from voxflow.base.arrays import Float32, Ints
 
 RATE = 8000
 WINDOW = 512
@@ -30,6 +30,12 @@ NEIGHBOURS = 5
 LEAST_PIECES = 4
 LEAST_SHARE = 1 / 8
 """Of the pieces, on the smaller side of a `division`."""
+LAG, SLACK = 8, 4
+"""In frames: about a syllable, and how much longer or shorter another take of it may be."""
+REPEATED_SHARE = 0.04
+"""Of the frames, whose nearest neighbour stays so for `LAG`. Running speech has about 0.02."""
+STEADY_SHARE = 0.3
+"""Of the usual squared distance between frames. A held vowel moves less in `LAG`."""
 
 
 class Voiceprint(NamedTuple):
@@ -77,6 +83,7 @@ def division(voice: Voiceprint) -> float:
 
     It is 1 less the normalised cut of Shi and Malik (2000), in a graph of short pieces that are linked by
     their frames' nearest neighbours. One voice gives about 0.3, and two that share no sound give 1.
+    Repeated words and held vowels fall apart whoever says them, so they give 0.
     """
     count = len(voice.points) // PIECE_FRAMES
     least = max(LEAST_PIECES, int(LEAST_SHARE * count))
@@ -84,8 +91,11 @@ def division(voice: Voiceprint) -> float:
         return 0
     points, times = voice.points[: count * PIECE_FRAMES], np.arange(count * PIECE_FRAMES)
     squares = _squares(points, points)
+    is_steady = np.median(squares.diagonal(LAG)) < STEADY_SHARE * squares.mean()
     for time in times:  # Frames are like those beside them, whoever speaks.
         squares[time, max(time - PIECE_FRAMES + 1, 0) : time + PIECE_FRAMES] = np.inf
+    if is_steady or _repeats(squares.argmin(axis=1)):
+        return 0
     nearest = np.argpartition(squares, NEIGHBOURS)[:, :NEIGHBOURS]
     links = np.zeros((count, count))
     np.add.at(links, (times[:, None] // PIECE_FRAMES, nearest // PIECE_FRAMES), 1)
@@ -98,6 +108,11 @@ def division(voice: Voiceprint) -> float:
         for k in range(least, count - least + 1)
     )
     return float(1 - min(cuts))
+
+
+def _repeats(nearest: Ints) -> bool:
+    """Whether the frames' nearest neighbours often follow each other as the frames themselves do."""
+    return bool(np.mean(np.abs(nearest[LAG:] - nearest[:-LAG] - LAG) <= SLACK) >= REPEATED_SHARE)
 
 
 def _squares(first: Float32, second: Float32) -> Float32:

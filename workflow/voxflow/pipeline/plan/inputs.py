@@ -64,11 +64,13 @@ def second_corpus(
     labels: bool,
     taken: Collection[str],
 ) -> Inputs:
-    """A background, which shares with the main corpus what is to be done about labels and bad files.
+    """A background, which shares with the main corpus what is to be done about labels and doubtful files.
 
     `taken` are the identities of the run's other corpora.
     """
-    shared = main.settings.model_dump(include={"labels", "phone_set", "skip_bad", "few_narrow_files"})
+    shared = main.settings.model_dump(
+        include={"labels", "phone_set", "skip_bad", "few_narrow_files", "assume_one_speaker"}
+    )
     settings = settings.model_copy(update=shared | settings.changed())
     inputs = _audit(settings, main.classes, workspace, code, labels=labels, rate=WIDEBAND_HZ, taken=taken)
     inputs.audit.raise_errors()
