@@ -269,7 +269,7 @@ def test_the_background_is_checked_as_the_corpus_is(project):
 
 def test_the_remedy_for_two_voices_works_for_a_background(project):
     project.study["systems"] = [MAP]
-    talk = np.concatenate([speech(12 * 16000, seed=seed) for seed in (1, 2)])
+    talk = np.concatenate([speech(12 * 16000, seed=seed) for seed in (5, 6)])
     sf.write(project.folder / "others/b0/0.wav", talk, 16000)
     with pytest.raises(VoxflowError, match=r"(?s)two voices.*set corpus\.assume_one_speaker: true"):
         project.plan()
