@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from itertools import accumulate
+from typing import Self
 
 import numpy as np
 from pydantic import Field
@@ -34,6 +35,10 @@ class Embedder(FrontEnd):
     @abstractmethod
     def embed_piece(self, frames: Float32) -> Float32:
         """(T, filters), T >= 1 -> (D,)."""
+
+    def for_short_windows(self) -> Self:
+        """For a second or two of audio, which is embedded better with its pauses left in."""
+        return self
 
     def _pieces(self, frames: int) -> Ints:
         edges = np.linspace(0, frames, 1 - (-frames // self.frames_in(self.piece_s))).astype(np.int64)

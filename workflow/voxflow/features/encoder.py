@@ -65,6 +65,9 @@ class Encoder(Embedder):
     def embed_piece(self, frames: Float32) -> Float32:
         return self._network.embed(frames)
 
+    def for_short_windows(self) -> Self:
+        return self.without(["trim_ms"])
+
     def encode(self, framed: Features, ranges: Ints | None = None) -> Features:
         self._look_up()
         return super().encode(framed, ranges)

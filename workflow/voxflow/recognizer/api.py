@@ -119,7 +119,7 @@ class Recognizer(Roster):
             return identifier.identify(lambda rate: resample(window, rate=top, to_rate=rate), content_rate)
 
         if isinstance(encoder, Embedder):
-            return Talkers(identify, encoder, strangers=strangers)
+            return Talkers(identify, encoder.for_short_windows(), strangers=strangers)
         return Voting(identify, Strangers(strangers, rate=top, content_rate=content_rate), rate=top)
 
     def stream(self, rate: int) -> Stream:
