@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+import sys
 import tempfile
 
 import h5py
@@ -190,3 +192,16 @@ def test_a_lone_recording_counts_once_in_each_copy(published, say):
     recognizer.enroll("one", np.concatenate([say(0, k) for k in range(4)]), rate=16000, force=True)
     (model,) = recognizer._trained().environments[0].streams[0].speakers
     assert model["count"] == 4 * round(recognizer.speakers["one"] / 3)
+
+
+def test_a_program_ends_cleanly_with_banks_still_open(bank):
+    program = """
+import gc, pickle, sys
+from voxflow import Recognizer
+
+kept = [Recognizer.load(sys.argv[1]) for _ in range(2)]
+kept += [pickle.loads(pickle.dumps(kept[0])), kept]
+gc.freeze()
+"""
+    ended = subprocess.run([sys.executable, "-c", program, bank], capture_output=True)
+    assert (ended.returncode, ended.stderr) == (0, b"")

@@ -1,5 +1,6 @@
 """A bank's one file: reading it, replacing it, and adding to a large one where it lies."""
 
+import atexit
 import io
 import os
 import struct
@@ -9,6 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
 import h5py
+from h5py import h5f, h5i
 from pydantic import ValidationError
 
 from voxflow.base.atomic import replacing
@@ -40,6 +42,14 @@ class _OwnPosition(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         self._position += (count := os.preadv(self._descriptor, [buffer], self._position))
         return count
+
+
+@atexit.register
+def _close_banks() -> None:
+    """HDF5 would close them after Python has ended, and crash on calling their reader."""
+    for own in h5f.get_obj_ids(types=h5f.OBJ_DATASET | h5f.OBJ_GROUP | h5f.OBJ_FILE):
+        if own.valid and _OwnPosition.__name__.encode() in h5f.get_name(own):
+            h5py.File(h5i.get_file_id(own)).close()
 
 
 @contextmanager

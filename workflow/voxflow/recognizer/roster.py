@@ -114,7 +114,7 @@ class Roster:
         return stream.getvalue()
 
     def __setstate__(self, state: bytes) -> None:
-        self._use(load_bank(h5py.File(io.BytesIO(state))))
+        self._use(load_bank(h5py.File(h5py.h5f.open_file_image(state))))
 
     @property
     def recipe(self) -> str:
