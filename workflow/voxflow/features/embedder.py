@@ -37,7 +37,7 @@ class Embedder(FrontEnd):
         """(T, filters), T >= 1 -> (D,)."""
 
     def for_short_windows(self) -> Self:
-        """For a second or two of audio, which is embedded better with its pauses left in."""
+        """For windows of a second or two, whose limits were chosen with their pauses left in."""
         return self
 
     def _pieces(self, frames: int) -> Ints:
