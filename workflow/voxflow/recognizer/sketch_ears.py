@@ -94,7 +94,7 @@ class SketchEar(Ear):
         """Less what chance, and a sound that the outsiders lack, may have added to it."""
         within = np.sqrt(np.maximum(self._within(a), 0.3) * np.maximum(self._within(b), 0.3))
         chance = 0.6 / np.sqrt(np.maximum(a[_COUNT] * b[_COUNT], 1)) - 0.04
-        return np.asarray((self._between(a, b) - chance) / within - 0.8 * np.maximum(within - _FOREIGN, 0))
+        return np.asarray((self._between(a, b) - chance) / within - 2 * np.maximum(within - _FOREIGN, 0))
 
     def share(self, a: Float64, b: Float64, limit: Limit) -> Float64:
         """Two quite unlike voices get about a half."""
