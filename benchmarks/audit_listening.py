@@ -68,7 +68,7 @@ def coded(samples: Float32, rate: int, codec: str) -> Float32:
         with av.open(file.name, "w", format=container) as output:
             stream = output.add_stream(encoder, rate=rate, layout="mono")
             assert isinstance(stream, av.AudioStream)
-            stream.bit_rate = BIT_RATE
+            stream.cctx.bit_rate = BIT_RATE
             output.mux([*stream.encode(audio_frame(samples, rate)), *stream.encode(None)])
         return read_audio(file.name, rate=rate)
 
@@ -136,7 +136,7 @@ def copies(samples: Float32, rate: int, rng: Rng) -> Iterator[tuple[str, Float32
     yield "half of the Opus", by_soxr(opus, 48000, rate)[half], rate
     second = in_room(samples, rate, rng, direct_db=12, delay_s=rng.uniform(0, 0.016))
     yield "second microphone", noisy(second, rng, snr_db=30), rate
-    faster = by_sox(samples, rate, "speed", rng.choice([0.9, 1.1]))
+    faster = by_sox(samples, rate, "speed", float(rng.choice([0.9, 1.1])))
     yield "speed 0.9 or 1.1", faster, rate
     yield "that speed, then MP3", coded(faster, rate, "MP3"), rate
     yield "that speed, with noise at 15 dB", noisy(faster, rng, snr_db=15), rate
@@ -157,7 +157,7 @@ def bands(samples: Float32, rate: int, rng: Rng) -> Iterator[tuple[str, Float32,
             new_rate = int(rng.choice([16000, 44100, 48000]))
             yield f"{name} by {resampler}", upsample(narrow, old_rate, new_rate), new_rate, old_rate
         for codec in CODECS:
-            upsample = RESAMPLERS[rng.choice(["soxr", "FFmpeg"])]
+            upsample = RESAMPLERS[str(rng.choice(["soxr", "FFmpeg"]))]
             new_rate = int(rng.choice([16000, 48000]))
             audio = coded(upsample(narrow, old_rate, new_rate), new_rate, codec)
             yield f"{name}, then {codec}", audio, new_rate, old_rate

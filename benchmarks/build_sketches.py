@@ -64,7 +64,7 @@ def statistics_of(speakers: Sequence[list[Float32]], weights: Sequence[float], b
     frames = np.vstack([window - window.mean(axis=0) for own in speakers for window in own[::7]])
     mixture = GaussianMixture(KINDS, covariance_type="diag", random_state=0).fit(frames[:, :KIND_CEPSTRA])
     kinds = {"weights": mixture.weights_, "means": mixture.means_, "variances": mixture.covariances_}
-    spreads = frames[:, 1:].std(axis=0)
+    spreads = frames[:, 1:].std(axis=0).astype(np.float32)
     rows = [shapes(own, kinds=kinds, spreads=spreads) for own in speakers]
     centre, scale, nuisance = whitening(rows, weights)
     usual = np.quantile(resemblances(np.vstack(rows), centre), 0.1, axis=0).astype(np.float32)

@@ -65,7 +65,7 @@ def cut(samples: Float32, seconds: float, rng: np.random.Generator) -> Float32:
 def over_music(samples: Float32, rng: np.random.Generator) -> Float32:
     """At 10 dB."""
     music = (additive_tune, gliding_tune)[rng.integers(2)](rng, len(samples) / RATE)
-    return samples + music * samples.std() / music.std() / 10**0.5
+    return samples + music * np.float32(samples.std() / music.std() / 10**0.5)
 
 
 def amid_quiet(samples: Float32, rng: np.random.Generator) -> Any:
@@ -82,8 +82,8 @@ def spoken(name: str, speakers: Speakers, changes: dict[str, Condition], *, clip
             continue
         for k in rng.integers(len(long), size=clips):
             samples = change(cut(long[k], 6, rng), rng)
-            yield f"{name}, 2 to 6 s", condition, cut(samples, rng.choice([2, 2, 3, 4, 6]), rng)
-            seconds = rng.choice([1, 1.5])
+            yield f"{name}, 2 to 6 s", condition, cut(samples, int(rng.choice([2, 2, 3, 4, 6])), rng)
+            seconds = float(rng.choice([1, 1.5]))
             yield f"{name}, {seconds:g} s", condition, cut(samples, seconds, rng)
 
 

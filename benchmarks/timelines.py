@@ -51,10 +51,11 @@ def spliced(speech: dict[str, Float32], rng: np.random.Generator) -> tuple[Float
     """Turns of 1 to 10 s follow each other without a pause."""
     parts, truth, time_s, last = [], Annotation(), 0.0, ""
     while time_s < LENGTH_S:
-        last, length = rng.choice([own for own in speech if own != last]), round(rng.uniform(1, 10) * RATE)
+        last = str(rng.choice([own for own in speech if own != last]))
+        length = round(rng.uniform(1, 10) * RATE)
         start = rng.integers(len(speech[last]) - length)
         parts.append(speech[last][start : start + length])
-        truth[Segment(time_s, time_s := time_s + length / RATE)] = str(last)
+        truth[Segment(time_s, time_s := time_s + length / RATE)] = last
     return np.concatenate(parts), truth
 
 

@@ -233,7 +233,7 @@ def _keyed(rng: np.random.Generator, time: Float64) -> Any:
 def _buzz(rng: np.random.Generator, hz: Any) -> Any:
     phase, slope = _phase(hz), rng.uniform(0.7, 2)
     return sum(
-        np.sin(k * phase) / k**slope for k in range(1, min(rng.choice([2, 6, 25]), int(7000 / hz.max())))
+        np.sin(k * phase) / k**slope for k in range(1, min(int(rng.choice([2, 6, 25])), int(7000 / hz.max())))
     )
 
 

@@ -74,7 +74,7 @@ def lossy(samples, codec, *, rate=RATE):
     data = io.BytesIO()
     with av.open(data, "w", format=container) as output:
         stream = output.add_stream(encoder, rate=rate, layout="mono")
-        stream.bit_rate = 32000
+        stream.cctx.bit_rate = 32000
         frame = av.AudioFrame.from_ndarray(rounded(samples)[None], format="s16", layout="mono")
         frame.sample_rate, frame.pts = rate, 0
         output.mux(stream.encode(frame))

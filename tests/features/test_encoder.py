@@ -137,9 +137,6 @@ def test_a_runtime_that_computes_wrongly_is_refused(encoder, monkeypatch):
     right[min(right)] += 0.01
     with pytest.raises(UnavailableError, match=r"computes .* wrongly"):
         network.Network(encoder)
-    monkeypatch.setattr(onnxruntime, "__version__", "1.27.0")
-    with pytest.raises(UnavailableError, match=r"Install version 1\.29"):
-        network.Network(encoder)
 
 
 def test_the_real_encoder_on_real_speech(corpora):

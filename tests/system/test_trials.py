@@ -61,7 +61,7 @@ def scorer_of(*, norm="none", weights=(1,), speakers=SPEAKERS, **settings):
 
 def run_trials(trained, files, *, truth, segments, join):
     """Of recordings that have a frame every 10 ms."""
-    heard = [Heard(0, [*map(end_to_end, own, trained.system.front_ends())]) for own in files]
+    heard = [Heard(0, [*map(end_to_end, own, trained.system.front_ends(), strict=True)]) for own in files]
     extents = [Extent(len(own[0]) / 100) for own in files]
     found = trials_module.run_trials(trained, heard, extents, truth=truth, segments=segments, join=join)
     decisions = {segment: own.decisions for segment, own in found.items()}

@@ -39,16 +39,10 @@ def open_ffmpeg(
 ) -> Source:
     import av
 
-    # Before version 19, PyAV refuses a file whose tags are not UTF-8 unless it is told otherwise.
-    any_tags: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
-
     def open_stream() -> Any:
         file.seek(0)
         container = av.open(
-            _Nameless(file),
-            "r",
-            container_options={"format_whitelist": DEMUXERS, **(options or {})},
-            **any_tags,
+            _Nameless(file), "r", container_options={"format_whitelist": DEMUXERS, **(options or {})}
         )
         stack.callback(container.close)
         if not container.streams.audio or container.streams.audio[0].codec_context is None:

@@ -17,7 +17,7 @@ from voxflow.audio.fingerprint import BITS, FRAME, IGNORED, STEPS_PER_DB, Bits, 
 from voxflow.audio.groups import Groups
 from voxflow.audio.spectra import mean_where
 from voxflow.audio.stretching import stretched_copies
-from voxflow.base.arrays import Bools, Float32, Ints
+from voxflow.base.arrays import Bools, Float32, Floats, Ints
 from voxflow.base.machine import parallel
 
 SORTS = 8
@@ -190,7 +190,7 @@ def _is_foreground(depth_db: Float32, errors: Float32, loud: Bools) -> Bools:
     return loudest_agree & ((spread_db.min(axis=0) >= EVEN_DB) | (usual_db.max(axis=0) <= BACKGROUND_DB))
 
 
-def _peaks_fit(tracks: _Tracks, centres: Ints, own: Ints, gain_db: Float32) -> Bools:
+def _peaks_fit(tracks: _Tracks, centres: Ints, own: Ints, gain_db: Floats) -> Bools:
     """Whether each track's loudest frame is in the other at that gain, where the other reaches so far.
 
     The two sides of a call hold each other's crosstalk, but at a gain that turns round with the talker.

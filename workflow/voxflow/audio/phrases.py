@@ -54,7 +54,7 @@ class Phrases(NamedTuple):
     length: Float64
     track: Ints
 
-    def at(self, chosen: Ints | slice) -> "Phrases":
+    def at(self, chosen: Ints | slice) -> Phrases:
         return Phrases(self.start[..., chosen], self.length[..., chosen], self.track[..., chosen])
 
 

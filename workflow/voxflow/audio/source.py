@@ -32,7 +32,7 @@ class AudioError(VoxflowError):
     def __str__(self) -> str:
         return str(self.problem)
 
-    def at(self, path: str) -> "AudioError":
+    def at(self, path: str) -> AudioError:
         return AudioError(self.problem.kind, self.problem.message, self.problem.remedy, path)
 
 

@@ -5,7 +5,7 @@ import functools
 import numpy as np
 from numpy.typing import NDArray
 
-from voxflow.base.arrays import Bools, Float32
+from voxflow.base.arrays import Bools, Float32, Floats
 
 Complex64 = NDArray[np.complex64]
 
@@ -29,7 +29,7 @@ def band_sums(power: Float32, *, bins: int) -> Float32:
     return sum((flat[k::bins] for k in range(1, bins)), start=flat[::bins]).reshape(len(power), -1)
 
 
-def mean_where(values: Float32, chosen: Bools) -> Float32:
+def mean_where(values: Floats, chosen: Bools) -> Floats:
     """Over the chosen frames of the last axis."""
     return (values * chosen).sum(axis=-1) / np.maximum(chosen.sum(axis=-1), 1)
 

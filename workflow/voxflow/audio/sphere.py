@@ -42,7 +42,7 @@ def open_sphere(file: BinaryIO, *, head: bytes, size: int) -> Source:
         channels = int(fields.get(b"channel_count", 1))
         width = int(fields.get(b"sample_n_bytes", 2 if kind == b"pcm" else 1))
         length = max(int(fields.get(b"sample_count", 0)), 0)
-    except (KeyError, ValueError, OverflowError):
+    except KeyError, ValueError, OverflowError:
         raise damaged("its SPHERE header cannot be read") from None
     check_format(rate=rate, channels=channels)
     coding = CODINGS.get((kind, width))

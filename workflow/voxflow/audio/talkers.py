@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from voxflow.audio.source import Block
 from voxflow.audio.spectra import band_sums, mean_where, powers, spectra
-from voxflow.base.arrays import Bools, Float32, Float64
+from voxflow.base.arrays import Bools, Float32, Float64, Floats
 
 FRAME_S = 0.08
 """Longer than sound takes to cross a room."""
@@ -156,7 +156,7 @@ def _has_two_balances(ratio_db: Float32, usable: Bools) -> bool:
     if len(ratio_db) < 2 * TURN_FRAMES + SMOOTHED_FRAMES:
         return False
     # The microphones and the room add a constant to each band.
-    balance_db = np.zeros(len(ratio_db), np.float32)
+    balance_db: Floats = np.zeros(len(ratio_db), np.float32)
     for _ in range(3):
         balance_db = mean_where(ratio_db - mean_where(ratio_db.T - balance_db, usable.T), usable)
     smoothed_db = np.median(sliding_window_view(balance_db, SMOOTHED_FRAMES), axis=1)

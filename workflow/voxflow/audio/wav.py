@@ -33,7 +33,7 @@ def open_wav(file: BinaryIO, *, head: bytes, size: int, stack: ExitStack) -> Sou
             (tag,) = struct.unpack_from(order + "I", chunks[b"fmt "], 24)
         if b"ds64" in chunks:
             (declared,) = struct.unpack_from("<Q", chunks[b"ds64"], 8)
-    except (KeyError, struct.error):
+    except KeyError, struct.error:
         raise damaged("its WAV header does not say how the samples are stored") from None
     stored = _data_size(file, offset=offset, declared=declared, size=size, order=order, byte_rate=byte_rate)
     if not stored:

@@ -7,14 +7,13 @@ import functools
 import os
 import tempfile
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import xxhash
 
 from voxflow.base.atomic import take_lock
 from voxflow.base.caches import place_kernel_cache
 
-F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {"fastmath": True, "nogil": True, "error_model": "numpy"}
 
 
@@ -48,7 +47,7 @@ def _quick_cache(function: Callable[..., Any]) -> Any:
     return cache
 
 
-def compile_kernel(signature: str) -> Callable[[F], F]:
+def compile_kernel[F: Callable[..., Any]](signature: str) -> Callable[[F], F]:
     """Compile a function now, or load it from numba's cache."""
 
     def decorate(function: F) -> F:
@@ -68,7 +67,7 @@ def compile_kernel(signature: str) -> Callable[[F], F]:
     return decorate
 
 
-def kernel(signature: str) -> Callable[[F], F]:
+def kernel[F: Callable[..., Any]](signature: str) -> Callable[[F], F]:
     """Compile at the first call, so that a job with nothing to do never imports numba."""
 
     def decorate(function: F) -> F:

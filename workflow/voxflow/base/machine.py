@@ -10,18 +10,17 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from voxflow.base.errors import VoxflowError
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
-Result = TypeVar("Result")
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 _inherited: list[Callable[[], Any]] = []
 
 
 def usable_cpus() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def favour_speed() -> None:
@@ -88,7 +87,7 @@ def _call(number: int) -> Any:
     return _inherited[number]()
 
 
-def in_processes(calls: Sequence[Callable[[], Result]], *, workers: int) -> list[Result]:
+def in_processes[Result](calls: Sequence[Callable[[], Result]], *, workers: int) -> list[Result]:
     """The result of each call, in order. Forked workers inherit the calls, and only Linux forks safely."""
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
     from multiprocessing import current_process, get_context

@@ -11,7 +11,7 @@ def read_json(path: str | Path) -> dict[str, Any]:
     """A missing or damaged record is empty, and is made again."""
     try:
         return dict(json.loads(Path(path).read_bytes()))
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         return {}
 
 

@@ -180,7 +180,7 @@ def opened(path: str | os.PathLike[str]) -> Iterator[Stored]:
         stored.file = h5f.open(os.fsencode(path), h5f.ACC_RDONLY, fapl=_UNLOCKED)
         require_known_format(path, stored.number("format_version"))
         yield stored
-    except (OSError, KeyError, RuntimeError):
+    except OSError, KeyError, RuntimeError:
         raise DamagedFileError(
             f"{path} is missing, damaged, or not a voxflow file. Run the command that made it again."
         ) from None

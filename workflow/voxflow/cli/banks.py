@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 Force = Annotated[bool, Option("--force", help="Go on even if the voices seem not to fit their names.")]
 
 
-def _tell(bank: str, recognizer: "Recognizer") -> None:
+def _tell(bank: str, recognizer: Recognizer) -> None:
     print(f"Speakers in {bank}: {len(recognizer.speakers):,}")
     if caution := recognizer.caution():
         print(f"Warning: {caution}", file=sys.stderr)

@@ -60,7 +60,7 @@ def given(**values: Any) -> dict[str, Any]:
 
 def request_for(
     file: str | None, *, studies: list[str] | None, out: str | None = None, **corpus: Any
-) -> "Request":
+) -> Request:
     from voxflow.pipeline.request import Request
 
     return Request(file=file, overrides=given(corpus=given(**corpus), run=studies, results=out))
@@ -68,7 +68,7 @@ def request_for(
 
 def current_request(
     corpus: str | None, studies: list[str] | None, file: str | None, out: str | None
-) -> "Request":
+) -> Request:
     """The request of the folder's last run, with its config as it is now, unless the options name another."""
     from voxflow.pipeline.request import Request
 

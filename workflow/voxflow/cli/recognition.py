@@ -38,7 +38,7 @@ class Format(StrEnum):
 _SUFFIXES = {Format.rttm: ".rttm", Format.srt: ".srt", Format.textgrid: ".TextGrid", Format.audacity: ".txt"}
 
 
-def _open(bank: str, false_accept: float | None) -> "Recognizer":
+def _open(bank: str, false_accept: float | None) -> Recognizer:
     from voxflow.recognizer import Recognizer
 
     recognizer = Recognizer.load(bank)
@@ -66,7 +66,7 @@ def _recording_names(files: list[str]) -> dict[str, str]:
 
 
 def _write_timelines(
-    recognizer: "Recognizer", files: list[str], *, channel: int | None, form: Format, folder: Path | None
+    recognizer: Recognizer, files: list[str], *, channel: int | None, form: Format, folder: Path | None
 ) -> bool:
     """Whether all could be read."""
     from voxflow.base.atomic import write_atomically
@@ -116,7 +116,7 @@ def identify(
             0 if _write_timelines(recognizer, files, channel=channel, form=form, folder=out) else 1
         )
 
-    def whole(audio: "Audio", side: int | None) -> Line:
+    def whole(audio: Audio, side: int | None) -> Line:
         found = recognizer.identify(audio, channel=side)
         best = ", ".join(f"{shown(own.speaker)} {own.score:.2f}" for own in found.candidates[:3])
         best = (
@@ -158,7 +158,7 @@ def verify(
     recognizer = _open(bank, false_accept)
     name = recognizer.enrolled_name(speaker)
 
-    def claim(audio: "Audio", side: int | None) -> Line:
+    def claim(audio: Audio, side: int | None) -> Line:
         found = recognizer.verify(name, audio, channel=side)
         verdict = f"accepted as {shown(name)}" if found.accepted else f"rejected ({found.reason})"
         return Line(asdict(found), f"{verdict}  [score {found.score:.2f}]")

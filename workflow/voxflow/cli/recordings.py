@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from voxflow.base.errors import VoxflowError
 from voxflow.cli.options import given
@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from voxflow.recognizer.sound import Audio
 
 STANDARD_INPUT = "-"
-T = TypeVar("T")
 
 
 def files_in(paths: Sequence[str]) -> list[str]:
@@ -27,7 +26,7 @@ def files_in(paths: Sequence[str]) -> list[str]:
     return [*map(str, files)]
 
 
-def audio_of(file: str) -> "Audio":
+def audio_of(file: str) -> Audio:
     if file != STANDARD_INPUT:
         return file
     if sys.stdin is None or sys.stdin.isatty():
@@ -35,8 +34,8 @@ def audio_of(file: str) -> "Audio":
     return sys.stdin.buffer
 
 
-def each_channel(
-    file: str, channel: int | None, answer: Callable[["Audio", int | None], T]
+def each_channel[T](
+    file: str, channel: int | None, answer: Callable[[Audio, int | None], T]
 ) -> list[tuple[int | None, T]]:
     """A call is answered channel by channel, unless one is asked for."""
     from voxflow.recognizer.sound import readable, sides_of
@@ -45,7 +44,7 @@ def each_channel(
         return [(side, answer(source, side)) for side in sides_of(source, rate=None, channel=channel)]
 
 
-def attempts(files: Sequence[str], answer: Callable[[str], T]) -> Iterator[tuple[str, T | VoxflowError]]:
+def attempts[T](files: Sequence[str], answer: Callable[[str], T]) -> Iterator[tuple[str, T | VoxflowError]]:
     """In order, on all cores. A file that cannot be read is named, and does not stop the others."""
     from voxflow.base.machine import parallel
 

@@ -89,7 +89,7 @@ def cluster(
         )
     encoder = comparing.judging_encoder()
 
-    def hear(audio: "Audio", side: int | None) -> comparing.Heard:
+    def hear(audio: Audio, side: int | None) -> comparing.Heard:
         return comparing.hear(audio, encoder, channel=side)
 
     heard = dict(attempts(files, lambda file: each_channel(file, channel, hear)))
@@ -110,7 +110,7 @@ def embed(paths: Paths, as_json: Json = False, channel: Channel = None) -> None:
     """Print each recording's embedding."""
     from voxflow.recognizer import comparing
 
-    def line(audio: "Audio", side: int | None) -> Line:
+    def line(audio: Audio, side: int | None) -> Line:
         values = [round(own, 7) for own in comparing.embed(audio, channel=side).tolist()]
         return Line({"embedding": values}, " ".join(map(str, values)))
 

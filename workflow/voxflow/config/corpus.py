@@ -47,6 +47,6 @@ class CorpusSettings(Settings):
     def _known_encoding(cls, name: str) -> str:
         try:
             "a".encode(name)
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             raise ValueError(f"`{name}` is not a code page. Name one such as cp1251 or shift_jis.") from None
         return codecs.lookup(name).name

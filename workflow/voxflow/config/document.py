@@ -122,7 +122,7 @@ def read_document(path: str | Path) -> dict[str, Any]:
         raise VoxflowError(f"{path}, line {line}: {error.problem}.{remedy}") from None
     except yaml.YAMLError:
         raise VoxflowError(f"{path} holds control characters. Save it as plain text.") from None
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise VoxflowError(
             f"{path} has a backslash in double quotes that stands for no character. Use single quotes."
         ) from None

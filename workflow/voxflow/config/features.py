@@ -36,7 +36,7 @@ class Signature(NamedTuple):
     name: str
     values: Float32
 
-    def matches(self, other: "Signature") -> bool:
+    def matches(self, other: Signature) -> bool:
         """The values are unit vectors."""
         return self.values.shape == other.values.shape and bool(self.values @ other.values > 0.999)
 
@@ -92,7 +92,7 @@ class FrontEnd(Kind):
         return False
 
     @property
-    def framer(self) -> "FrontEnd":
+    def framer(self) -> FrontEnd:
         """What gives one vector for each frame."""
         return self
 

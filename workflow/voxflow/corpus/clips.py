@@ -76,7 +76,7 @@ class Clip:
             samples = samples[first:last]
         return at_rate(samples, rate=kept_rate, to_rate=rate)
 
-    def _stretch(self, label: object, start_s: float, duration_s: float) -> "Clip":
+    def _stretch(self, label: object, start_s: float, duration_s: float) -> Clip:
         gaps_s = [(a - start_s, b - start_s) for a, b in self.gaps_s if a - duration_s < start_s < b]
         return replace(
             self,
@@ -87,11 +87,11 @@ class Clip:
             gaps_s=gaps_s,
         )
 
-    def cut(self, start_share: float, end_share: float) -> "Clip":
+    def cut(self, start_share: float, end_share: float) -> Clip:
         start, end = (round(share * self.duration_s * self.rate) for share in (start_share, end_share))
         return self._stretch(f"{start}-{end}", start / self.rate, (end - start) / self.rate)
 
-    def parts(self, edges_s: Sequence[float]) -> list["Clip"]:
+    def parts(self, edges_s: Sequence[float]) -> list[Clip]:
         """What lies between the edges, unless that is digital silence."""
         parts = (self._stretch(k, start, end - start) for k, (start, end) in enumerate(pairwise(edges_s)))
         return [own for own in parts if not any(a <= 0 and b > own.duration_s - 0.04 for a, b in own.gaps_s)]

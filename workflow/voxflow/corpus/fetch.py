@@ -129,7 +129,7 @@ def _run_folder(corpus: OpenCorpus, target: Path) -> Path:
 class _Bar:
     """A rich progress bar with the methods that pooch calls."""
 
-    def __init__(self, progress: "Progress", *, total: int) -> None:
+    def __init__(self, progress: Progress, *, total: int) -> None:
         self._progress = progress
         self._task = progress.add_task("", total=total)
         self._size_bytes = self.total = total
@@ -146,7 +146,7 @@ class _Bar:
         self._progress.refresh()
 
 
-def _download(corpus: OpenCorpus, scratch: Path, *, console: "Console") -> Path:
+def _download(corpus: OpenCorpus, scratch: Path, *, console: Console) -> Path:
     import pooch
     import requests
     from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn, TransferSpeedColumn
@@ -187,7 +187,7 @@ def _unpack(archive: Path, folder: Path, *, url: str) -> None:
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             with content, open(folder / path, "wb") as file:
                 shutil.copyfileobj(content, file)
-    except (tarfile.TarError, zipfile.BadZipFile, EOFError):
+    except tarfile.TarError, zipfile.BadZipFile, EOFError:
         raise VoxflowError(f"The file from {url} cannot be unpacked. Please report this.") from None
 
 

@@ -1,7 +1,5 @@
 """From an utterance to its labels: tell the format by content, parse, repair and normalise."""
 
-from __future__ import annotations
-
 import os
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """Choose the layout, then do what all layouts share: sidecars, order and the checks on names."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import replace
 from functools import cache

@@ -64,7 +64,7 @@ class Listings:
         if folder not in self._folders:
             try:
                 self.add(folder, os.listdir(folder or "/"))
-            except (OSError, ValueError):
+            except OSError, ValueError:
                 self.add(folder, [])
         return self._folders[folder]
 

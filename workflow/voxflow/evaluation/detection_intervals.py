@@ -79,8 +79,9 @@ def resample(trials: ScoredTrials, *, speakers: int, target_prior: float) -> Dra
     false_accepts = np.vstack([np.ones(DRAWS), 1 - refused / (refused[-1] + false_accept)])
     false_accepts[-1] = 0
     # Between two thresholds, misses rise first and false accepts fall at some point after that.
-    after = (misses >= false_accepts).argmax(axis=0)[None]
-    (m0, m1), (f0, f1) = (np.take_along_axis(own, after - [[1], [0]], 0) for own in (misses, false_accepts))
+    after = (misses >= false_accepts).argmax(axis=0)
+    around = np.vstack([after - 1, after])
+    (m0, m1), (f0, f1) = (np.take_along_axis(own, around, 0) for own in (misses, false_accepts))
     equal_error = m0 + (m1 - m0) * (f0 - m0) / (m1 - m0 + f0 - f1)
     costs = detection_costs(misses, false_accepts, target_prior=target_prior)
     return Draws(equal_error, costs.min(axis=0), count)

@@ -27,7 +27,7 @@ class Pairs:
     @classmethod
     def in_order(
         cls, sides: Mapping[str, list[Clip]], tests: Sequence[Clip], side: Ints, test: Ints, labels: Ints
-    ) -> "Pairs":
+    ) -> Pairs:
         """With only the sides and tests that a trial uses, sorted by name."""
 
         def renumbered(names: list[str], used: Ints) -> tuple[list[int], Ints]:

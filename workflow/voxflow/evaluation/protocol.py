@@ -2,13 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
-
-R = TypeVar("R", covariant=True)
 
 
 @dataclass(frozen=True)
-class Protocol(Generic[R]):
+class Protocol[R]:
     """Each role's recordings, by speaker. A speaker may have any of the roles."""
 
     background: Mapping[str, Sequence[R]]

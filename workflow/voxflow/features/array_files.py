@@ -76,7 +76,7 @@ def _kaldi_array(file: BinaryIO) -> Any:
 def _decoded(file: BinaryIO, *, kaldi: bool) -> Float32:
     try:
         array = _kaldi_array(file) if kaldi else np.lib.format.read_array(file, allow_pickle=False)
-    except (ValueError, AssertionError, struct.error, OverflowError, MemoryError):
+    except ValueError, AssertionError, struct.error, OverflowError, MemoryError:
         raise UnreadableError("is damaged, or holds something other than one array of numbers.") from None
     if array.dtype.kind not in "fiub":
         raise UnreadableError(f"holds {array.dtype} values, not real numbers.")

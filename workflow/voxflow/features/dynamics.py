@@ -35,4 +35,6 @@ def normalize(frames: Float32, *, mode: str, mean_share: float = 1) -> Float32:
     if mode == "none":
         return frames
     centred = frames - (mean_share * frames.mean(axis=0, dtype=np.float64)).astype(np.float32)
-    return centred if mode == "mean" else centred / np.maximum(centred.std(axis=0), np.float32(1e-6))
+    if mode != "mean":
+        centred /= np.maximum(centred.std(axis=0), np.float32(1e-6))
+    return centred

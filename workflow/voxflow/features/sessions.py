@@ -10,10 +10,8 @@ import xxhash
 
 from voxflow.base.atomic import write_atomically
 from voxflow.base.caches import user_cache
-from voxflow.base.errors import UnavailableError, VoxflowError
+from voxflow.base.errors import VoxflowError
 
-_LEAST_RUNTIME = (1, 29)
-"""Older ones divide the last, short window of an average pool wrongly, and say nothing."""
 _CHECKED_FRAMES = (37, 400, 531)
 """Part of a segment, whole segments, and both."""
 _CHECKSUM_BYTES = 16
@@ -23,11 +21,6 @@ _GATED = (b"AveragePool", b"Sigmoid")
 def _session(model: str | bytes) -> Any:
     import onnxruntime
 
-    if tuple(map(int, onnxruntime.__version__.split(".")[:2])) < _LEAST_RUNTIME:
-        raise UnavailableError(
-            f"onnxruntime {onnxruntime.__version__} computes speaker encoders wrongly. "
-            "Install version {}.{} or later.".format(*_LEAST_RUNTIME)
-        )
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # The same sums on any machine. Callers run pieces side by side.
     options.log_severity_level = 4

@@ -1,7 +1,5 @@
 """The intervals that every label format comes down to, and the repairs made on the way."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING

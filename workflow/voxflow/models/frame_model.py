@@ -64,7 +64,9 @@ class _RunningSums:
 def span_means(batches: Iterator[Float32], blocks: Sequence[Ints], *, speakers: int) -> Iterator[Float64]:
     """From a recording's frame scores in batches of (speakers, T), which are never held whole."""
     needed = np.minimum.accumulate([block[block > 0].min() for block in reversed(blocks)]).tolist()[::-1]
-    return map(_RunningSums(batches, speakers=speakers).means, blocks, needed, [*needed[1:], needed[-1]])
+    return map(
+        _RunningSums(batches, speakers=speakers).means, blocks, needed, [*needed[1:], needed[-1]], strict=True
+    )
 
 
 def span_scorer(score: FrameScorer, *, speakers: int) -> SpanScorer:

@@ -29,7 +29,7 @@ class Statistics(NamedTuple):
     log_likelihood: float
 
     @classmethod
-    def of(cls, moments: Float64, *, width: int, log_likelihood: float = np.nan) -> "Statistics":
+    def of(cls, moments: Float64, *, width: int, log_likelihood: float = np.nan) -> Statistics:
         """From (M, K) sums of expanded frames."""
         return cls(moments[:, -1], moments[:, -1 - width : -1], moments[:, : -1 - width], log_likelihood)
 

@@ -30,14 +30,14 @@ class Request:
     recalled: bool = False
     """Read from a results folder, which anybody may have made. Its `modules` are therefore never run."""
 
-    def over(self, overrides: dict[str, Any]) -> "Request":
+    def over(self, overrides: dict[str, Any]) -> Request:
         return replace(self, overrides=overlay(self.overrides, overrides))
 
     def _gather(self) -> tuple[dict[str, Any], str]:
         with contextlib.chdir(self.folder if os.path.isdir(self.folder) else os.curdir):
             return gather(self.file, self.overrides)
 
-    def pinned(self) -> "Request":
+    def pinned(self) -> Request:
         """With its config as it is now, whatever becomes of the file."""
         return replace(self, file=str(DEFAULT_CONFIG), overrides=self._gather()[0])
 
@@ -103,18 +103,18 @@ class Request:
         write_json(path, {CONFIG_KEY: json.dumps(asdict(self))})
 
     @staticmethod
-    def from_config(config: dict[str, Any]) -> "Request":
+    def from_config(config: dict[str, Any]) -> Request:
         """From the `config` that Snakemake gives a Snakefile."""
         handed = Request(**json.loads(config.get(CONFIG_KEY, "{}")))
         return handed.over({key: value for key, value in config.items() if key != CONFIG_KEY})
 
     @staticmethod
-    def recall(saved: dict[str, Any]) -> "Request":
+    def recall(saved: dict[str, Any]) -> Request:
         """From what `save` wrote in a results folder."""
         return replace(Request.from_config(saved), recalled=True)
 
     @staticmethod
-    def last(workspace: Workspace) -> "Request | None":
+    def last(workspace: Workspace) -> Request | None:
         saved = read_json(workspace.last_request)
         if not saved:
             return None

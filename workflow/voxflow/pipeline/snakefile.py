@@ -63,10 +63,10 @@ def _plain_path(results: Path) -> str:
 class Launch:
     """Planned while the Snakefile is read. Cluster workers load the jobs that the main process saved."""
 
-    _known: ClassVar[list["Launch"]] = []
+    _known: ClassVar[list[Launch]] = []
 
     @classmethod
-    def of(cls, workflow: Any, config: dict[str, Any]) -> "Launch":
+    def of(cls, workflow: Any, config: dict[str, Any]) -> Launch:
         """Each `use rule` reads a module's Snakefile again, and must find the same plan."""
         request = Request.from_config(config)
         if engine.host_has_read(workflow, "config.yaml"):

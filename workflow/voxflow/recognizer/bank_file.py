@@ -71,7 +71,7 @@ def _opened(path: str | os.PathLike[str]) -> Iterator[tuple[Any, BinaryIO]]:
             f"{path} uses a setting or a kind that is not installed here, and is left as it is. Upgrade "
             f"voxflow, or install the package that adds the kind.\n{explain(error)}"
         ) from None
-    except (OSError, KeyError, TypeError, ValueError, struct.error):
+    except OSError, KeyError, TypeError, ValueError, struct.error:
         raise VoxflowError(
             f"{path} is not a speaker bank, or is damaged or unreadable, and is left as it is. "
             "The bank's path comes first in every command."

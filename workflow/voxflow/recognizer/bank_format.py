@@ -181,7 +181,7 @@ def _get_voices(file: Any, audio: Any) -> dict[str, Voice]:
         recordings[number].append(Recording(digest.decode(), *rates, seconds, peak, flac, name))
         start += size
     facts = (_get(file.get(f"voices/{number}", {})) for number in range(len(speakers)))
-    return dict(zip(speakers, map(Voice, recordings, facts), strict=True))
+    return dict(zip(speakers, map(Voice, recordings, facts, strict=True), strict=True))
 
 
 def _get_changes(file: Any, bank: Bank) -> None:

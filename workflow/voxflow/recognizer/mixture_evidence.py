@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from voxflow.augment.copies import degraded_pieces
-from voxflow.base.arrays import Arrays, Float32, Float64
+from voxflow.base.arrays import Arrays, Float32, Float64, Floats
 from voxflow.base.seeds import generator
 from voxflow.config.degradation import Degradation
 from voxflow.config.features import WIDEBAND_HZ
@@ -65,7 +65,7 @@ def background_of(outsiders: Arrays, band: int) -> Arrays:
     return {name: outsiders[f"{band} {name}"] for name in ("weights", "means", "variances")}
 
 
-def mixture_likeness(own: Float64, outsiders: Float64, background: Float64, *, usual: float) -> Float64:
+def mixture_likeness(own: Float64, outsiders: Floats, background: Float64, *, usual: float) -> Float64:
     """Mean log-likelihoods (trials, speakers), (trials, outsiders), (trials,) -> (trials, speakers)."""
     closest = np.sort(outsiders, axis=1)[:, -_CLOSEST_OUTSIDERS:].mean(axis=1)
     return own - (closest + _FOREIGNNESS * np.maximum(usual - background, 0))[:, None]

@@ -48,7 +48,7 @@ class Recording:
         samples, kept_rate = self._decoded()
         return at_rate(samples, rate=kept_rate, to_rate=rate)
 
-    def decoded_into(self, spool: Spool) -> "Recording":
+    def decoded_into(self, spool: Spool) -> Recording:
         """For audio that will be heard many times."""
         if self.plain:
             return self
@@ -61,7 +61,7 @@ class Recording:
             self, plain=lambda: (np.multiply(np.frombuffer(read(), dtype), factor, dtype="f"), rate)
         )
 
-    def parts(self, edges_s: Sequence[float]) -> list["Recording"]:
+    def parts(self, edges_s: Sequence[float]) -> list[Recording]:
         """What lies between the edges, unless that is digital silence."""
         samples, rate = self._decoded()
         parts = (samples[round(start_s * rate) : round(end_s * rate)] for start_s, end_s in pairwise(edges_s))
@@ -71,7 +71,7 @@ class Recording:
             if part.any()
         ]
 
-    def excerpt(self, spans_s: Sequence[tuple[float, float]]) -> "Recording":
+    def excerpt(self, spans_s: Sequence[tuple[float, float]]) -> Recording:
         """These stretches end to end."""
         samples, rate = self._decoded()
         joined = np.concatenate([samples[round(start * rate) : round(end * rate)] for start, end in spans_s])

@@ -27,7 +27,7 @@ class Room(NamedTuple):
     size: int
 
     @classmethod
-    def of(cls, file: Any) -> "Room | None":
+    def of(cls, file: Any) -> Room | None:
         return cls(file[NAME].id.get_offset(), len(file[NAME])) if NAME in file else None
 
     def _number(self, stream: BinaryIO, offset: int) -> int:

@@ -61,7 +61,7 @@ def readable(audio: Audio, rate: int | None) -> Iterator[Location | NDArray[Any]
             source: Any = io.BytesIO(audio) if isinstance(audio, bytes | bytearray) else audio
             try:
                 shutil.copyfileobj(source, file)
-            except (TypeError, ValueError):
+            except TypeError, ValueError:
                 raise VoxflowError("The file object gives no bytes. Open it in the mode `rb`.") from None
             file.flush()
             try:

@@ -48,7 +48,7 @@ class Chart:
     name: str
     title: str
     caption: str
-    draw: Callable[["Figure"], None]
+    draw: Callable[[Figure], None]
     footnote: str = ""
     """Drawn in the figure, so that it stays with the PDF."""
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Generic, TypeVar
 
 from voxflow.base.errors import VoxflowError
 from voxflow.config.system import System
@@ -10,11 +9,9 @@ from voxflow.system.norms import LEAST_SPEAKERS
 from voxflow.system.steps import Made, arrays_of
 from voxflow.system.trained import EnvironmentModels, StreamModels, TrainedSystem
 
-M = TypeVar("M", bound=Made)
-
 
 @dataclass(slots=True)
-class Steps(Generic[M]):
+class Steps[M: Made]:
     """Those of one environment."""
 
     backgrounds: list[M | None]
@@ -48,7 +45,7 @@ class Steps(Generic[M]):
 
 
 @dataclass(slots=True, eq=False)
-class Enrolment(Generic[M]):
+class Enrolment[M: Made]:
     system: System
     speakers: list[str]
     environments: list[Steps[M]]

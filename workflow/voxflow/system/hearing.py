@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
-from typing import Any, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -43,9 +43,6 @@ class Recording(Protocol):
     def samples(self, rate: int) -> Float32: ...
 
     def parts(self, edges_s: Sequence[float]) -> Sequence[Self]: ...
-
-
-R = TypeVar("R", bound=Recording)
 
 
 class Treatment(NamedTuple):

@@ -1,13 +1,11 @@
 """Telling enrolled speakers from strangers by how far the best score leads the next ones."""
 
 from collections.abc import Iterable, Sequence
-from typing import TypeVar
 
 import numpy as np
 
 from voxflow.base.arrays import Arrays, Float64
 
-Rate = TypeVar("Rate", float, Float64)
 RIVALS = 3
 LEAST_SPEAKERS = 6
 """With fewer, a bank without a fifth of them would lack rivals to lead."""
@@ -22,7 +20,7 @@ _LEAST_WINDOWS = 10
 _RATES = np.geomspace(1e-4, 1, 201)
 
 
-def spent(rate: Rate, margin: float = MARGIN) -> Rate:
+def spent[Rate: (float, Float64)](rate: Rate, margin: float = MARGIN) -> Rate:
     """What a threshold aims at when `rate` is asked for. The margin fades as the rate nears 1."""
     return rate * (margin + (1 - margin) * rate**2)
 

@@ -52,7 +52,7 @@ class EnvironmentModels:
         """The rows of those who have a model in every stream."""
         return [k for k, own in enumerate(zip(*(s.speakers for s in self.streams), strict=True)) if all(own)]
 
-    def of(self, rows: list[int]) -> "EnvironmentModels":
+    def of(self, rows: list[int]) -> EnvironmentModels:
         """With only these speakers."""
         streams = [StreamModels([own.speakers[row] for row in rows], own.background) for own in self.streams]
         return replace(
@@ -83,7 +83,7 @@ class TrainedSystem:
         self._front_ends = [system.front_ends(environment) for environment in system.enroll_on.values()]
         self._scorers: dict[int, list[SpanScorer]] = {}
 
-    def joined(self, additions: Sequence["Addition"], *, without: Collection[str] = ()) -> "TrainedSystem":
+    def joined(self, additions: Sequence[Addition], *, without: Collection[str] = ()) -> TrainedSystem:
         """With more speakers, in order of name. A name that comes again takes the later models."""
         parts = [Addition(self.speakers, self.speaker_models()), *additions]
         places = {name: (part, row) for part in parts for row, name in enumerate(part.speakers)}
@@ -151,7 +151,7 @@ class TrainedSystem:
         scorers = zip(self._scorers[recording.environment], recording.streams, strict=True)
         rows = len(self.speakers) + len(own.rivals)
         streams = [score_spans(*each, blocks, speakers=rows) for each in scorers]
-        return map(functools.partial(self._fused, own.cohort), *streams)
+        return map(functools.partial(self._fused, own.cohort), *streams, strict=True)
 
     def _fused(self, cohort: Arrays, *streams: tuple[Float64, Ints]) -> tuple[Float64, Ints]:
         """Z-norm differs by environment, so it is applied here. For S-norm, all raw scores follow."""

@@ -4,7 +4,7 @@ import functools
 import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Generic, NamedTuple
+from typing import Any, NamedTuple
 
 from voxflow.base.arrays import Float64
 from voxflow.base.machine import Mapper, parallel
@@ -15,10 +15,10 @@ from voxflow.models.cosine import Cosine
 from voxflow.system import openset
 from voxflow.system.amounts import at_most, background_sample, total_s, within_limit
 from voxflow.system.bands import covers, usual_rate
-from voxflow.system.enrolment import Enrolment, M, Steps, assemble
+from voxflow.system.enrolment import Enrolment, Steps, assemble
 from voxflow.system.hearing import Recording, hears_spectra, treatment_of
 from voxflow.system.impostors import MOST_IMPOSTORS, FitCohort, as_recording, stranger_leads
-from voxflow.system.steps import Selection, Speech, TrainBackground, TrainSpeaker, View
+from voxflow.system.steps import Made, Selection, Speech, TrainBackground, TrainSpeaker, View
 from voxflow.system.trained import Addition, EnvironmentModels, TrainedSystem
 from voxflow.system.workshop import Held, InMemory, Workshop
 
@@ -71,7 +71,7 @@ def _dealt(stream: Stream, views: Sequence[View], audio: Sequence[Recording]) ->
     return copies
 
 
-class Training(Generic[M]):
+class Training[M: Made]:
     """Of a system with resolved rates and bands. The workshop decides where each step's result goes."""
 
     def __init__(self, system: System, roles: Protocol[Recording], workshop: Workshop[M], seed: int) -> None:
@@ -95,7 +95,7 @@ class Training(Generic[M]):
                 self._shared[key] = self.workshop.speech(speaker, wanted)
         return self._shared[key]
 
-    def _environments(self) -> Iterator["_InEnvironment[M]"]:
+    def _environments(self) -> Iterator[_InEnvironment[M]]:
         """One at a time, so that only one's speech is in memory."""
         return (_InEnvironment(self, name) for name in self.system.enroll_on)
 
@@ -121,7 +121,7 @@ class Training(Generic[M]):
         return earlier.joined([addition], without=set(changed) - set(addition.speakers))
 
 
-class _InEnvironment(Generic[M]):
+class _InEnvironment[M: Made]:
     def __init__(self, training: Training[M], name: str) -> None:
         self._training, self._workshop, self._seed = training, training.workshop, training.seed
         self._system = system = training.system
@@ -135,7 +135,6 @@ class _InEnvironment(Generic[M]):
             View(own.front_end, own.treatment, for_picker=True)
             for own in self._copies(system.picker.features, environment)
         ]
-        self._lent_voices: dict[str, Voice] | None = None
         self._impostor_copies = [
             [*own.copies].index(name) if name in own.copies else 0 for own in self._streams
         ]
@@ -173,14 +172,12 @@ class _InEnvironment(Generic[M]):
             voice.append([*heard, *repeats])
         return [*voice, list(speech)]
 
-    @property
+    @functools.cached_property
     def _lent(self) -> dict[str, Voice]:
-        """By the background's speakers. Python 3.11 has one lock for all who use a cached property."""
-        if self._lent_voices is None:
-            audio = {name: own for name, own in self._training.background.items() if self._has_the_band(own)}
-            voices = self._workshop.map(lambda own: self._voice(own, audio[own], for_picker=True), audio)
-            self._lent_voices = dict(zip(audio, voices, strict=True))
-        return self._lent_voices
+        """By the background's speakers."""
+        audio = {name: own for name, own in self._training.background.items() if self._has_the_band(own)}
+        voices = self._workshop.map(lambda own: self._voice(own, audio[own], for_picker=True), audio)
+        return dict(zip(audio, voices, strict=True))
 
     def _as_impostor(self, speaker: str) -> list[Speech]:
         return [copies[k] for copies, k in zip(self._lent[speaker], self._impostor_copies, strict=False)]

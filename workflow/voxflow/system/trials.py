@@ -37,7 +37,7 @@ class _TimeLine:
         self.recordings, self._extents = recordings, extents
         self.starts_s = np.cumsum([0, *(own.duration_s + _APART_S for own in extents)])
 
-    def owners(self, times_s: Float64) -> Ints:
+    def owners(self, times_s: Float64 | float) -> Ints:
         return self.starts_s.searchsorted(times_s + _APART_S / 2) - 1
 
     def spans(self, segment: Segment, system: System, *, join: bool) -> tuple[Float64, Bools]:
@@ -71,7 +71,7 @@ class _TimeLine:
         for spans_s, numbers in zip(blocks, touched, strict=True):
             for k in numbers:
                 own_blocks[k].append(spans_s - self.starts_s[k])
-        found = [*map(trained.evidence, self.recordings, own_blocks)]
+        found = [*map(trained.evidence, self.recordings, own_blocks, strict=True)]
         for first, *others in touched:
             scores, frames = next(found[first])
             for part, count in (next(found[k]) for k in others):

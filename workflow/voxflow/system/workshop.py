@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from voxflow.base.arrays import Arrays
 from voxflow.base.machine import Mapper
@@ -12,11 +12,10 @@ from voxflow.system.hearing import Analysed, Request, hear
 from voxflow.system.impostors import FitCohort
 from voxflow.system.steps import Made, Speech, TrainBackground, TrainSpeaker, View
 
-M = TypeVar("M", bound=Made, covariant=True)
 Step = TrainBackground | TrainSpeaker | FitCohort
 
 
-class Workshop(Protocol[M]):
+class Workshop[M: Made](Protocol):
     def speech(self, speaker: str, wanted: Sequence[tuple[View, Sequence[Any]]]) -> Sequence[Speech]:
         """A speaker's recordings in several views."""
 

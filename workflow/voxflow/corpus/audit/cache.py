@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 import xxhash
 
@@ -20,7 +20,6 @@ FORMAT = 5
 CLOCK_TICK_NS = 20_000_000
 
 Entries = dict[str, list[Any]]
-Verdict = TypeVar("Verdict")
 
 
 class Memory(NamedTuple):
@@ -29,7 +28,7 @@ class Memory(NamedTuple):
     known: Entries
     learnt: Entries
 
-    def recall(self, key: str, state: object, judge: Callable[[], Verdict]) -> Verdict:
+    def recall[Verdict](self, key: str, state: object, judge: Callable[[], Verdict]) -> Verdict:
         """What `judge` gives, which must fit JSON. It is called only if `state` has changed."""
         seal = xxhash.xxh3_128_hexdigest(ascii(state).encode())
         if key in self.known and self.known[key][0] == seal:

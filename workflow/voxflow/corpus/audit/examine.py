@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import xxhash
@@ -20,9 +20,6 @@ from voxflow.corpus.utterance import Utterance
 POOL_FROM_FILES = 500
 POOL_FROM_BYTES = 32 << 20
 GOLDEN_RATIO = (1 + 5**0.5) / 2
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 
 class LabelFacts(NamedTuple):
@@ -65,7 +62,7 @@ def _listen(utterance: Utterance, *, fingerprint: bool) -> Heard | Problem:
     return Heard(facts, fingerprinter.finish() if fingerprinter else None)
 
 
-def spread(items: Sequence[Task], count: int) -> list[Task]:
+def spread[Task](items: Sequence[Task], count: int) -> list[Task]:
     """Up to `count` of the items, in an order whose every start covers all of them about evenly."""
     places = dict.fromkeys(int(k * GOLDEN_RATIO % 1 * len(items)) for k in range(4 * count) if items)
     return [items[place] for place in places][:count]
@@ -106,7 +103,9 @@ def examine_labels(
     )
 
 
-def map_files(function: Callable[[Task], Result], tasks: Sequence[Task], *, total_bytes: int) -> list[Result]:
+def map_files[Task, Result](
+    function: Callable[[Task], Result], tasks: Sequence[Task], *, total_bytes: int
+) -> list[Result]:
     """`function` of each task, in order."""
     few = len(tasks) < POOL_FROM_FILES and total_bytes < POOL_FROM_BYTES
     calls = [partial(function, task) for task in tasks]

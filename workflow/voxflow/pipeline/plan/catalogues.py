@@ -70,7 +70,7 @@ class _Lister:
                     "environment": environment,
                     "features": self._features(training, tests),
                     "subsets": self._number(Listed(speaker, "", path) for speaker, path in subsets),
-                    "models": self._number(map(_model_row, training, models, models.values())),
+                    "models": self._number(map(_model_row, training, models, models.values(), strict=True)),
                     "scores": self._number(Listed("", "", file.path) for file in scores),
                 }
 

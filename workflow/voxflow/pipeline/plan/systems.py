@@ -50,7 +50,7 @@ class Trialset:
     planners: dict[str, FilePlanner] = field(default_factory=dict)
     """By speaker, for those of a background, which may be another corpus."""
 
-    def with_background(self, background: Background, lenders: Lenders) -> "Trialset":
+    def with_background(self, background: Background, lenders: Lenders) -> Trialset:
         everything = by_speaker(background.files.inputs.clips)
         return replace(
             self,

@@ -1,7 +1,7 @@
 """What a job is told: one task for each stored file, with all that is needed to make it."""
 
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from voxflow.base.arrays import Ints
 from voxflow.base.errors import Problem
@@ -15,8 +15,6 @@ from voxflow.pipeline.results.frames import StoredSpeech
 from voxflow.pipeline.results.labels import LabelSource
 from voxflow.system.enrolment import Enrolment
 from voxflow.system.hearing import Treatment
-
-Step = TypeVar("Step")
 
 
 @dataclass(slots=True)
@@ -78,7 +76,7 @@ class ProfileTask(Task):
 
 
 @dataclass(slots=True)
-class StepTask(Task, Generic[Step]):
+class StepTask[Step](Task):
     """A step of training."""
 
     step: Step

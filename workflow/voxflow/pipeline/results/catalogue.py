@@ -52,7 +52,7 @@ class Catalogue:
         write_json(self._path(workspace, self.study), record)
 
     @classmethod
-    def load(cls, workspace: Workspace, study: str) -> "Catalogue":
+    def load(cls, workspace: Workspace, study: str) -> Catalogue:
         if not (record := read_json(cls._path(workspace, study))):
             raise VoxflowError(
                 f"{workspace.results} has no list of the stored files of `{study}`. Run the study again."

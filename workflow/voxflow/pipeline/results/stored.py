@@ -35,7 +35,7 @@ def written_there(results: str, path: str) -> bool:
     try:
         with store.opened(f"{results}/{path}") as stored:
             return stored.text("path") == path and stored.text("checksum") == _checksum(stored.arrays())
-    except (store.DamagedFileError, ValueError, TypeError):
+    except store.DamagedFileError, ValueError, TypeError:
         return False
 
 

@@ -63,7 +63,7 @@ class Workspace:
         self._lock: BinaryIO | None = None
 
     @contextmanager
-    def looking(self) -> Iterator["Workspace"]:
+    def looking(self) -> Iterator[Workspace]:
         """The same folder for planning that writes nothing to it."""
         with tempfile.TemporaryDirectory() as scratch:
             # A cache is written by renaming a new file over it, which replaces only the link.

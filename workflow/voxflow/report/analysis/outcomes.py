@@ -145,8 +145,8 @@ class _Counter:
         ):
             self.sums[name] = np.bincount(values, minlength=length) + self.sums.get(name, 0)
         places = np.bincount(files, np.where(trials["rank"], trials["rank"], speakers), len(clips))
-        places = np.bincount(scored.file_speakers, places, speakers).astype(np.int64)
-        self.sums["rank_sums"] = places + self.sums.get("rank_sums", 0)
+        rank_sums = np.bincount(scored.file_speakers, places, speakers).astype(np.int64)
+        self.sums["rank_sums"] = rank_sums + self.sums.get("rank_sums", 0)
         self.errors.append(np.unique(truths[wrong] * speakers + decisions[wrong], return_counts=True))
         self.by_run[run] += hits.sum(), len(hits)
         if self.segment.whole:

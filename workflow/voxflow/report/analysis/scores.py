@@ -33,7 +33,7 @@ class Scored:
     common: dict[Segment, Bools]
     """By length of window, where it was asked for: which trials a system with an encoder takes too."""
 
-    def on_common_windows(self) -> "Scored":
+    def on_common_windows(self) -> Scored:
         return replace(self, trials={own: self.trials[own][kept] for own, kept in self.common.items()})
 
     def hits(self, segment: Segment) -> NDArray[np.bool_]:

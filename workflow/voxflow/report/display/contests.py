@@ -113,7 +113,7 @@ def _best_table(findings: Findings) -> Table:
             "rivals": "Others not significantly worse",
             "systems": "Systems compared",
         },
-        excerpt=[*map(shown, rows, contests)],
+        excerpt=[*map(shown, rows, contests, strict=True)],
     )
 
 

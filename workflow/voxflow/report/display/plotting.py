@@ -3,7 +3,7 @@
 import io
 import warnings
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -17,8 +17,6 @@ from voxflow.report.display import typeface
 from voxflow.report.document import Chart
 from voxflow.report.rough import MARK
 from voxflow.report.wording import printable
-
-Item = TypeVar("Item")
 
 WIDTH_IN = 7.0
 MOST_SERIES = 14
@@ -77,7 +75,7 @@ def series_style(number: int, *, line: bool = True, marker: bool = True) -> dict
     }
 
 
-def spanning(ranked: Sequence[Item], most: int) -> list[Item]:
+def spanning[Item](ranked: Sequence[Item], most: int) -> list[Item]:
     """All, or `most` at even steps from the first to the last: the best few alone may all be perfect."""
     return [ranked[k] for k in np.unique(np.linspace(0, len(ranked) - 1, most).round().astype(int))]
 

@@ -118,7 +118,7 @@ def cluster_blocks(
             "cluster": cluster + 1,
             "phone_class": own,
             "frames": int(counts[cluster, k]),
-            "share": percent(counts[cluster, k], counts[:, k].sum()),
+            "share": percent(counts[cluster, k], int(counts[:, k].sum())),
         }
         for size, counts in profile.clusters.items()
         for cluster in range(size)

@@ -24,7 +24,7 @@ MOST_VALUES = 30
 def speaker_plot(name: str, title: str, caption: str, series: Mapping[str, Result], roster: Roster) -> Chart:
     """Named speakers, from the hardest; or, for many, each series sorted on its own."""
     totals = np.array([result.tally.total // result.entry.repeats for result in series.values()])
-    rough, few = (totals > 0) & (totals < FEW_TRIALS), totals.any(axis=0).sum() <= MOST_NAMED_SPEAKERS
+    rough, few = (totals > 0) & (totals < FEW_TRIALS), int(totals.any(axis=0).sum()) <= MOST_NAMED_SPEAKERS
 
     def draw(figure: Figure) -> None:
         rates = np.array(

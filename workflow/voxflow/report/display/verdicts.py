@@ -53,7 +53,7 @@ def _basis(findings: Findings, best: Result) -> str:
     speakers = counted(len(findings.roster.speakers), "enrolled speaker")
     if best.entry.condition != POOLED:
         runs = f", over {best.entry.repeats} repeats" if best.entry.repeats > 1 else ""
-        trials = counted(best.tally.total.sum(), "trial")
+        trials = counted(int(best.tally.total.sum()), "trial")
         return f"The top score is {best.tally.correct.sum():,} of {trials}{runs}, among {speakers}."
     own = [r for r in findings.where(segment=best.segment) if r.entry.name == best.entry.name and r.speakers]
     worst = min(own, key=lambda result: (result.withheld, result.tally.rate))
