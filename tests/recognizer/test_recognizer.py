@@ -5,6 +5,7 @@ import json
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby
 
 import h5py
 import numpy as np
@@ -278,11 +279,9 @@ def test_real_speakers_and_strangers(corpora):
     assert np.mean([recognizer.identify(path).speaker is not None for _, path in strangers]) <= 0.15
     turns = [known[0], known[1], strangers[0], strangers[1], known[-1], known[-2]]
     found = recognizer.timeline(np.concatenate([sf.read(path)[0] for _, path in turns]), rate=16000)
-    assert [turn.speaker for turn in found if turn.end_s - turn.start_s > 1.5] == [
-        known[0][0],
-        None,
-        known[-1][0],
-    ]
+    # The last speaker pauses for over a second between the two sentences, which may end a turn.
+    names = (turn.speaker for turn in found if turn.end_s - turn.start_s > 1.5)
+    assert [name for name, _ in groupby(names)] == [known[0][0], None, known[-1][0]]
 
 
 def at_rate(path, rate, *, stored_at=None):

@@ -40,6 +40,13 @@ def test_one_person_under_two_names_moves_no_threshold():
     np.testing.assert_array_equal(found, expected)
 
 
+def test_look_alikes_are_not_all_taken_for_second_names():
+    honest = [[leads + 3 for leads in own] for own in strangers(8, np.random.default_rng(0))]
+    alike = [[leads + 12 for leads in own] for own in honest[:3]]
+    table = thresholds(honest + alike, seconds=[60] * 11)
+    assert threshold(table, seconds=1, false_accept=0.05) > 15
+
+
 def test_only_durations_with_enough_audio_get_a_threshold():
     assert list(thresholds(strangers(3, np.random.default_rng(0)), seconds=[4] * 3)["seconds"]) == [
         0.25,

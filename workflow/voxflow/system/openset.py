@@ -1,5 +1,6 @@
 """Telling enrolled speakers from strangers by how far the best score leads the next ones."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -38,10 +39,15 @@ def claim_lead(scores: Float64, claimed: int) -> float:
 
 
 def _without_the_odd(strangers: list[Float64]) -> list[Float64]:
-    """Somebody who is in the bank under a second name is no stranger, and would raise all thresholds."""
-    usual = [float(np.median(own)) for own in strangers]
+    """Somebody who is in the bank under a second name is no stranger, and would raise all thresholds.
+
+    That explains one pair among `_MANY`. Any others are look-alikes, such as real strangers will be.
+    """
+    ranked = sorted(strangers, key=lambda own: -np.median(own))
+    usual = np.array([np.median(own) for own in ranked])
     most = _ODD_RATIO * np.median(usual)
-    return [own for own, lead in zip(strangers, usual, strict=True) if lead <= most or most <= 0]
+    odd = np.count_nonzero(usual > most) if most > 0 else 0
+    return ranked[min(odd, 2 * math.ceil(len(ranked) / _MANY)) :]
 
 
 def thresholds(strangers: Sequence[Sequence[Float64]], *, seconds: Iterable[float]) -> Arrays:
