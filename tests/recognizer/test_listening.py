@@ -7,6 +7,7 @@ import soundfile as sf
 from voxflow import Recognizer, VoxflowError
 from voxflow.augment.degrade import degrade
 from voxflow.config.degradation import Degradation
+from voxflow.features.network import Network
 from voxflow.recognizer import listening
 from voxflow.recognizer.second_names import rivals_of
 
@@ -154,3 +155,17 @@ def test_a_real_second_name_moves_no_other_threshold_without_an_encoder(people, 
     merged = recognizer.identify(people[second][9])
     assert with_twin.candidates[0].speaker == second
     assert with_twin.threshold == pytest.approx(merged.threshold, rel=0.05)
+
+
+def test_listening_spares_the_encoder_and_changes_no_model(published, say, monkeypatch):
+    embed, frames = Network.embed, []
+    monkeypatch.setattr(Network, "embed", lambda self, own: frames.append(len(own)) or embed(self, own))
+
+    def enrolled(*, force):
+        recognizer = Recognizer("neural")
+        frames.clear()
+        recognizer.enroll("ann", [say(0, k) for k in range(6)], rate=16000, force=force)
+        recognizer.prepare()
+        return sum(frames), recognizer.identify(say(0, 7), rate=16000).candidates
+
+    assert enrolled(force=False) == enrolled(force=True)

@@ -179,8 +179,11 @@ class Bank:
         )
         keeps_models = settled and (len(speakers) >= _MANY or self.encoder_stream() is not None)
         twins, audio = self._find_twins(), speakers if keeps_models else _decoded(speakers)
+        known = {key: own for voice in self.voices.values() for key, own in voice.known.items()}
         with one_blas_thread():
-            training = Training(system, Protocol(audio, audio), InMemory(over_speakers(system)), seed=0)
+            training = Training(
+                system, Protocol(audio, audio), InMemory(over_speakers(system), known), seed=0
+            )
             if not (settled and self.trained):
                 trained = _with_twins(training, twins) if twins else from_scratch(training)
             elif keeps_models:

@@ -24,4 +24,4 @@ def ears_of(system: System, outsiders: Arrays) -> Ears:
         return Ears(SketchEar(narrow=False), SketchEar(narrow=True))
     encoder = system.streams[stream].features.for_rates([WIDEBAND_HZ])
     assert isinstance(encoder, Embedder)
-    return Ears(ear := EncoderEar(encoder.for_short_windows()), ear)
+    return Ears(ear := EncoderEar(encoder), ear)

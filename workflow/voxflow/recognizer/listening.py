@@ -27,7 +27,8 @@ def _of_speaker(ears: Ears, speaker: str, voice: Voice, earlier: Voice | None) -
     new = {own: own.samples(WIDEBAND_HZ) for own in voice.recordings if own.digest not in kept}
     narrow = (is_narrow(samples, content_rate=own.content_rate) for own, samples in new.items())
     ear = ears.narrow if (earlier and earlier.is_narrow()) or any(narrow) else ears.wide
-    heard, before = {own: ear.windows(samples) for own, samples in new.items()}, ear.voiceprint(earlier)
+    before = ear.voiceprint(earlier)
+    heard = ear.hear(voice, new, before)
     voice.facts[ear.fact] = before + sum(map(counted, heard.values()))
     return list(wrong_voices(ear, speaker, heard, before))
 

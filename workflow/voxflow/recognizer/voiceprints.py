@@ -5,12 +5,16 @@ number, so that voiceprints add up and subtract as their audio does.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 
 import numpy as np
 
 from voxflow.base.arrays import Float32, Float64
 from voxflow.config.features import WIDEBAND_HZ
+from voxflow.recognizer.recordings import Recording
 from voxflow.recognizer.voices import Voice
+
+Windows = Mapping[Recording, Float64]
 
 
 def counted(windows: Float64) -> Float64:
@@ -30,6 +34,10 @@ class Ear(ABC):
     @abstractmethod
     def windows(self, samples: Float32) -> Float64:
         """Of audio at 16 kHz: (windows, width). Pauses and noises go, since they are like nobody."""
+
+    def hear(self, voice: Voice, new: Mapping[Recording, Float32], before: Float64) -> Windows:
+        """The voice's new recordings, with their samples. `before` is the voiceprint of its others."""
+        return {own: self.windows(samples) for own, samples in new.items()}
 
     @abstractmethod
     def likeness(self, a: Float64, b: Float64) -> Float64:

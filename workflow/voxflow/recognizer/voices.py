@@ -13,6 +13,7 @@ from voxflow.config.features import WIDEBAND_HZ
 from voxflow.features.fbank import Fbank
 from voxflow.recognizer.recordings import Recording
 from voxflow.system.bands import usual_rate
+from voxflow.system.workshop import Known
 
 VOICEPRINT = "voiceprint"
 """How the names of the facts that are voiceprints begin."""
@@ -36,6 +37,8 @@ class Voice:
 
     recordings: Sequence[Recording]
     facts: Arrays = field(default_factory=dict)
+    known: Known = field(default_factory=dict)
+    """What listening heard, and training would hear again."""
     _fingerprints: list[Fingerprint] = field(default_factory=list)
 
     def fact(self, name: str, find: Callable[[], NDArray[Any]]) -> NDArray[Any]:

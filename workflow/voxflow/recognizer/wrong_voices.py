@@ -1,6 +1,6 @@
 """Finding what is somebody else's among one speaker's recordings."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -8,11 +8,10 @@ from voxflow.base.arrays import Float64, Ints
 from voxflow.models.vectors import unit
 from voxflow.recognizer.answers import Doubt
 from voxflow.recognizer.recordings import Recording
-from voxflow.recognizer.voiceprints import Ear, counted
+from voxflow.recognizer.voiceprints import Ear, Windows, counted
 
 _GROSS_SHARE = 0.55
 _REMEDY = "Listen, and leave out what is somebody else's."
-Windows = Mapping[Recording, Float64]
 
 
 def _lined_up(embeddings: Float64) -> Ints:

@@ -6,13 +6,15 @@ from typing import Any, Protocol
 
 from voxflow.base.arrays import Arrays
 from voxflow.base.machine import Mapper
-from voxflow.config.features import Features
+from voxflow.config.features import Features, FrontEnd
 from voxflow.features.embedder import end_to_end
-from voxflow.system.hearing import Analysed, Request, hear
+from voxflow.system.hearing import Analysed, Request, Treatment, hear
 from voxflow.system.impostors import FitCohort
 from voxflow.system.steps import Made, Speech, TrainBackground, TrainSpeaker, View
 
 Step = TrainBackground | TrainSpeaker | FitCohort
+Known = dict[tuple[str, FrontEnd, Treatment | None], Features]
+"""Features by their recording's digest."""
 
 
 class Workshop[M: Made](Protocol):
@@ -50,13 +52,21 @@ def heard(
 
 
 class InMemory:
-    """Knows no labels, so it takes only views of all frames."""
+    """Knows no labels, so it takes only views of all frames. It does not hear again what is `known`."""
 
-    def __init__(self, mapper: Mapper = map) -> None:
-        self.map = mapper
+    def __init__(self, mapper: Mapper = map, known: Known | None = None) -> None:
+        self.map, self._known = mapper, known or {}
+
+    def _recalled(self, view: View, recordings: Sequence[Any]) -> list[Features] | None:
+        keys = [(own.digest, view.front_end, view.treatment) for own in recordings]
+        return [self._known[key] for key in keys] if all(key in self._known for key in keys) else None
 
     def speech(self, speaker: str, wanted: Sequence[tuple[View, Sequence[Any]]]) -> Sequence[Speech]:
-        return [*map(_HeldSpeech, heard(speaker, wanted))]
+        recalled = [self._recalled(*own) for own in wanted]
+        new = iter(
+            heard(speaker, [own for own, found in zip(wanted, recalled, strict=True) if found is None])
+        )
+        return [_HeldSpeech(next(new) if found is None else found) for found in recalled]
 
     def make(self, step: Step) -> Held:
         return Held(step.arrays())
