@@ -67,6 +67,7 @@ def spliced_meetings(manifest: str, recipe: str) -> None:
         return [samples_of(own) for own in utterances if (own.speaker, own.fields["role"]) == (name, role)]
 
     apart, named = DiarizationErrorRate(collar=COLLAR_S), IdentificationErrorRate(collar=COLLAR_S)
+    strangers_s = misnamed_s = 0.0
     for _ in range(MEETINGS):
         present, recognizer = (
             rng.choice(names, MEMBERS + STRANGERS, replace=False).tolist(),
@@ -79,12 +80,16 @@ def spliced_meetings(manifest: str, recipe: str) -> None:
         for turn in recognizer.timeline(samples, rate=RATE):
             found[Segment(turn.start_s, turn.end_s)] = turn.label
         apart(truth, found, uem=whole)
+        strangers = truth.subset(present[MEMBERS:]).get_timeline()
+        strangers_s += strangers.duration()
+        misnamed_s += found.subset(present[:MEMBERS]).get_timeline().crop(strangers).duration()
         nameless = (
             {own: "unknown" for own in each.labels() if own not in present[:MEMBERS]}
             for each in (truth, found)
         )
         named(truth.rename_labels(next(nameless)), found.rename_labels(next(nameless)), uem=whole)
     print(f"Spliced meetings: diarization error {abs(apart):.1%}, identification error {abs(named):.1%}")
+    print(f"Spliced meetings: {misnamed_s / strangers_s:.1%} of the strangers' {strangers_s:.0f} s is named")
 
 
 def main() -> None:
