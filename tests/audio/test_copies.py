@@ -98,6 +98,11 @@ def test_a_single_word_is_found_at_the_usual_speeds():
     assert groups(word, at_speed(word, 0.9), at_speed(word, 1.1), speech(take=1)[8000:15000]) == [[0, 1, 2]]
 
 
+def test_the_searches_find_the_same_when_they_take_turns(monkeypatch):
+    monkeypatch.setattr(matching, "MOST_SIDE_BY_SIDE_BYTES", 0)
+    assert groups(X, *OTHERS, at_speed(X, 0.9), OTHERS[0] // 2) == [[0, 7], [1, 8]]
+
+
 def test_stretched_copies_are_grouped_without_comparing_all_pairs(monkeypatch):
     compared, compare = [], stretching._are_copies
     monkeypatch.setattr(

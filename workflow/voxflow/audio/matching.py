@@ -32,6 +32,8 @@ REACH = 96
 """Frames compared either side of a candidate: 1.5 s."""
 SORTED_AT_ONCE = 1 << 16
 COMPARED_AT_ONCE = 1 << 10
+MOST_SIDE_BY_SIDE_BYTES = 40_000_000
+"""Of fingerprints. With more, the two searches take turns, so that their memory does not add up."""
 
 MOST_DISTANCE = {3: 0.05, 5: 0.1, 8: 0.16, 20: 0.21, 40: 0.28, 80: 0.36, 160: 0.39}
 """By the number of frames compared, as two takes can agree well for a syllable.
@@ -74,9 +76,12 @@ def shared_audio(fingerprints: Sequence[Fingerprint]) -> list[list[int]]:
     if sum(map(bool, fingerprints)) < 2:
         return []
     groups = Groups(len(fingerprints))
+    side_by_side = sum(map(len, chain(*fingerprints))) <= MOST_SIDE_BY_SIDE_BYTES
     with parallel() as in_threads:
-        stretched = in_threads(list, [stretched_copies(fingerprints)])
-        for pairs in chain(_plain_copies(fingerprints, groups.of), chain.from_iterable(stretched)):
+        stretched = stretched_copies(fingerprints)
+        if side_by_side:
+            stretched = chain.from_iterable(in_threads(list, [stretched]))
+        for pairs in chain(_plain_copies(fingerprints, groups.of), stretched):
             groups.join(pairs.T)
     return groups.shared()
 
@@ -114,8 +119,9 @@ def _join(fingerprints: Sequence[Fingerprint]) -> _Tracks:
 def _candidates(tracks: _Tracks, loud: Ints, *, turn: int) -> Iterator[tuple[Ints, Ints]]:
     """Batches of pairs of positions that may be one moment, from the sort in which bit `turn` leads."""
     keys = np.empty((len(loud), 2), "<u4")
-    bits = tracks.bits[loud]
-    keys[:, 0], keys[:, 1] = loud, bits << turn | bits >> (BITS - turn)
+    for rows in (slice(start, start + SORTED_AT_ONCE) for start in range(0, len(loud), SORTED_AT_ONCE)):
+        bits = tracks.bits[loud[rows]]
+        keys[rows, 0], keys[rows, 1] = loud[rows], bits << turn | bits >> (BITS - turn)
     keys.view("<u8").sort(axis=0)
     found: list[Ints] = [np.zeros((2, 0), np.intp)]
     for start in range(0, len(keys) - 1, SORTED_AT_ONCE):

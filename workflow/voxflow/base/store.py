@@ -113,9 +113,8 @@ def encode(arrays: Arrays, attributes: Attributes, *, shared: Attributes) -> byt
     """The bytes of a file. `shared` attributes are those of many files, and are laid out only once."""
     file = h5f.open(_image_name(), h5f.ACC_RDWR, fapl=_blank(tuple(shared.items())))
     if text := next((name for name, value in shared.items() if isinstance(value, str)), None):
-        Stored(file).text(
-            text
-        )  # HDF5 adds strings to a heap that it has read, and otherwise takes 4 kB more.
+        # HDF5 adds strings to a heap that it has read, and otherwise takes 4 kB more.
+        Stored(file).text(text)
     _set_attributes(file, attributes)
     for name, array in arrays.items():
         on_disk, in_memory = _types(array.dtype)

@@ -119,9 +119,8 @@ def identify(
     def whole(audio: Audio, side: int | None) -> Line:
         found = recognizer.identify(audio, channel=side)
         best = ", ".join(f"{shown(own.speaker)} {own.score:.2f}" for own in found.candidates[:3])
-        best = (
-            f"lead {found.lead:.2f}" if len(found.candidates) == 1 else best
-        )  # It has nobody to be ranked among.
+        if len(found.candidates) == 1:  # It has nobody to be ranked among.
+            best = f"lead {found.lead:.2f}"
         fields = {name: getattr(found, name) for name in found.__slots__}
         fields["candidates"] = [{"speaker": own.speaker, "score": own.score} for own in found.candidates]
         answer = f"unknown ({found.reason})" if found.reason else shown(found.speaker)
