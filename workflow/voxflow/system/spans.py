@@ -50,13 +50,17 @@ def _looking_up(pieces: Features, windows: Sequence[Features]) -> Embed:
     }
     starts, ends = np.asarray(pieces.ranges).T
 
-    def embedding(start: int, end: int) -> Float32:
-        if (start, end) in known:
-            return known[start, end]
-        shares = np.maximum(np.minimum(ends, end) - np.maximum(starts, start), 0) / (ends - starts)
-        return shares @ pieces.frames / (shares.sum() or 1)
+    def from_pieces(ranges: Ints) -> Float64:
+        overlaps = np.minimum(ends, ranges[:, 1:]) - np.maximum(starts, ranges[:, :1])
+        shares = np.maximum(overlaps, 0) / (ends - starts)
+        return shares @ pieces.frames / np.maximum(shares.sum(axis=1, keepdims=True), 1e-30)
 
-    return lambda ranges: np.array([embedding(*own) for own in ranges.tolist()], np.float32)
+    def embed(ranges: Ints) -> Float32:
+        rows = [known.get((start, end)) for start, end in ranges.tolist()]
+        others = iter(from_pieces(ranges[[row is None for row in rows]]))
+        return np.array([next(others) if row is None else row for row in rows], np.float32)
+
+    return embed
 
 
 def timed(features: Features, front_end: FrontEnd, windows: Sequence[Features] = ()) -> Timed:
