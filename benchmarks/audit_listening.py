@@ -40,7 +40,7 @@ from voxflow.audio.groups import Groups
 from voxflow.base.arrays import Float32, Ints
 from voxflow.base.errors import VoxflowError
 from voxflow.base.machine import one_blas_thread
-from voxflow.corpus.audit.words import is_word
+from voxflow.corpus.audit.words import copies_among, is_word
 
 RATE = 16000
 LONGEST_S = 10
@@ -236,16 +236,12 @@ def fingerprint(samples: Float32, rate: int) -> Fingerprint:
     return fingerprinter.finish()
 
 
-def portrait(samples: Float32, rate: int) -> Float32:
-    return portraits.portrait(by_soxr(samples, rate, portraits.RATE))
-
-
 def grouped(fingerprints: list[Fingerprint], words: dict[int, Float32]) -> list[list[int]]:
-    """By both searches. `words` has portraits, by the numbers of their recordings."""
+    """By both searches. `words` has samples at `portraits.RATE`, by the numbers of their recordings."""
     groups, numbers = Groups(len(fingerprints)), np.array([*words])
     groups.join(pair for group in shared_audio(fingerprints) for pair in pairwise(group))
     if words:
-        groups.join(numbers[[*pair]] for pair in portraits.same_words(np.stack([*words.values()])))
+        groups.join(numbers[[*pair]] for pair in copies_among([*words.values()]))
     return groups.shared()
 
 
@@ -256,7 +252,7 @@ def has_weak_sign(samples: Float32, rate: int) -> bool:
 
 
 def as_they_are(paths: list[Path]) -> tuple[list[Fingerprint], dict[int, Float32], list[int]]:
-    """Print the false alarms and the CPU time. Gives each file's fingerprint, portrait if any, and rate."""
+    """Print the false alarms and the CPU time. Gives each file's fingerprint, word if any, and rate."""
     fingerprints: list[Fingerprint] = []
     rates, narrow, apart = [], 0, 0
     words = {}
@@ -269,7 +265,7 @@ def as_they_are(paths: list[Path]) -> tuple[list[Fingerprint], dict[int, Float32
         duration_s += facts.duration_s
         samples = read_audio(path, rate=facts.rate)
         if is_word(facts):
-            words[len(fingerprints)] = portrait(samples, facts.rate)
+            words[len(fingerprints)] = by_soxr(samples, facts.rate, portraits.RATE)
         start = time.process_time()
         meter = BandMeter(facts.rate)
         meter.add(samples)
@@ -318,7 +314,7 @@ def measure(corpora: list[Path], *, planted: int) -> None:
         for row, audio, audio_rate in copies(samples, rate, rng):
             copied[row].append(fingerprint((rounded(audio) / 32768).astype(np.float32), audio_rate))
             if number in words:
-                copied_words[row][len(originals) + k] = portrait(audio, audio_rate)
+                copied_words[row][len(originals) + k] = by_soxr(audio, audio_rate, portraits.RATE)
         for row, audio, audio_rate, right in bands(samples, rate, rng):
             content_rate = measure_band(rounded(audio), rate=audio_rate).content_rate
             band[row][name].append(content_rate == right)

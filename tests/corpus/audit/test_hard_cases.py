@@ -7,8 +7,9 @@ import pytest
 import soxr
 
 from audio.recordings import RATE, sndfile
-from audio.speech import at_pitch, at_speed, at_tempo, filtered, hiss, rounded, speech
+from audio.speech import at_pitch, at_speed, at_tempo, filtered, hiss, lossy, rounded, speech
 from voxflow.audio import read_audio, survey
+from voxflow.audio.waveforms import cut_words
 from voxflow.base.errors import VoxflowError
 from voxflow.config.corpus import CorpusSettings
 from voxflow.corpus import read_corpus
@@ -43,6 +44,25 @@ def audited(root, *, cache=None, **settings):
 def test_a_changed_word_is_a_copy_and_other_takes_are_not(tmp_path, copy):
     write(tmp_path, {"ann/a": WORD, "ann/b": copy} | {f"ann/c{k}": own for k, own in enumerate(TAKES)})
     assert audited(tmp_path).copies == [[("ann", "a"), ("ann", "b")]]
+
+
+@pytest.mark.parametrize("start", [37, 1501, 3333])
+@pytest.mark.parametrize("change", ["none", "opus", "mp3", "speed"])
+def test_a_piece_of_a_word_is_a_copy_and_pieces_of_other_takes_are_not(tmp_path, change, start):
+    changed = at_speed(WORD, 1.1) if change == "speed" else WORD
+    if change in ("opus", "mp3"):
+        (coded := tmp_path / "coded").write_bytes(lossy(WORD, change))
+        changed = 32768 * read_audio(coded, rate=RATE)
+    piece = slice(start, start + RATE // 10)
+    others = {f"ann/c{k}": own[piece] for k, own in enumerate(TAKES)}
+    write(tmp_path / "corpus", {"ann/a": WORD, "ann/b": -0.5 * changed[piece]} | others)
+    assert audited(tmp_path / "corpus").copies == [[("ann", "a"), ("ann", "b")]]
+
+
+@pytest.mark.parametrize("snr_db", [20, 5])
+def test_one_noise_in_several_takes_makes_no_waveforms_alike(snr_db):
+    takes = [soxr.resample(in_noise(own, seed=0, snr_db=snr_db), RATE, 8000) for own in TAKES]
+    assert not [*cut_words([own.astype(np.float32) for own in takes])]
 
 
 def test_only_a_speaker_whose_words_changed_is_compared_again(tmp_path, monkeypatch):

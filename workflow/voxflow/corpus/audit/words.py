@@ -1,7 +1,7 @@
-"""Single words that are copies of each other, at any speed, tempo or pitch."""
+"""Single words that are copies of each other, whether cut short or at another speed, tempo or pitch."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -9,6 +9,8 @@ import numpy as np
 from voxflow.audio import AudioFacts
 from voxflow.audio.fingerprint import SHORT_S
 from voxflow.audio.portraits import RATE, portrait, same_words
+from voxflow.audio.waveforms import cut_words
+from voxflow.base.arrays import Float32
 from voxflow.base.machine import one_blas_thread
 from voxflow.corpus.audit.cache import Memory
 from voxflow.corpus.audit.examine import excerpt
@@ -41,7 +43,11 @@ def copied_words(
                 yield [run[number] for number in pair]
 
 
+def copies_among(words: Sequence[Float32]) -> list[tuple[int, int]]:
+    """Pairs of numbers of words, from their mono samples at `RATE`."""
+    return [*same_words(np.stack([*map(portrait, words)])), *cut_words(words)]
+
+
 def _compare(words: list[Utterance], facts: dict[tuple[str, str], AudioFacts]) -> list[tuple[int, int]]:
     with one_blas_thread():
-        samples = (excerpt(u, facts[u.id], rate=RATE, most_s=LONGEST_S) for u in words)
-        return [*same_words(np.stack([*map(portrait, samples)]))]
+        return copies_among([excerpt(u, facts[u.id], rate=RATE, most_s=LONGEST_S) for u in words])
