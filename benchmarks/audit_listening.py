@@ -246,9 +246,8 @@ def grouped(fingerprints: list[Fingerprint], words: dict[int, Float32]) -> list[
 
 
 def has_weak_sign(samples: Float32, rate: int) -> bool:
-    meter = BandMeter(rate)
-    meter.add(samples)
-    return meter.finish().content_rate == 8000 or meter.only_noise_above
+    band = measure_band(samples, rate=rate)
+    return band.content_rate == 8000 or band.only_noise_above
 
 
 def as_they_are(paths: list[Path]) -> tuple[list[Fingerprint], dict[int, Float32], list[int]]:

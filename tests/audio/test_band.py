@@ -72,12 +72,12 @@ def test_faint_hiss_does_not_hide_a_telephone_rate():
 
 def test_a_telephone_band_counts_as_8_khz():
     band = measure_band(rounded(filtered(X, lambda hz: (hz > 300) & (hz < 3400))), rate=RATE)
-    assert band == (pytest.approx(3400, abs=100), 8000)
+    assert band[:2] == (pytest.approx(3400, abs=100), 8000)
 
 
 def test_a_filter_near_the_top_leaves_the_rate():
     band = measure_band(rounded(filtered(X, lambda hz: hz < 7000)), rate=RATE)
-    assert band == (pytest.approx(7000, abs=100), RATE)
+    assert band[:2] == (pytest.approx(7000, abs=100), RATE)
 
 
 @pytest.mark.parametrize(
@@ -96,12 +96,12 @@ def test_a_filter_near_the_top_leaves_the_rate():
     ids=["plain", "quiet", "dull", "duller", "buzz", "padded", "short", "tiny", "silent"],
 )
 def test_ordinary_audio_has_its_own_rate(samples):
-    assert measure_band(rounded(samples), rate=RATE) == (RATE / 2, RATE)
+    assert measure_band(rounded(samples), rate=RATE)[:2] == (RATE / 2, RATE)
 
 
 @pytest.mark.parametrize("rate", [2000, 8000, 11025, 22254, 44100])
 def test_any_rate_can_be_a_recordings_own(rate):
-    assert measure_band(speech(2 * rate, rate=rate), rate=rate) == (rate / 2, rate)
+    assert measure_band(speech(2 * rate, rate=rate), rate=rate)[:2] == (rate / 2, rate)
 
 
 def test_a_long_file_and_its_array_agree(tmp_path):
@@ -109,7 +109,7 @@ def test_a_long_file_and_its_array_agree(tmp_path):
     (tmp_path / "a").write_bytes(wav(samples, rate=44100))
     facts = survey(tmp_path / "a")
     assert (facts.rate, facts.band_hz, facts.content_rate) == (44100, 4000, 8000)
-    assert measure_band(tmp_path / "a") == measure_band(samples / 32768, rate=44100) == (4000, 8000)
+    assert measure_band(tmp_path / "a") == measure_band(samples / 32768, rate=44100) == (4000, 8000, False)
 
 
 def test_each_channel_has_its_own_band():

@@ -27,6 +27,7 @@ WHOLE = {
     "mp3 without xing": lambda: vbr_mp3_without_xing(X),
     "vorbis": lambda: sndfile(X, "OGG", "VORBIS"),
     "opus": lambda: sndfile(X, "OGG", "OPUS"),
+    "flac in ogg": lambda: ffmpeg(X, "ogg", "flac"),
     "m4a": lambda: ffmpeg(X, "ipod", "aac"),
     "m4a in fragments": lambda: ffmpeg(
         X, "mp4", "aac", piped=True, movflags="empty_moov", frag_duration="700000"
@@ -70,6 +71,13 @@ def test_truncated_m4a_with_its_index_in_front(tmp_path):
     assert refusal(tmp_path / "a.m4a", data[: len(data) * 6 // 10]).kind == "truncated"
 
 
+def test_m4a_with_a_lost_fragment(tmp_path):
+    data = bytearray(WHOLE["m4a in fragments"]())
+    at = data.rindex(b"moof") - 4
+    data[at : at + 64] = bytes(64)
+    assert "break off" in refusal(tmp_path / "a.m4a", data).message
+
+
 def test_ogg_cut_between_pages(tmp_path):
     data = WHOLE["opus"]()
     assert refusal(tmp_path / "a.ogg", data[: data.rindex(b"OggS")]).kind == "truncated"
@@ -81,6 +89,44 @@ def test_damage_in_the_middle(tmp_path, form):
     middle = len(data) * 6 // 10
     data[middle : middle + 400] = bytes(range(200)) * 2
     assert refusal(tmp_path / "a", data).kind in ("unreadable", "truncated")
+
+
+@pytest.mark.parametrize("form", ["flac", "flac in ogg", "vorbis", "opus", "wavpack"])
+def test_one_changed_bit_fails_a_checksum(tmp_path, form):
+    whole = ffmpeg(X, "wv", "wavpack") if form == "wavpack" else WHOLE[form]()
+    for share in (0.45, 0.6, 0.75, 0.9):
+        data = bytearray(whole)
+        data[int(share * len(data))] ^= 4
+        assert "damaged" in refusal(tmp_path / "a", data).message
+
+
+def test_an_ogg_page_may_be_missing_only_before_the_audio(tmp_path):
+    pages = [b"OggS" + own for own in ffmpeg(X, "ogg", "libopus", page_duration="300000").split(b"OggS")[1:]]
+    assert "missing" in refusal(tmp_path / "a", b"".join(pages[:5] + pages[6:])).message
+    (tmp_path / "broadcast").write_bytes(b"".join(pages[:2] + pages[5:]) + b"TAG" + bytes(125))
+    assert 1 < survey(tmp_path / "broadcast").duration_s < 3
+
+
+@pytest.mark.parametrize("form", ["webm", "webm from a browser", "opus", "vorbis"])
+def test_a_lost_sector_is_found_from_any_segment(tmp_path, form):
+    data = bytearray(WHOLE[form]())
+    data[len(data) // 2 : len(data) // 2 + 512] = bytes(512)
+    assert "damaged" in refusal(tmp_path / "a", data).message
+    with pytest.raises(AudioError, match="damaged"):
+        survey(tmp_path / "a", span_s=(2.2, 2.6))
+
+
+@pytest.mark.parametrize("form", ["mp3", "mp3 without xing", "webm", "webm from a browser"])
+def test_a_download_that_ends_in_zeros(tmp_path, form):
+    whole = WHOLE[form]()
+    size = 100_000 if form == "mp3 without xing" else len(whole)
+    refusal(tmp_path / "a", whole[: len(whole) // 2].ljust(size, b"\0"))
+
+
+@pytest.mark.parametrize("form", ["mp3", "mp3 without xing", "webm", "opus"])
+def test_zeros_after_whole_audio_are_padding(tmp_path, form):
+    (tmp_path / "a").write_bytes(WHOLE[form]() + bytes(5000))
+    assert survey(tmp_path / "a").duration_s >= 3
 
 
 @pytest.mark.parametrize(

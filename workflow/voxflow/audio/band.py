@@ -60,6 +60,8 @@ class Band(NamedTuple):
     """Where the content ends; half the sample rate unless something cut it off below that."""
     content_rate: int
     """The lowest usual rate that holds the content, if that is well below the sample rate; else that rate."""
+    only_noise_above: bool = False
+    """Whether speech reaches a telephone's top, and only steady noise lies above it."""
 
 
 class BandMeter:
@@ -72,8 +74,6 @@ class BandMeter:
         self._sums = np.zeros((3, self._length // 2 // BAND_BINS))
         """For each band: the power of all frames, and the amplitude of the louder and of the quieter ones."""
         self._mirror_phases = np.zeros(len(self._lower_rates), complex)
-        self.only_noise_above = False
-        """After `finish`: whether speech reaches a telephone's top, and only steady noise lies above."""
 
     def add(self, mono: Float32) -> None:
         on_grid = mono[-self._samples % self._length :]
@@ -103,7 +103,7 @@ class BandMeter:
         power_db, quiet_db = levels_db[0].tolist(), levels_db[2].tolist()
         rise_db = _rise_below_hiss_db(power_db, quiet_db) if TELEPHONE_RATE in self._lower_rates else 0
         is_hiss_above = rise_db >= SPEECH_RISE_DB and _is_hiss_faint(power_db)
-        self.only_noise_above = rise_db >= WEAK_RISE_DB
+        only_noise_above = rise_db >= WEAK_RISE_DB
         coherences = [
             abs(own) / (self._loud_frames * len(MIRROR_BINS)) for own in self._mirror_phases.tolist()
         ]
@@ -118,8 +118,8 @@ class BandMeter:
             is_step = _has_step(power_db, rate=rate) or _has_quiet_step(quiet_db, rate=rate)
             is_step = is_step or (rate == TELEPHONE_RATE and is_hiss_above)
             if coherence > mirrored or is_cut or (is_step and not explained):
-                return Band(min(cliff_hz, rate / 2), rate)
-        return Band(cliff_hz, self._rate)
+                return Band(min(cliff_hz, rate / 2), rate, only_noise_above)
+        return Band(cliff_hz, self._rate, only_noise_above)
 
 
 @kernel("void(float32[:, ::1], float32[:, ::1], float32[::1])")

@@ -62,6 +62,8 @@ def _open_by_content(file: BinaryIO, *, size: int, whole: bool, stack: ExitStack
     if head.startswith(b"OggS"):
         # libsndfile stops after the first of several streams.
         single = framing.last_ogg_serial(file, size=size) == head[14:18]
+        if whole:
+            framing.check_ogg(file, offset=offset)
         if single and (b"\x01vorbis" in head or b"OpusHead" in head):
             return open_sndfile(file, size=size, stack=stack)
     elif head[4:8] in (b"ftyp", b"moov", b"mdat", b"wide"):
@@ -74,7 +76,7 @@ def _open_by_content(file: BinaryIO, *, size: int, whole: bool, stack: ExitStack
         at = framing.find_mp3(data)
         if at is None:
             raise _not_audio(head, name=os.fspath(file.name))
-        framing.check_mp3(data[at:], offset=offset + at, size=size)
+        framing.check_mp3(file, data[at:], offset=offset + at, size=size)
     return open_ffmpeg(file, size=size, stack=stack)
 
 

@@ -1,5 +1,6 @@
 """What one pass over a recording tells about it."""
 
+import functools
 import math
 import os
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from voxflow.audio.source import Block, check_format
 from voxflow.audio.talkers import TalkerMeter
 from voxflow.base.arrays import Bools, Float32
 from voxflow.base.jit import kernel
+from voxflow.base.stamps import Stamp, stamp
 
 FRAME_S = 0.02
 SOUND_POWER = 1e-4
@@ -63,10 +65,12 @@ def survey(
     channel: int | None = None,
     fingerprinter: Fingerprinter | None = None,
 ) -> AudioFacts:
-    """Decode in blocks and keep only the facts. Raises for the same files as `read_audio`.
+    """Decode in blocks and keep only the facts. Raises wherever `read_audio` does.
 
     A `fingerprinter` is given the mono samples as they pass.
     """
+    if span_s:
+        _check_whole(os.fspath(path), stamp(os.fspath(path)))
     with open_audio(path, whole=span_s is None) as source:
         check_format(rate=source.rate, channels=source.channels)
         mixed = 1 if channel else source.channels
@@ -103,7 +107,7 @@ def survey(
         )
         clipped_share = _clipped_samples(stuck) / (samples * mixed)
     gaps_s = _gaps_s(power <= (1e-6 * peak) ** 2, frame=frame, rate=source.rate)
-    band_hz, content_rate = band.finish()
+    band_hz, content_rate, only_noise_above = band.finish()
     return AudioFacts(
         rate=source.rate,
         samples=samples,
@@ -115,9 +119,16 @@ def survey(
         gaps_s=gaps_s,
         band_hz=band_hz,
         content_rate=content_rate,
-        only_noise_above=band.only_noise_above,
+        only_noise_above=only_noise_above,
         talkers_apart=bool(talkers and talkers.finish()),
     )
+
+
+@functools.lru_cache(maxsize=1024)
+def _check_whole(path: str, _: Stamp) -> None:
+    """Once for all of a file's segments. Damage before one would move it in time."""
+    with open_audio(path, whole=True):
+        pass
 
 
 def _is_silence(low: float, high: float) -> bool:

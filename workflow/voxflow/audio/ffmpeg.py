@@ -24,6 +24,7 @@ DEMUXERS = "mp3,mov,matroska,flac,ogg,wav,aac,asf,amr,avi,wv,ape"
 """Playlists and scripts are left out: FFmpeg would open the files and addresses that they name."""
 SEEKABLE = ("mp3", "mov", "matroska", "flac")
 """Formats whose times can be trusted after a seek."""
+CHECKSUMMED = ("flac", "wavpack")
 USUAL_DELAYS = {"mp3float": 1105, "mp2": 481, "aac": 1024}
 """The samples that LAME and FFmpeg put before the audio, by the name of the decoder."""
 MISSTATED_MP3_DELAY = 576
@@ -49,7 +50,7 @@ def open_ffmpeg(
             raise AudioError("unreadable", "The file has no audio track that can be decoded.")
         stream = container.streams.audio[0]
         stream.codec_context.thread_count = 1
-        if stream.codec_context.name == "flac":
+        if stream.codec_context.name in CHECKSUMMED:
             stream.codec_context.options = {"err_detect": "crccheck+explode"}
         return stream
 

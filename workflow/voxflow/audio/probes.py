@@ -18,7 +18,7 @@ Audio = str | os.PathLike[str] | ArrayLike
 def measure_band(
     audio: Audio, *, rate: int | None = None, channel: int | None = None, name: str = "the array"
 ) -> Band:
-    """`AudioFacts.band_hz` and `content_rate`. An array needs its `rate`, and its errors give `name`."""
+    """The band that `survey` finds. An array needs its `rate`, and its errors give `name`."""
     with _opened(audio, rate=rate, name=name) as source:
         check_format(rate=source.rate, channels=source.channels)
         meter = BandMeter(source.rate)

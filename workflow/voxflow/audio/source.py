@@ -13,6 +13,8 @@ from voxflow.base.errors import Problem, VoxflowError
 MAX_DURATION_S = 4 * 3600
 MIN_RATE, MAX_RATE = 2_000, 768_000
 MAX_CHANNELS = 64
+MAX_PADDING_BYTES = 1 << 16
+"""Of zeros after the audio."""
 BLOCK = 1 << 17
 UNBOUNDED = 1 << 48
 SPAN_OVERSHOOT_S = 0.5

@@ -9,7 +9,7 @@ from typing import BinaryIO
 from voxflow.audio.ffmpeg import open_ffmpeg
 from voxflow.audio.pcm import WIDTHS, open_pcm
 from voxflow.audio.sndfile import open_sndfile
-from voxflow.audio.source import AudioError, Source, damaged, empty, truncated
+from voxflow.audio.source import MAX_PADDING_BYTES, AudioError, Source, damaged, empty, truncated
 
 CODINGS = {
     (1, 1): "PCM_U8", (1, 2): "PCM_16", (1, 3): "PCM_24", (1, 4): "PCM_32", (1, 8): "PCM_64",
@@ -20,7 +20,6 @@ BLOCK_CODED_TAGS = (0x02, 0x11, 0x31, 0x38, 0x40)  # ADPCM and GSM, which libsnd
 INTEGERS, FLOATS, EXTENSIBLE = 1, 3, 0xFFFE
 MAX_CHUNKS = 1000
 STRAY_S = 0.1
-MAX_PADDING_BYTES = 1 << 16
 _CHUNK_NAME = re.compile(rb"[A-Za-z_][A-Za-z0-9_ ]{3}")
 
 
