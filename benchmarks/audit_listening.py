@@ -250,11 +250,19 @@ def has_weak_sign(samples: Float32, rate: int) -> bool:
     return band.content_rate == 8000 or band.only_noise_above
 
 
+def stretches(samples: Float32, rate: int) -> list[Float32]:
+    """As a manifest's segments might cut a recording."""
+    spans_s = ((0.5, None), (0.02, None), (0, 1.5), (0.5, 1.5), (1, 3), (0.75, 1.25))
+    cuts = (samples[int(start * rate) : end and int(end * rate)] for start, end in spans_s)
+    return [own for own in cuts if len(own) >= rate / 4]
+
+
 def as_they_are(paths: list[Path]) -> tuple[list[Fingerprint], dict[int, Float32], list[int]]:
     """Print the false alarms and the CPU time. Gives each file's fingerprint, word if any, and rate."""
     fingerprints: list[Fingerprint] = []
     rates, narrow, apart = [], 0, 0
     words = {}
+    cut_signs: list[tuple[bool, bool]] = []
     band_s = fingerprint_s = duration_s = 0.0
     for path in paths:
         facts = survey(path)
@@ -263,6 +271,8 @@ def as_they_are(paths: list[Path]) -> tuple[list[Fingerprint], dict[int, Float32
         apart += facts.talkers_apart
         duration_s += facts.duration_s
         samples = read_audio(path, rate=facts.rate)
+        cut_bands = (measure_band(own, rate=facts.rate) for own in stretches(samples, facts.rate))
+        cut_signs += [(own.content_rate < facts.rate, own.is_sure) for own in cut_bands]
         if is_word(facts):
             words[len(fingerprints)] = by_soxr(samples, facts.rate, portraits.RATE)
         start = time.process_time()
@@ -277,6 +287,10 @@ def as_they_are(paths: list[Path]) -> tuple[list[Fingerprint], dict[int, Float32
     search_s = time.process_time() - start
     print(f"{len(paths):,} files, {duration_s / 3600:.2f} hours")
     print(f"False alarms: {narrow} narrow, {apart} with talkers apart, {len(groups)} groups of copies")
+    sure = [is_sure for is_narrow, is_sure in cut_signs if is_narrow]
+    print(
+        f"Of {len(cut_signs):,} stretches, {len(sure)} show a sign of upsampling, and {sum(sure)} a sure one"
+    )
     print(f"CPU seconds: band {band_s:.2f}, fingerprints {fingerprint_s:.2f}, search {search_s:.2f}")
     return fingerprints, words, rates
 
@@ -315,7 +329,9 @@ def measure(corpora: list[Path], *, planted: int) -> None:
             if number in words:
                 copied_words[row][len(originals) + k] = by_soxr(audio, audio_rate, portraits.RATE)
         for row, audio, audio_rate, right in bands(samples, rate, rng):
-            content_rate = measure_band(rounded(audio), rate=audio_rate).content_rate
+            _, content_rate, _, is_sure = measure_band(rounded(audio), rate=audio_rate)
+            if right < audio_rate:
+                band[f"{row}: sure"][name].append(content_rate < audio_rate and is_sure)
             band[row][name].append(content_rate == right)
             if "noise" in row:
                 band[f"{row}: a weak sign"][name].append(has_weak_sign(audio, audio_rate))

@@ -109,7 +109,9 @@ def test_a_long_file_and_its_array_agree(tmp_path):
     (tmp_path / "a").write_bytes(wav(samples, rate=44100))
     facts = survey(tmp_path / "a")
     assert (facts.rate, facts.band_hz, facts.content_rate) == (44100, 4000, 8000)
-    assert measure_band(tmp_path / "a") == measure_band(samples / 32768, rate=44100) == (4000, 8000, False)
+    assert (
+        measure_band(tmp_path / "a") == measure_band(samples / 32768, rate=44100) == (4000, 8000, False, True)
+    )
 
 
 def test_each_channel_has_its_own_band():

@@ -105,6 +105,25 @@ def test_upsampling_under_loud_noise_shows_in_several_recordings(tmp_path):
     assert len(roles) > sum(survey(tmp_path / f"{name}.wav").content_rate == 8000 for name in narrow)
 
 
+def with_dull_room(seed):
+    """Speech with its whole band, in a room whose noise ends at 5 kHz."""
+    room = filtered(hiss(3 * RATE, level=100, seed=seed), lambda hz: hz < 4850)
+    return np.r_[speech(RATE, seed=seed), np.zeros(2 * RATE)] + room
+
+
+@pytest.mark.parametrize(("dull", "narrow"), [(1, 0), (2, 0), (6, 6)])
+def test_a_step_in_the_pauses_alone_counts_only_if_it_is_common(tmp_path, dull, narrow):
+    write(tmp_path, {f"ann/{k}": with_dull_room(k) if k < dull else speech(seed=k) for k in range(12)})
+    assert survey(tmp_path / "ann/0.wav").content_rate == 10000
+    assert sum(own.content_rate < RATE for own in audited(tmp_path).facts.values()) == narrow
+
+
+def test_a_weak_sign_counts_beside_a_sure_one_of_its_rate(tmp_path):
+    sure = soxr.resample(soxr.resample(speech(seed=1), RATE, 10000), 10000, RATE)
+    write(tmp_path, {"ann/0": with_dull_room(0), "ann/1": sure, "ann/2": speech(seed=2)})
+    assert [own.content_rate for own in audited(tmp_path).facts.values()] == [10000, 10000, RATE]
+
+
 def turns(seeds):
     voices = [speech(24 * RATE, seed=seed).reshape(8, -1) for seed in seeds]
     return np.concatenate([voices[k % len(voices)][k] for k in range(8)])

@@ -50,6 +50,8 @@ FAINT_HISS_DB = 25
 
 It then leaves only a weak sign, which counts if other recordings show it too.
 """
+SURE_PLAIN_S, SURE_FAINT_S = 1, 3
+"""From these lengths, a plain sign of any rate is sure, and so is a faint sign of a telephone's."""
 _TOP = 1000
 """A multiple of any Nyquist frequency that lies above all bands."""
 _FLOORS, _DB_PER_DECADE = np.array([[1e-60], [1e-30], [1e-30]]), np.array([[10.0], [20], [20]])
@@ -62,6 +64,8 @@ class Band(NamedTuple):
     """The lowest usual rate that holds the content, if that is well below the sample rate; else that rate."""
     only_noise_above: bool = False
     """Whether speech reaches a telephone's top, and only steady noise lies above it."""
+    is_sure: bool = True
+    """False for a lower rate whose signs an ordinary recording of this length now and then has too."""
 
 
 class BandMeter:
@@ -115,11 +119,18 @@ class BandMeter:
         for rate, coherence in zip(self._lower_rates, coherences, strict=True):
             explained = resampled and rate > LARGEST_RATIO * resampled[0]
             is_cut = cliff_hz <= rate / 2 + BAND_HZ
-            is_step = _has_step(power_db, rate=rate) or _has_quiet_step(quiet_db, rate=rate)
-            is_step = is_step or (rate == TELEPHONE_RATE and is_hiss_above)
-            if coherence > mirrored or is_cut or (is_step and not explained):
-                return Band(min(cliff_hz, rate / 2), rate, only_noise_above)
+            is_plain = coherence > mirrored or is_cut or (not explained and _has_step(power_db, rate=rate))
+            is_faint = _has_quiet_step(quiet_db, rate=rate) or (rate == TELEPHONE_RATE and is_hiss_above)
+            if is_plain or (is_faint and not explained):
+                is_sure = self._is_sure(rate, is_plain=is_plain)
+                return Band(min(cliff_hz, rate / 2), rate, only_noise_above, is_sure)
         return Band(cliff_hz, self._rate, only_noise_above)
+
+    def _is_sure(self, rate: int, *, is_plain: bool) -> bool:
+        duration_s = self._samples / self._rate
+        if rate == TELEPHONE_RATE:
+            return is_plain or duration_s >= SURE_FAINT_S
+        return is_plain and duration_s >= SURE_PLAIN_S
 
 
 @kernel("void(float32[:, ::1], float32[:, ::1], float32[::1])")

@@ -50,6 +50,8 @@ class AudioFacts:
     """The rate to treat the audio as: `rate`, or the lower one that it was upsampled from."""
     only_noise_above: bool
     """Whether nothing rises over a steady noise above 4 kHz. This is a weak sign of upsampling."""
+    sure_of_band: bool
+    """False if `content_rate` rests on a weak sign."""
     talkers_apart: bool
     """Whether the mono samples mix channels that hold different talkers. Never so for one chosen channel."""
 
@@ -107,7 +109,7 @@ def survey(
         )
         clipped_share = _clipped_samples(stuck) / (samples * mixed)
     gaps_s = _gaps_s(power <= (1e-6 * peak) ** 2, frame=frame, rate=source.rate)
-    band_hz, content_rate, only_noise_above = band.finish()
+    band_hz, content_rate, only_noise_above, sure_of_band = band.finish()
     return AudioFacts(
         rate=source.rate,
         samples=samples,
@@ -120,6 +122,7 @@ def survey(
         band_hz=band_hz,
         content_rate=content_rate,
         only_noise_above=only_noise_above,
+        sure_of_band=sure_of_band,
         talkers_apart=bool(talkers and talkers.finish()),
     )
 

@@ -16,7 +16,7 @@ from voxflow.base.atomic import replacing, write_atomically
 from voxflow.base.errors import VoxflowError
 from voxflow.base.stamps import Stamp
 
-FORMAT = 5
+FORMAT = 6
 CLOCK_TICK_NS = 20_000_000
 
 Entries = dict[str, list[Any]]

@@ -15,9 +15,9 @@ from voxflow.config.corpus import CorpusSettings
 from voxflow.corpus.audit import conversations, label_findings, language, sessions, sound_findings
 from voxflow.corpus.audit.cache import Entries, Memory, load_entries, outwait_clock_tick, save_entries
 from voxflow.corpus.audit.copies import Id, find_copies
-from voxflow.corpus.audit.drowned import with_drowned_bands
 from voxflow.corpus.audit.examine import LabelFacts, examine_audio, examine_labels, map_files
 from voxflow.corpus.audit.summary import summarize
+from voxflow.corpus.audit.weak_signs import with_settled_bands
 from voxflow.corpus.utterance import Corpus, Utterance
 from voxflow.labels.archives import has_archive_suffix, phone_table_beside
 
@@ -89,7 +89,7 @@ def audit(
         corpus.utterances, fingerprints=copies, stamps=stamps, known=known, learnt=learnt
     )
     usable = [u for u in corpus.utterances if u.id in facts]
-    facts, memory = with_drowned_bands(usable, facts), Memory(known, learnt)
+    facts, memory = with_settled_bands(usable, facts), Memory(known, learnt)
     groups = []
     if copies:
         groups = find_copies(
