@@ -302,6 +302,17 @@ def test_more_band_never_does_worse(recognizer, voices, rate, stored_at):
     assert best(rate, stored_at) >= best(8000) >= 21
 
 
+@pytest.mark.parametrize(("rate", "stored_at"), [(8000, None), (12000, 16000)])
+def test_a_bank_without_narrow_models_refuses_narrow_audio_with_a_remedy_that_works(voices, rate, stored_at):
+    name, own = next(iter(voices.items()))
+    narrow, wide_bank = at_rate(own[7], rate, stored_at=stored_at), enrolled(voices, 3, QUICK)
+    for answer in (wide_bank.identify, wide_bank.timeline, functools.partial(wide_bank.verify, name)):
+        with pytest.raises(VoxflowError, match=f"no sound above {rate // 2} Hz.*high_hz: 3400"):
+            answer(narrow, rate=stored_at or rate)
+    narrow_bank = enrolled(voices, 3, QUICK | {"features": {"high_hz": 3400}})
+    assert narrow_bank.identify(narrow, rate=stored_at or rate).candidates[0].speaker == name
+
+
 def test_narrow_recordings_cost_only_their_own_speaker(voices):
     names, recognizer = list(voices)[::8], Recognizer(false_accept=1)
     for name in names[:3]:

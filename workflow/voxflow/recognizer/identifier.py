@@ -6,12 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from voxflow.base.arrays import Float32, Float64
+from voxflow.base.errors import VoxflowError
 from voxflow.features import speech
 from voxflow.recognizer.answers import Candidate, Identification, Reason, Verification
 from voxflow.recognizer.evidence import Evidence, Trial
 from voxflow.recognizer.second_names import rivals_of
 from voxflow.recognizer.voices import Voice, is_narrow
 from voxflow.system import openset
+from voxflow.system.bands import covers
 from voxflow.system.trained import TrainedSystem
 
 Samples = Callable[[int], Float32]
@@ -45,8 +47,19 @@ class Identifier(NamedTuple):
         """As a large bank does, and a small one of the first release until it is next trained."""
         return all(own.thresholds for own in self.trained.environments)
 
+    def _require_band(self, content_rate: int) -> None:
+        """An empty band is far from every model, and the least far then leads by enough to be named."""
+        system = self.trained.system
+        if not any(covers(content_rate, system.front_ends(own)) for own in system.enroll_on.values()):
+            raise VoxflowError(
+                f"The audio has no sound above {content_rate / 2:g} Hz, and all of this bank's models need "
+                "a wider band. Give a recording that has it. For telephone speech, use the default recipe "
+                "(`voxflow enroll BANK --recipe default`), or give the bank's features `high_hz: 3400`."
+            )
+
     def _scores(self, samples: Samples, content_rate: int) -> tuple[Trial, Float64]:
         """A narrow speaker has fair models only in a narrow environment, so that is asked as well."""
+        self._require_band(content_rate)
         trained = self.trained
         heard = trained.hear(samples, content_rate=content_rate)
         scores = trained.score(heard)[:, 0]
