@@ -16,6 +16,7 @@ from voxflow.audio.portraits import RATE
 from voxflow.audio.read import resample
 from voxflow.audio.spectra import Complex64, powers, spectra
 from voxflow.base.arrays import Float32, Ints
+from voxflow.base.jit import kernel
 
 MARK_WINDOW = 512
 MARK_HOP = 64
@@ -36,6 +37,7 @@ LEAST_WHITE_CORRELATIONS = {512: 0.75, 1024: 0.68, 2048: 0.6}
 """By the samples that overlap."""
 
 _STEPS_PER_SAMPLE = 4
+_PAIRS = np.uint64(0x3333333333333333)
 
 Marks = NDArray[np.uint64]
 
@@ -48,15 +50,16 @@ def cut_words(words: Sequence[Float32]) -> Iterator[tuple[int, int]]:
     marked = [_marks(words[number], most=MOST_MARKS) for number in numbers]
     marks = np.concatenate([own for own, _ in marked]).T.copy()
     edges = np.cumsum([0, *(len(starts) for _, starts in marked)])
+    distances = np.empty((1 + len(USUAL_SPEEDS), edges[-1]), np.uint8)
     for row, number in enumerate(numbers):
         forms = _forms(words[number])
         loudest = [_marks(form, most=1) for form in forms]
-        distances = np.stack([_distances(own[0], marks) for own, _ in loudest])
-        nearest = np.minimum.reduceat(distances.min(axis=0), edges[:-1])
+        _count_differences(np.concatenate([own for own, _ in loudest]), marks, distances)
+        nearest = np.minimum.reduceat(distances[: len(forms)].min(axis=0), edges[:-1])
         for other in np.argsort(nearest, kind="stable")[: CANDIDATES + 1]:
             if other == row:
                 continue
-            theirs = distances[:, edges[other] : edges[other + 1]]
+            theirs = distances[: len(forms), edges[other] : edges[other + 1]]
             form, frame = np.unravel_index(theirs.argmin(), theirs.shape)
             lag = int(marked[other][1][frame] - loudest[form][1][0])
             if _are_one_wave(forms[form], words[numbers[other]], lag=lag):
@@ -77,10 +80,21 @@ def _marks(samples: Float32, *, most: int) -> tuple[Marks, Ints]:
     return np.packbits(rises, axis=1).view(np.uint64), loudest * MARK_HOP
 
 
-def _distances(mark: Marks, marks: Marks) -> NDArray[np.uint8]:
-    """The bits that differ: (3,), (3, frames) -> (frames,)."""
-    distances: NDArray[np.uint8] = np.bitwise_count(marks ^ mark[:, None]).sum(axis=0, dtype=np.uint8)
-    return distances
+@kernel("void(uint64[:, ::1], uint64[:, ::1], uint8[:, ::1])")
+def _count_differences(sought: Marks, marks: Marks, distances: NDArray[np.uint8]) -> None:
+    """The bits that differ: (forms, 3), (3, frames) -> (forms, frames). Only this grows with the square."""
+    for form in range(len(sought)):
+        own, found = sought[form], distances[form]
+        for frame in range(len(found)):
+            count = np.uint64(0)
+            for part in range(3):
+                # The compiler knows these four lines for a count of the ones.
+                bits = marks[part, frame] ^ own[part]
+                bits -= bits >> np.uint64(1) & np.uint64(0x5555555555555555)
+                bits = (bits & _PAIRS) + (bits >> np.uint64(2) & _PAIRS)
+                bits = bits + (bits >> np.uint64(4)) & np.uint64(0x0F0F0F0F0F0F0F0F)
+                count += bits * np.uint64(0x0101010101010101) >> np.uint64(56)
+            found[frame] = count
 
 
 def _are_one_wave(first: Float32, second: Float32, *, lag: int) -> bool:
