@@ -2,15 +2,18 @@
 
     python benchmarks/audit_voices.py sessions SESSIONS PEOPLE...
     python benchmarks/audit_voices.py conversations PEOPLE...
+    python benchmarks/audit_voices.py conversation PEOPLE...
     python benchmarks/audit_voices.py english FOLDER...
 
 SESSIONS is a corpus of `speaker/session/file`, and each of PEOPLE a corpus of speakers. Small corpora are
-drawn from them at random. Each FOLDER holds speech in one language, whose transcripts are not used.
+drawn from them at random. `conversations` hears each recording alone, and `conversation` hears one beside
+its speaker's other recordings. Each FOLDER holds speech in one language, whose transcripts are not used.
 """
 
 import argparse
 import sys
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -19,25 +22,26 @@ from audit_listening import dull, in_room, noisy
 from voxflow.align import RATE as WIDE_RATE
 from voxflow.align.english import LEAST_LEAD, english_lead
 from voxflow.audio import read_audio, resample
-from voxflow.audio.voiceprint import RATE, Voiceprint, division, voiceprint
+from voxflow.audio.two_voices import FINE, division
+from voxflow.audio.voiceprint import RATE, Voiceprint, voiced_frames, voiceprint
 from voxflow.base.arrays import Float32
 from voxflow.base.errors import VoxflowError
 from voxflow.base.machine import one_blas_thread
 from voxflow.config.corpus import CorpusSettings
 from voxflow.corpus import read_corpus
 from voxflow.corpus.audit import conversations, language, sessions
-from voxflow.corpus.audit.examine import spread
+from voxflow.corpus.audit.examine import FILE_S, VOICE_S, spread
 
 DRAWS = 200
 
 
-def by_session(corpus: Path, *, most_s: int = sessions.SESSION_S) -> dict[str, list[Float32]]:
+def by_session(corpus: Path, *, most_s: int = VOICE_S) -> dict[str, list[Float32]]:
     """The start of each session of each speaker, at `WIDE_RATE`."""
     pieces: dict[tuple[str, str], list[Float32]] = defaultdict(list)
     for u in read_corpus(CorpusSettings(path=str(corpus))).utterances:
         own = pieces[u.speaker, u.fields.get("session", "")]
         if sum(map(len, own)) < most_s * WIDE_RATE:
-            own.append(read_audio(u.path, rate=WIDE_RATE)[: sessions.FILE_S * WIDE_RATE])
+            own.append(read_audio(u.path, rate=WIDE_RATE)[: FILE_S * WIDE_RATE])
     speakers = defaultdict(list)
     for (speaker, _), own in pieces.items():
         speakers[speaker].append(np.concatenate(own))
@@ -106,8 +110,66 @@ def measure_conversations(people: list[Path]) -> None:
         for title, recordings in (("one voice", alone), ("two voices", talks)):
             divisions = [*map(division, sketches(recordings))]
             draws = ([rng.permutation(divisions)[:count].tolist() for _ in range(DRAWS)] for count in counts)
-            shares = (np.mean([bool(conversations.doubted(own)) for own in drawn]) for drawn in draws)
+            shares = (
+                np.mean([bool(conversations.doubted(own, [0] * len(own))) for own in drawn])
+                for drawn in draws
+            )
             print(f"{f'{title}, {len(divisions)} of {corpus.name}':<56}", *(f"{own:>9.1%}" for own in shares))
+
+
+def long_recordings(
+    files: list[Float32], elsewhere: list[Float32], stranger: Float32, rng: np.random.Generator
+) -> Iterator[tuple[str, Float32, list[Float32]]]:
+    """Made of one session's files, each with the speaker's other files: those of other sessions if any."""
+
+    def first(seconds: float) -> tuple[Float32, list[Float32]]:
+        count = np.cumsum([*map(len, files)]).searchsorted(seconds * WIDE_RATE) + 1
+        return np.concatenate(files[:count]), files[count:]
+
+    alone, rest = first(conversations.LEAST_S)
+    yield "one voice", alone, rest
+    if elsewhere:
+        yield "one voice", alone, elsewhere
+        yield "one voice, two sessions joined", np.concatenate([alone, *elsewhere[:2]]), rest
+    in_burst = np.arange(len(alone)) / WIDE_RATE % 8 > 5
+    yield (
+        "one voice, bursts of noise",
+        np.where(in_burst, noisy(alone, rng, snr_db=15), alone),
+        elsewhere or rest,
+    )
+    own, rest = first(VOICE_S)
+    yield "two voices", spliced(own, stranger, rng), elsewhere or rest
+
+
+def measure_conversation(people: list[Path]) -> None:
+    def frames(files: list[Float32]) -> Float32:
+        samples = np.concatenate(files)[: VOICE_S * WIDE_RATE]
+        return voiced_frames(resample(samples, rate=WIDE_RATE, to_rate=RATE), FINE)
+
+    rng = np.random.default_rng(0)
+    print(f"{'Stopped':<48}{'of':>5}{'alone':>7}{'beside':>7}   highest parting")
+    for corpus in people:
+        spoken: dict[str, dict[str, list[Float32]]] = defaultdict(lambda: defaultdict(list))
+        for u in read_corpus(CorpusSettings(path=str(corpus))).utterances:
+            spoken[u.speaker][u.fields.get("session", "")].append(read_audio(u.path, rate=WIDE_RATE))
+        firsts = {speaker: next(iter(own.values())) for speaker, own in spoken.items()}
+        voices, found = {speaker: frames(own) for speaker, own in firsts.items()}, defaultdict(list)
+        for speaker, session in ((speaker, session) for speaker, own in spoken.items() for session in own):
+            stranger, *others = rng.permutation([own for own in spoken if own != speaker])
+            known = [voices[own] for own in others[: conversations.OTHER_SPEAKERS]]
+            elsewhere = [file for name, own in spoken[speaker].items() if name != session for file in own]
+            made = long_recordings(
+                spoken[speaker][session], elsewhere, np.concatenate(firsts[stranger][::-1]), rng
+            )
+            for title, samples, rest in made:
+                if rest and len(samples) >= conversations.LEAST_S * WIDE_RATE:
+                    heard = resample(samples, rate=WIDE_RATE, to_rate=RATE)
+                    found[title].append(conversations.signs(heard, frames(rest), known))
+        for title, signs in found.items():
+            alone = sum(bool(conversations.doubted([divided], [0])) for divided, _ in signs)
+            beside = sum(bool(conversations.doubted([divided], [parted])) for divided, parted in signs)
+            highest = max(parted for _, parted in signs)
+            print(f"{f'{title}, {corpus.name}':<48}{len(signs):>5}{alone:>7}{beside:>7}   {highest:.2f}")
 
 
 def measure_english(folders: list[Path]) -> None:
@@ -121,7 +183,7 @@ def measure_english(folders: list[Path]) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("check", choices=["sessions", "conversations", "english"])
+    parser.add_argument("check", choices=["sessions", "conversations", "conversation", "english"])
     parser.add_argument("folders", nargs="+", type=Path, metavar="FOLDER")
     arguments = parser.parse_args()
     try:
@@ -130,6 +192,8 @@ if __name__ == "__main__":
                 measure_english(arguments.folders)
             elif arguments.check == "conversations":
                 measure_conversations(arguments.folders)
+            elif arguments.check == "conversation":
+                measure_conversation(arguments.folders)
             else:
                 measure_sessions(arguments.folders[0], arguments.folders[1:])
     except VoxflowError as error:

@@ -167,7 +167,10 @@ def test_held_vowels_are_no_conversation(tmp_path):
 
 
 def test_a_weak_sign_of_two_voices_counts_only_if_it_is_common():
-    assert conversations.doubted([0.55, 0.3, 0.3, 0.3]) == []
-    assert conversations.doubted([0.55, 0.55, *[0.3] * 14]) == []
-    assert conversations.doubted([0.55, 0.3, 0.55, 0.3]) == [0, 2]
-    assert conversations.doubted([0.55, 0.7, *[0.3] * 14]) == [1]
+    def doubted(divisions):
+        return conversations.doubted(divisions, [0] * len(divisions))
+
+    assert doubted([0.55, 0.3, 0.3, 0.3]) == []
+    assert doubted([0.55, 0.55, *[0.3] * 14]) == []
+    assert doubted([0.55, 0.3, 0.55, 0.3]) == [0, 2]
+    assert doubted([0.55, 0.7, *[0.3] * 14]) == [1]

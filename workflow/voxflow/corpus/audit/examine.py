@@ -20,6 +20,9 @@ from voxflow.corpus.utterance import Utterance
 POOL_FROM_FILES = 500
 POOL_FROM_BYTES = 32 << 20
 GOLDEN_RATIO = (1 + 5**0.5) / 2
+VOICE_S = 16
+FILE_S = 8
+"""How much of a voice is heard, and how much of that may come from one of several files."""
 
 
 class LabelFacts(NamedTuple):
@@ -75,6 +78,18 @@ def excerpt(utterance: Utterance, facts: AudioFacts, *, rate: int, most_s: float
         start_s = (span_s[0] if span_s else 0) + (facts.duration_s - most_s) / 2
         span_s = start_s, start_s + most_s
     return read_audio(utterance.path, rate=rate, span_s=span_s, channel=utterance.channel)
+
+
+def enough(utterances: Sequence[Utterance], facts: dict[tuple[str, str], AudioFacts]) -> list[Utterance]:
+    """The first ones, as far as they are needed to hear a voice."""
+    ends_s = np.cumsum([min(facts[u.id].duration_s, FILE_S) for u in utterances])
+    return [*utterances[: ends_s.searchsorted(VOICE_S) + 1]]
+
+
+def excerpts(utterances: list[Utterance], facts: dict[tuple[str, str], AudioFacts], *, rate: int) -> Float32:
+    """Of those that are `enough`, end to end."""
+    most_s = max(FILE_S, VOICE_S / len(utterances))
+    return np.concatenate([excerpt(u, facts[u.id], rate=rate, most_s=most_s) for u in utterances])
 
 
 def examine_labels(

@@ -17,15 +17,13 @@ from voxflow.audio.voiceprint import RATE, Voiceprint, voice_distance, voiceprin
 from voxflow.base.errors import Problem
 from voxflow.corpus.audit.cache import Memory
 from voxflow.corpus.audit.copies import Id
-from voxflow.corpus.audit.examine import excerpt, spread
+from voxflow.corpus.audit.examine import enough, excerpts, spread
 from voxflow.corpus.doubts import are_plainly_sessions, inner_folders_remedy
 from voxflow.corpus.utterance import Corpus, Utterance
 
 SPEAKERS = 12
 SESSIONS = 4
-SESSION_S = 16
-FILE_S = 8
-"""At most this much is heard, whatever the size of the corpus."""
+"""At most so many are heard, whatever the size of the corpus."""
 ONE_VOICE = {2: 0.115, 3: 0.135, 4: 0.145, 6: 0.16, 8: 0.18}
 """The mean voice distance that sessions stay under, by the number of folders beyond each speaker's first.
 
@@ -56,7 +54,7 @@ def find(
         return
     sample = {
         speaker: {
-            name: _enough(folders[speaker][name], facts) for name in spread([*folders[speaker]], SESSIONS)
+            name: enough(folders[speaker][name], facts) for name in spread([*folders[speaker]], SESSIONS)
         }
         for speaker in spread(doubted, SPEAKERS)
     }
@@ -100,19 +98,12 @@ def may_be_people(groups: list[list[Voiceprint]], *, words: bool) -> bool:
     return bool(distance >= np.interp(further, [*ONE_VOICE], [*ONE_VOICE.values()]))
 
 
-def _enough(utterances: list[Utterance], facts: dict[Id, AudioFacts]) -> list[Utterance]:
-    ends_s = np.cumsum([min(facts[u.id].duration_s, FILE_S) for u in utterances])
-    return utterances[: ends_s.searchsorted(SESSION_S) + 1]
-
-
 def _listen(sample: Folders, facts: dict[Id, AudioFacts], *, words: bool) -> list[str]:
     """A speaker and the two of its folders that differ most; nothing if the folders are sessions."""
     prints: dict[str, dict[str, Voiceprint]] = {speaker: {} for speaker in sample}
     for speaker, folders in sample.items():
         for name, own in folders.items():
-            most_s = max(FILE_S, SESSION_S / len(own))
-            samples = np.concatenate([excerpt(u, facts[u.id], rate=RATE, most_s=most_s) for u in own])
-            if sketch := voiceprint(samples):
+            if sketch := voiceprint(excerpts(own, facts, rate=RATE)):
                 prints[speaker][name] = sketch
     if not may_be_people([[*own.values()] for own in prints.values()], words=words):
         return []
