@@ -140,6 +140,39 @@ def test_a_conversation_stops_with_remedies_that_work(tmp_path):
     assert not audited(tmp_path).errors
 
 
+def write_beside_other_recordings(root, long):
+    """It is filed under speaker 2, who has 12 s more, as have speakers 6 and 7."""
+    others = {seed: speech(36 * RATE, seed=seed)[24 * RATE :].reshape(4, -1) for seed in (2, 6, 7)}
+    write(root, {f"{seed}/{k}": own for seed, files in others.items() for k, own in enumerate(files)})
+    write(root, {"2/long": long})
+
+
+def in_order(seeds):
+    """3 s of each of these voices."""
+    return np.concatenate([speech(36 * RATE, seed=seed).reshape(12, -1)[k] for k, seed in enumerate(seeds)])
+
+
+def test_a_conversation_of_like_voices_shows_beside_the_speakers_other_recordings(tmp_path):
+    corpus, cache, talk = tmp_path / "corpus", tmp_path / "audit.json", in_order([2, 4] * 4)
+    write(corpus, {"2/long": talk, "6/0": speech(seed=6)})
+    assert not audited(corpus, cache=cache).errors
+    write_beside_other_recordings(corpus, talk)
+    for _ in ("heard", "remembered"):
+        (error,) = audited(corpus, cache=cache).errors
+        assert (error.kind, error.path) == ("two voices", str(corpus / "2/long.wav"))
+
+
+@pytest.mark.parametrize("change", ["none", "bursts of noise", "another microphone"])
+def test_one_voice_passes_beside_its_other_recordings(tmp_path, change):
+    alone, time_s = in_order([2] * 8), np.arange(24 * RATE) / RATE
+    if change == "bursts of noise":
+        alone = np.where(time_s % 6 > 3, in_noise(alone, seed=0, snr_db=15), alone)
+    elif change == "another microphone":
+        alone = np.where(time_s > 12, filtered(alone, lambda hz: 0.55 + 0.45 * np.cos(hz / 100)), alone)
+    write_beside_other_recordings(tmp_path, alone)
+    assert not audited(tmp_path).errors
+
+
 def with_pauses(sounds):
     parts = [part for own in sounds for part in (own, np.zeros(RATE * 6 // 10))]
     return np.concatenate(parts) + hiss(sum(map(len, parts)), level=3)
