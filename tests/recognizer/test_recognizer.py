@@ -75,14 +75,17 @@ def test_known_speakers_rank_first_and_strangers_are_not_named(recognizer, voice
     ("how", "environment"), [({"low_hz": 300, "high_hz": 3400}, "telephone"), ({"noise": "white"}, "white")]
 )
 def test_degraded_speech_is_scored_in_its_environment(recognizer, voices, how, environment):
-    rng, right = np.random.default_rng(0), []
+    rng, right, misplaced = np.random.default_rng(0), [], []
     for name, path in held_out(voices, recognizer.speakers):
         samples = degrade(
             sf.read(path, dtype="float32")[0], rate=16000, degradation=Degradation(**how), rng=rng
         )
         found = recognizer.identify(samples, rate=16000)
-        assert found.environment == environment
+        if found.environment != environment:
+            misplaced.append(found.environment)
         right.append(found.candidates[0].speaker == name)
+    # Now and then, no sound of a sentence rises over the noise above a telephone's band.
+    assert set(misplaced) <= {"telephone"} and len(misplaced) <= 0.1 * len(right)
     assert np.mean(right) >= 0.8
 
 
@@ -311,6 +314,17 @@ def test_a_bank_without_narrow_models_refuses_narrow_audio_with_a_remedy_that_wo
             answer(narrow, rate=stored_at or rate)
     narrow_bank = enrolled(voices, 3, QUICK | {"features": {"high_hz": 3400}})
     assert narrow_bank.identify(narrow, rate=stored_at or rate).candidates[0].speaker == name
+
+
+def test_upsampled_speech_under_loud_noise_is_heard_in_its_own_band(recognizer, voices):
+    def heard_narrowly(path, rate):
+        samples = at_rate(path, rate, stored_at=16000)
+        samples += np.random.default_rng(0).normal(size=len(samples)) * samples.std() / 10
+        return recognizer.identify(samples, rate=16000).environment == "telephone"
+
+    paths = [path for _, path in held_out(voices, recognizer.speakers)[::4]]
+    assert sum(heard_narrowly(path, 8000) for path in paths) >= 0.7 * len(paths)
+    assert not any(heard_narrowly(path, 16000) for path in paths)
 
 
 def test_narrow_recordings_cost_only_their_own_speaker(voices):

@@ -101,7 +101,7 @@ def test_timelines_are_printed_or_written_and_their_marks_enrol(household, here)
         assert list(Recognizer.load(str(number)).speakers) == ["bob"]
 
 
-@pytest.mark.parametrize("recipe", ["neural", QUICK], ids=["neural", "map"])
+@pytest.mark.parametrize("recipe", ["neural", QUICK | {"features": {"high_hz": 3400}}], ids=["neural", "map"])
 def test_a_sealed_bank_answers_alike_and_holds_no_audio(household, here, say, recipe):
     household.enroll("ann", "calls/0/8.wav")
     household.retrain(recipe)

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from voxflow.audio import measure_band
+from voxflow.audio.band import TELEPHONE_RATE
 from voxflow.base.arrays import Float32, Float64
 from voxflow.base.errors import VoxflowError
 from voxflow.features import speech
@@ -47,20 +49,28 @@ class Identifier(NamedTuple):
         """As a large bank does, and a small one of the first release until it is next trained."""
         return all(own.thresholds for own in self.trained.environments)
 
-    def _require_band(self, content_rate: int) -> None:
-        """An empty band is far from every model, and the least far then leads by enough to be named."""
+    def _has_models_for(self, content_rate: int) -> bool:
         system = self.trained.system
-        if not any(covers(content_rate, system.front_ends(own)) for own in system.enroll_on.values()):
+        return any(covers(content_rate, system.front_ends(own)) for own in system.enroll_on.values())
+
+    def _rate_to_hear(self, wide: Float32, content_rate: int) -> int:
+        """Where only noise lies above a telephone's band, wide models would take it for the voice's."""
+        if not self._has_models_for(content_rate):
+            # An empty band is far from every model, and the least far then leads by enough to be named.
             raise VoxflowError(
                 f"The audio has no sound above {content_rate / 2:g} Hz, and all of this bank's models need "
                 "a wider band. Give a recording that has it. For telephone speech, use the default recipe "
                 "(`voxflow enroll BANK --recipe default`), or give the bank's features `high_hz: 3400`."
             )
+        may_narrow = content_rate > TELEPHONE_RATE and self._has_models_for(TELEPHONE_RATE)
+        if may_narrow and measure_band(wide, rate=speech.RATE).only_noise_above:
+            return TELEPHONE_RATE
+        return content_rate
 
     def _scores(self, samples: Samples, content_rate: int) -> tuple[Trial, Float64]:
         """A narrow speaker has fair models only in a narrow environment, so that is asked as well."""
-        self._require_band(content_rate)
-        trained = self.trained
+        trained, wide = self.trained, samples(speech.RATE)
+        content_rate = self._rate_to_hear(wide, content_rate)
         heard = trained.hear(samples, content_rate=content_rate)
         scores = trained.score(heard)[:, 0]
         for rate in {own for own in self.narrow.values() if own < content_rate}:
@@ -68,7 +78,6 @@ class Identifier(NamedTuple):
             theirs = trained.score(narrowly)[:, 0]
             if trained.speakers[theirs.argmax()] in self.narrow and _lead(theirs) > _lead(scores):
                 heard, scores = narrowly, theirs
-        wide = samples(speech.RATE)
         return Trial(wide, is_narrow(wide, content_rate=content_rate), heard), scores
 
     def _judge(self, trial: Trial, scores: Float64, row: int) -> Judgement:
