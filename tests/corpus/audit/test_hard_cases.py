@@ -59,6 +59,15 @@ def test_a_piece_of_a_word_is_a_copy_and_pieces_of_other_takes_are_not(tmp_path,
     assert audited(tmp_path / "corpus").copies == [[("ann", "a"), ("ann", "b")]]
 
 
+def test_words_that_overlap_only_in_part_must_agree_closely():
+    word = soxr.resample(speech(seed=2)[8000:15000].astype(np.float32), RATE, 8000)
+    blurred = in_noise(word, seed=0, snr_db=25).astype(np.float32)
+    start, end = np.cumsum(word**2).searchsorted(np.sum(word**2) * np.array([0.1, 0.9]))
+    assert [*cut_words([word[:end], word[start:]])]
+    assert [*cut_words([word, blurred[start:]])]
+    assert not [*cut_words([word[:end], blurred[start:]])]
+
+
 @pytest.mark.parametrize("snr_db", [20, 5])
 def test_one_noise_in_several_takes_makes_no_waveforms_alike(snr_db):
     takes = [soxr.resample(in_noise(own, seed=0, snr_db=snr_db), RATE, 8000) for own in TAKES]

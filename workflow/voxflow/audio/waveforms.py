@@ -35,6 +35,10 @@ LEAST_PLAIN_CORRELATION = 0.85
 """A noise that was mixed into two words can make their whitened waveforms agree, but not their plain ones."""
 LEAST_WHITE_CORRELATIONS = {512: 0.75, 1024: 0.68, 2048: 0.6}
 """By the samples that overlap."""
+LEAST_SHARED, WHOLLY_SHARED = 0.5, 0.9
+"""Of either recording's energy."""
+LEAST_PARTIAL_CORRELATION = 0.92
+"""Between those shares. Among thousands of words, the end of one fits the start of another by chance."""
 
 _STEPS_PER_SAMPLE = 4
 _PAIRS = np.uint64(0x3333333333333333)
@@ -102,12 +106,13 @@ def _are_one_wave(first: Float32, second: Float32, *, lag: int) -> bool:
     here, there = _overlap(first, second, lag)
     products = np.correlate(np.pad(there - there.mean(), MARK_HOP), here - here.mean())
     here, there = _overlap(first, second, lag + int(np.abs(products).argmax()) - MARK_HOP)
-    if not (_holds_most(here, first) or _holds_most(there, second)):
+    if (shared := max(_share(here, first), _share(there, second))) < LEAST_SHARED:
         return False
     frames = [spectra(own, length=WINDOW, hop=WINDOW // 2) for own in (here, there)]
     if _correlation(*frames) < LEAST_PLAIN_CORRELATION:
         return False
     least = np.interp(len(here), [*LEAST_WHITE_CORRELATIONS], [*LEAST_WHITE_CORRELATIONS.values()])
+    least = least if shared >= WHOLLY_SHARED else LEAST_PARTIAL_CORRELATION
     return bool(_correlation(*map(_whitened, frames)) >= least)
 
 
@@ -116,8 +121,8 @@ def _overlap(first: Float32, second: Float32, lag: int) -> tuple[Float32, Float3
     return first[: len(second)], second[: len(first)]
 
 
-def _holds_most(part: Float32, whole: Float32) -> bool:
-    return bool(2 * len(part) * part.var() >= len(whole) * whole.var())
+def _share(part: Float32, whole: Float32) -> float:
+    return float(len(part) * part.var() / (len(whole) * whole.var() + 1e-30))
 
 
 def _whitened(frames: Complex64) -> Complex64:
