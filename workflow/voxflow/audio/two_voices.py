@@ -66,9 +66,9 @@ def parting(frames: Float32, own: Float32, others: Sequence[Float32]) -> float:
     return cleanness if np.count_nonzero(np.diff(sides)) >= LEAST_CHANGES else 0
 
 
-def _with_neighbours(values: Floats, *, weights: list[int]) -> Floats:
+def _with_neighbours(values: Floats, *, weights: list[float]) -> Floats:
     """A turn outlasts a piece, so the pieces beside one say something about it too."""
-    return np.convolve(np.pad(values, 1, mode="edge"), weights, "valid")
+    return np.convolve(np.pad(values, 1, mode="edge"), np.array(weights, float), "valid")
 
 
 def _whitening(voices: Sequence[Float32]) -> Float32:

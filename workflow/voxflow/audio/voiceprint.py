@@ -66,7 +66,7 @@ def voiceprint(samples: Float32) -> Voiceprint | None:
     if len(frames := voiced_frames(samples, _ANY_MICROPHONE)) < LEAST_FRAMES:
         return None
     cepstra, octaves = frames[:, :-1], frames[:, -1]
-    cepstra = (cepstra - cepstra.mean(axis=0)) / max(cepstra.std(axis=0).mean(), 1e-6)
+    cepstra = (cepstra - cepstra.mean(axis=0)) / max(float(cepstra.std(axis=0).mean()), 1e-6)
     return Voiceprint(np.c_[cepstra, OCTAVE_WEIGHT * octaves], float(np.median(octaves)))
 
 

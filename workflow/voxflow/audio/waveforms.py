@@ -112,8 +112,8 @@ def _are_one_wave(first: Float32, second: Float32, *, lag: int) -> bool:
     if _correlation(*frames) < LEAST_PLAIN_CORRELATION:
         return False
     least = np.interp(len(here), [*LEAST_WHITE_CORRELATIONS], [*LEAST_WHITE_CORRELATIONS.values()])
-    least = least if shared >= WHOLLY_SHARED else LEAST_PARTIAL_CORRELATION
-    return bool(_correlation(*map(_whitened, frames)) >= least)
+    white = _correlation(*map(_whitened, frames))
+    return bool(white >= (least if shared >= WHOLLY_SHARED else LEAST_PARTIAL_CORRELATION))
 
 
 def _overlap(first: Float32, second: Float32, lag: int) -> tuple[Float32, Float32]:
@@ -128,14 +128,13 @@ def _share(part: Float32, whole: Float32) -> float:
 def _whitened(frames: Complex64) -> Complex64:
     power = np.pad(powers(frames), ((0, 0), (SMOOTHED_BINS // 2,) * 2), mode="reflect")
     level = sliding_window_view(power, SMOOTHED_BINS, axis=1).mean(axis=2)
-    whitened: Complex64 = frames / np.sqrt(level + FLOOR * level.max())
-    return whitened
+    return (frames / np.sqrt(level + FLOOR * level.max())).astype(np.complex64)
 
 
 def _correlation(first: Complex64, second: Complex64) -> float:
     """Of the waveforms within `BINS`, at the best small delay. Resampling can add a part of a sample."""
     first, second = first[:, BINS], second[:, BINS]
-    cross = np.vecdot(first, second, axis=0)
+    cross = np.vecdot(first.T, second.T)
     length = WINDOW * _STEPS_PER_SAMPLE
     products = np.fft.irfft(np.r_[np.zeros(BINS.start), cross], length, norm="forward") / 2
     return float(np.abs(products).max() / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-30))

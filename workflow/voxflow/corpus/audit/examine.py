@@ -83,7 +83,7 @@ def excerpt(utterance: Utterance, facts: AudioFacts, *, rate: int, most_s: float
 def enough(utterances: Sequence[Utterance], facts: dict[tuple[str, str], AudioFacts]) -> list[Utterance]:
     """The first ones, as far as they are needed to hear a voice."""
     ends_s = np.cumsum([min(facts[u.id].duration_s, FILE_S) for u in utterances])
-    return [*utterances[: ends_s.searchsorted(VOICE_S) + 1]]
+    return [*utterances[: int(ends_s.searchsorted(VOICE_S)) + 1]]
 
 
 def excerpts(utterances: list[Utterance], facts: dict[tuple[str, str], AudioFacts], *, rate: int) -> Float32:
