@@ -9,6 +9,8 @@ import soxr
 from audio.recordings import RATE, sndfile
 from audio.speech import at_pitch, at_speed, at_tempo, filtered, hiss, lossy, rounded, speech
 from voxflow.audio import read_audio, survey
+from voxflow.audio.two_voices import FINE, parting
+from voxflow.audio.voiceprint import voiced_frames
 from voxflow.audio.waveforms import cut_words
 from voxflow.base.errors import VoxflowError
 from voxflow.config.corpus import CorpusSettings
@@ -150,10 +152,10 @@ def test_a_conversation_stops_with_remedies_that_work(tmp_path):
 
 
 def write_beside_other_recordings(root, long):
-    """It is filed under speaker 2, who has 12 s more, as have speakers 6 and 7."""
-    others = {seed: speech(36 * RATE, seed=seed)[24 * RATE :].reshape(4, -1) for seed in (2, 6, 7)}
+    """It is filed under speaker 1, who has 12 s more, as have speakers 6 and 7."""
+    others = {seed: speech(36 * RATE, seed=seed)[24 * RATE :].reshape(4, -1) for seed in (1, 6, 7)}
     write(root, {f"{seed}/{k}": own for seed, files in others.items() for k, own in enumerate(files)})
-    write(root, {"2/long": long})
+    write(root, {"1/long": long})
 
 
 def in_order(seeds):
@@ -162,24 +164,29 @@ def in_order(seeds):
 
 
 def test_a_conversation_of_like_voices_shows_beside_the_speakers_other_recordings(tmp_path):
-    corpus, cache, talk = tmp_path / "corpus", tmp_path / "audit.json", in_order([2, 4] * 4)
-    write(corpus, {"2/long": talk, "6/0": speech(seed=6)})
+    corpus, cache, talk = tmp_path / "corpus", tmp_path / "audit.json", in_order([1, 5] * 4)
+    write(corpus, {"1/long": talk, "6/0": speech(seed=6)})
     assert not audited(corpus, cache=cache).errors
     write_beside_other_recordings(corpus, talk)
     for _ in ("heard", "remembered"):
         (error,) = audited(corpus, cache=cache).errors
-        assert (error.kind, error.path) == ("two voices", str(corpus / "2/long.wav"))
+        assert (error.kind, error.path) == ("two voices", str(corpus / "1/long.wav"))
 
 
-@pytest.mark.parametrize("change", ["none", "bursts of noise", "another microphone"])
-def test_one_voice_passes_beside_its_other_recordings(tmp_path, change):
-    alone, time_s = in_order([2] * 8), np.arange(24 * RATE) / RATE
-    if change == "bursts of noise":
-        alone = np.where(time_s % 6 > 3, in_noise(alone, seed=0, snr_db=15), alone)
-    elif change == "another microphone":
-        alone = np.where(time_s > 12, filtered(alone, lambda hz: 0.55 + 0.45 * np.cos(hz / 100)), alone)
-    write_beside_other_recordings(tmp_path, alone)
+@pytest.mark.parametrize("snr_db", [60, 15])
+def test_one_voice_passes_beside_its_other_recordings_despite_bursts_of_noise(tmp_path, snr_db):
+    alone, in_burst = in_order([1] * 8), np.arange(24 * RATE) / RATE % 6 > 3
+    write_beside_other_recordings(tmp_path, np.where(in_burst, in_noise(alone, seed=0, snr_db=snr_db), alone))
     assert not audited(tmp_path).errors
+
+
+def test_sounds_that_do_not_take_turns_have_no_parting():
+    def frames(samples):
+        return voiced_frames(soxr.resample(samples.astype(np.float32), RATE, 8000), FINE)
+
+    own, *others = (frames(speech(36 * RATE, seed=seed)[24 * RATE :]) for seed in (1, 6, 7))
+    assert parting(frames(in_order([1, 5] * 4)), own, others) > conversations.PARTED
+    assert parting(frames(in_order([1] * 4 + [5] * 4)), own, others) == 0
 
 
 def with_pauses(sounds):

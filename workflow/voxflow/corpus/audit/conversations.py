@@ -24,8 +24,8 @@ PLAINLY_TWO = 0.65
 LIKELY_TWO = 0.5
 LIKELY_SHARE = 0.25
 """One recording with the first `division` is enough. The second needs this share of the sample, and two."""
-PARTED = 0.6
-"""One recording with this `parting` is enough too."""
+PARTED = 0.7
+"""One recording with this `parting` is enough too. One voice passes 0.6 about once in a thousand."""
 OTHER_SPEAKERS = 8
 KNOWN_FILES = 32
 
