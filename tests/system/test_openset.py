@@ -26,25 +26,26 @@ def test_a_threshold_lets_a_little_under_its_share_of_new_strangers_through(seco
     )
 
 
-def test_among_few_strangers_the_hardest_sets_the_threshold():
-    few = [[leads + 3 for leads in own] for own in strangers(4, np.random.default_rng(0))]
-    few[2] = [leads + 5 for leads in few[2]]
-    table = thresholds(few, seconds=[60] * 4)
-    assert threshold(table, seconds=1, false_accept=0.05) == pytest.approx(8 + 1.645, abs=0.15)
+def threshold_with(count, *, harder_by):
+    """At 1 s and 5%, among strangers whose usual lead is 3."""
+    raised = [*harder_by, *[0] * (count - len(harder_by))]
+    drawn = strangers(count, np.random.default_rng(0))
+    leads = [[own + 3 + more for own in each] for each, more in zip(drawn, raised, strict=True)]
+    return threshold(thresholds(leads, seconds=[60] * count), seconds=1, false_accept=0.05)
 
 
-def test_one_person_under_two_names_moves_no_threshold():
-    honest = [[leads + 3 for leads in own] for own in strangers(8, np.random.default_rng(0))]
-    twins = [[leads + 12 for leads in honest[0]]] * 2
-    found, expected = (thresholds(own, seconds=[60] * 8)["leads"] for own in (honest + twins, honest))
-    np.testing.assert_array_equal(found, expected)
+def test_among_few_strangers_the_third_hardest_sets_the_threshold():
+    assert threshold_with(11, harder_by=[12, 12, 9]) == pytest.approx(1.1 * (12 + 1.645), abs=0.15)
 
 
-def test_look_alikes_are_not_all_taken_for_second_names():
-    honest = [[leads + 3 for leads in own] for own in strangers(8, np.random.default_rng(0))]
-    alike = [[leads + 12 for leads in own] for own in honest[:3]]
-    table = thresholds(honest + alike, seconds=[60] * 11)
-    assert threshold(table, seconds=1, false_accept=0.05) > 15
+@pytest.mark.parametrize(("count", "harder_by"), [(8, 2), (8, 12), (20, 2), (40, 12)])
+def test_one_pair_of_alike_voices_moves_no_threshold(count, harder_by):
+    expected = threshold_with(count, harder_by=[])
+    assert threshold_with(count, harder_by=[harder_by] * 2) == pytest.approx(expected, abs=0.1)
+
+
+def test_among_many_look_alikes_are_not_all_taken_for_second_names():
+    assert threshold_with(40, harder_by=[12] * 6) > 12
 
 
 def test_only_durations_with_enough_audio_get_a_threshold():

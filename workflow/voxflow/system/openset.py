@@ -1,6 +1,5 @@
 """Telling enrolled speakers from strangers by how far the best score leads the next ones."""
 
-import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -13,6 +12,8 @@ LEAST_SPEAKERS = 6
 _FEW, _MANY = 12, 30
 """Among few strangers the hardest sets a threshold, among many their share, and in between both do."""
 _ODD_RATIO = 3
+_HARDER = 1.1
+"""Makes up for the hardest pair of strangers, who are left out."""
 MARGIN = 0.6
 """The share of a rate that is spent. The smaller banks that calibrate make strangers look easier."""
 WINDOWS_S = (0.25, 0.5, 1, 2, 4, 8, 16)
@@ -39,15 +40,17 @@ def claim_lead(scores: Float64, claimed: int) -> float:
 
 
 def _without_the_odd(strangers: list[Float64]) -> list[Float64]:
-    """Somebody who is in the bank under a second name is no stranger, and would raise all thresholds.
+    """Two look-alikes, or two names for one voice, would raise everybody's thresholds.
 
-    That explains one pair among `_MANY`. Any others are look-alikes, such as real strangers will be.
+    Among few, the hardest pair always goes. Among many, one pair in `_MANY` does if it stands far out.
     """
     ranked = sorted(strangers, key=lambda own: -np.median(own))
+    if len(ranked) < _MANY:
+        return ranked[min(2, len(ranked) // 4) :]
     usual = np.array([np.median(own) for own in ranked])
     most = _ODD_RATIO * np.median(usual)
     odd = np.count_nonzero(usual > most) if most > 0 else 0
-    return ranked[min(odd, 2 * math.ceil(len(ranked) / _MANY)) :]
+    return ranked[min(odd, 2 * (len(ranked) // _MANY)) :]
 
 
 def thresholds(strangers: Sequence[Sequence[Float64]], *, seconds: Iterable[float]) -> Arrays:
@@ -64,7 +67,7 @@ def thresholds(strangers: Sequence[Sequence[Float64]], *, seconds: Iterable[floa
     for k in usable.tolist():
         groups = _without_the_odd([own[k] for own in strangers if len(own[k])])
         pooled = np.quantile(np.concatenate(groups), 1 - spent(_RATES))
-        hardest = np.max([np.quantile(group, 1 - _RATES) for group in groups], axis=0)
+        hardest = _HARDER * np.max([np.quantile(group, 1 - _RATES) for group in groups], axis=0)
         leads.append(
             hardest if len(strangers) < _FEW else (hardest + pooled) / 2 if len(strangers) < _MANY else pooled
         )
