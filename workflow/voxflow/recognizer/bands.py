@@ -15,7 +15,8 @@ def _with_rates_from(lowest: int, recipe: System, speakers: Speakers) -> System:
     return recipe.for_rates({rate for own in kept for rate in (own.source_rate, own.content_rate)})
 
 
-def _environments_for(rate: int, system: System) -> list[bool]:
+def environments_for(rate: int, system: System) -> list[bool]:
+    """Whether each one's models can hear audio of this rate."""
     return [covers(rate, system.front_ends(own)) for own in system.enroll_on.values()]
 
 
@@ -23,15 +24,13 @@ def resolved(recipe: System, speakers: Speakers) -> System:
     """With the band that most speakers have, if the others fit one of its environments; else with all's."""
     rates = sorted(map(usual_rate, speakers.values()))
     system = _with_rates_from(rates[len(rates) // 2], recipe, speakers)
-    return (
-        system if any(_environments_for(rates[0], system)) else _with_rates_from(rates[0], recipe, speakers)
-    )
+    return system if any(environments_for(rates[0], system)) else _with_rates_from(rates[0], recipe, speakers)
 
 
 def narrow_speakers(system: System, speakers: Speakers) -> dict[str, int]:
     """Those whose audio lacks the band of some environment, each with their rate."""
     rates = {name: usual_rate(audio) for name, audio in speakers.items()}
-    lacking = {rate for rate in set(rates.values()) if not all(_environments_for(rate, system))}
+    lacking = {rate for rate in set(rates.values()) if not all(environments_for(rate, system))}
     return {name: rate for name, rate in rates.items() if rate in lacking}
 
 
@@ -50,7 +49,7 @@ def band_notes(known: Speakers, changed: Speakers, *, recipe: System) -> list[st
             f"{before:g} Hz, which can cost accuracy. Removing the speakers with such audio undoes that."
         )
     rates = {name: min(own.content_rate for own in audio) for name, audio in changed.items()}
-    lacking = {rate for rate in set(rates.values()) if not all(_environments_for(rate, system))}
+    lacking = {rate for rate in set(rates.values()) if not all(environments_for(rate, system))}
     return notes + listed(
         f"These speakers have recordings that end below the bank's {top_hz(system):g} Hz, which "
         "train only the models for narrow audio. Recordings with a wider band would give better "

@@ -11,11 +11,11 @@ from voxflow.base.arrays import Float32, Float64
 from voxflow.base.errors import VoxflowError
 from voxflow.features import speech
 from voxflow.recognizer.answers import Candidate, Identification, Reason, Verification
+from voxflow.recognizer.bands import environments_for
 from voxflow.recognizer.evidence import Evidence, Trial
 from voxflow.recognizer.second_names import rivals_of
 from voxflow.recognizer.voices import Voice, is_narrow
 from voxflow.system import openset
-from voxflow.system.bands import covers
 from voxflow.system.trained import TrainedSystem
 
 Samples = Callable[[int], Float32]
@@ -49,20 +49,17 @@ class Identifier(NamedTuple):
         """As a large bank does, and a small one of the first release until it is next trained."""
         return all(own.thresholds for own in self.trained.environments)
 
-    def _has_models_for(self, content_rate: int) -> bool:
-        system = self.trained.system
-        return any(covers(content_rate, system.front_ends(own)) for own in system.enroll_on.values())
-
     def _rate_to_hear(self, wide: Float32, content_rate: int) -> int:
         """Where only noise lies above a telephone's band, wide models would take it for the voice's."""
-        if not self._has_models_for(content_rate):
+        if not any(environments_for(content_rate, self.trained.system)):
             # An empty band is far from every model, and the least far then leads by enough to be named.
             raise VoxflowError(
                 f"The audio has no sound above {content_rate / 2:g} Hz, and all of this bank's models need "
                 "a wider band. Give a recording that has it. For telephone speech, use the default recipe "
                 "(`voxflow enroll BANK --recipe default`), or give the bank's features `high_hz: 3400`."
             )
-        may_narrow = content_rate > TELEPHONE_RATE and self._has_models_for(TELEPHONE_RATE)
+        narrow = environments_for(TELEPHONE_RATE, self.trained.system)
+        may_narrow = content_rate > TELEPHONE_RATE and any(narrow) and not all(narrow)
         if may_narrow and measure_band(wide, rate=speech.RATE).only_noise_above:
             return TELEPHONE_RATE
         return content_rate

@@ -13,7 +13,7 @@ from voxflow.recognizer.answers import Identification, Turn
 from voxflow.recognizer.changes import STEP_S, Cutter, Piece
 from voxflow.recognizer.stream import MOST_TALKERS, Follower, Identify
 
-_SAME_TURN, _SAME_TALKER, _BETTER_BY = 0.42, 0.42, 0.08
+_SAME_TURN, _SAME_TALKER, _BETTER_BY, _SURELY_ANOTHER = 0.42, 0.42, 0.08, 0.3
 """Cosines of embeddings."""
 _NAMING_S = 15
 """A turn is named by this much of its start."""
@@ -83,6 +83,8 @@ class Talkers(Follower):
     def _has_the_voice(self, piece: Piece, turn: Turn) -> bool:
         if turn.speaker is None:
             return _closest(self._talkers, piece.embedding) is self._talkers[-1]
+        if _cosine(self._talkers[-1].embedding, piece.embedding) < _SURELY_ANOTHER:
+            return False  # Asking the bank would cost another pass of the encoder.
         return self._name(self.identify(piece.samples), piece.embedding) == turn.speaker
 
     def _end_turn(self, following: Piece | None = None) -> Iterator[Turn]:
