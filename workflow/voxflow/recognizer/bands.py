@@ -27,11 +27,14 @@ def resolved(recipe: System, speakers: Speakers) -> System:
     return system if any(environments_for(rates[0], system)) else _with_rates_from(rates[0], recipe, speakers)
 
 
-def narrow_speakers(system: System, speakers: Speakers) -> dict[str, int]:
-    """Those whose audio lacks the band of some environment, each with their rate."""
-    rates = {name: usual_rate(audio) for name, audio in speakers.items()}
+def _too_narrow(rates: Mapping[str, int], system: System) -> dict[str, int]:
     lacking = {rate for rate in set(rates.values()) if not all(environments_for(rate, system))}
     return {name: rate for name, rate in rates.items() if rate in lacking}
+
+
+def narrow_speakers(system: System, speakers: Speakers) -> dict[str, int]:
+    """Those whose audio lacks the band of some environment, each with their rate."""
+    return _too_narrow({name: usual_rate(audio) for name, audio in speakers.items()}, system)
 
 
 def band_notes(known: Speakers, changed: Speakers, *, recipe: System) -> list[str]:
@@ -49,10 +52,9 @@ def band_notes(known: Speakers, changed: Speakers, *, recipe: System) -> list[st
             f"{before:g} Hz, which can cost accuracy. Removing the speakers with such audio undoes that."
         )
     rates = {name: min(own.content_rate for own in audio) for name, audio in changed.items()}
-    lacking = {rate for rate in set(rates.values()) if not all(environments_for(rate, system))}
     return notes + listed(
         f"These speakers have recordings that end below the bank's {top_hz(system):g} Hz, which "
         "train only the models for narrow audio. Recordings with a wider band would give better "
         "results",
-        [name for name, rate in rates.items() if rate in lacking],
+        [*_too_narrow(rates, system)],
     )
