@@ -91,3 +91,20 @@ def test_real_banks_of_one_and_two(people, real_encoder, recipe, size):
     ]
     strangers = [sf.read(own[9])[0] for own in list(people.values())[size:]]
     assert sum(recognizer.identify(own, rate=16000).speaker is not None for own in strangers) <= 1
+
+
+def test_a_member_with_a_second_of_audio_does_not_hide_another_in_a_real_meeting(corpora):
+    recognizer, folder = Recognizer("classic"), corpora / "meetings"
+    recognizer.enroll_marked(folder / "trn06.flac", folder / "trn06.rttm")
+    assert recognizer.speakers == pytest.approx({"FEE083": 22.2, "FEE085": 1.1}, abs=0.1)
+    samples = sf.read(folder / "trn09.flac", start=97_000, stop=205_000)[0]
+    assert recognizer.identify(samples, rate=16000).speaker == "FEE083"
+
+
+def test_a_member_with_two_seconds_of_audio_does_not_raise_anothers_threshold(say):
+    recognizer = Recognizer("classic")
+    recognizer.enroll("ann", [say(0, k) for k in range(4)], rate=16000, force=True)
+    alone = recognizer.verify("ann", say(0, 9), rate=16000)
+    recognizer.enroll("bob", [say(1, 4)[:32_000]], rate=16000, force=True)
+    beside = recognizer.verify("ann", say(0, 9), rate=16000)
+    assert (beside.score, beside.threshold) == pytest.approx((alone.score, alone.threshold), abs=1e-3)

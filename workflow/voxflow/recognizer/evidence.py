@@ -52,6 +52,10 @@ class Evidence(ABC):
     def likeness(self, trial: Trial, rows: Sequence[int], *, band: int) -> Float64:
         """To the speakers in these rows: (rows,)."""
 
+    def little_known(self) -> frozenset[int]:
+        """The rows of speakers with too little audio to say anything against another speaker."""
+        return frozenset()
+
     def measure(self, voice: Voice) -> None:
         """Find all the facts that it may need of a voice."""
         voice.is_narrow()

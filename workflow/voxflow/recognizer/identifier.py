@@ -22,6 +22,7 @@ Samples = Callable[[int], Float32]
 """A recording at any rate that is asked for."""
 _LENIENT_RATE = 0.8
 """In a large bank, a claim must also pass alone what this share of strangers would."""
+_LIKENESS_WEIGHT = 3
 
 
 def _lead(scores: Float64) -> float:
@@ -75,7 +76,16 @@ class Identifier(NamedTuple):
             theirs = trained.score(narrowly)[:, 0]
             if trained.speakers[theirs.argmax()] in self.narrow and _lead(theirs) > _lead(scores):
                 heard, scores = narrowly, theirs
-        return Trial(wide, is_narrow(wide, content_rate=content_rate), heard), scores
+        trial = Trial(wide, is_narrow(wide, content_rate=content_rate), heard)
+        if not self.calibrates_itself and self.evidence.little_known():
+            # Their models are nearly the bank's background, which fits other sessions best whoever speaks.
+            scores = scores + _LIKENESS_WEIGHT * self._likeness(trial, int(scores.argmax()))
+        return trial, scores
+
+    def _likeness(self, trial: Trial, row: int) -> Float64:
+        """To every speaker, in the band that suits this row's."""
+        band = self.evidence.band(trial, self.voices[row])
+        return self.evidence.likeness(trial, range(len(self.voices)), band=band)
 
     def _judge(self, trial: Trial, scores: Float64, row: int) -> Judgement:
         """The claim that the speaker in this row speaks."""
@@ -84,7 +94,7 @@ class Identifier(NamedTuple):
         seconds = next(own.kept_s for own in trial.heard.streams if own.kept_s)
         if not self.calibrates_itself:
             likeness = evidence.likeness(trial, range(len(self.voices)), band=band)
-            rivals = rivals_of(row, likeness, self.twins)
+            rivals = rivals_of(row, likeness, self.twins, without=evidence.little_known())
             lead, size = float(evidence.leads(likeness[row], rivals)), 1 + len(rivals)
             threshold = evidence.threshold(band=band, seconds=seconds, size=size, false_accept=rate)
         else:

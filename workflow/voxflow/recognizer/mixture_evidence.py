@@ -41,6 +41,8 @@ _NOISE = Degradation(noise="white", snr_db=17, snr_spread_db=7)
 MIXTURE = Map(kind="map", components=64, relevance=8, start="random")
 _PIECE_S, _MOST_ENROLLED_S, _JUDGED_S = 3, 60, 10
 _CLOSEST_OUTSIDERS = 5
+_LITTLE_S = 5
+"""A mixture that is adapted with less audio stays so near its background that it fits everybody fairly."""
 _PASSING_RIVAL, _EXCESS_WEIGHT = 0.5, 0.6
 _FOREIGNNESS = 0.06
 """Where the outsiders explain a recording poorly, any model from its own microphone gains on them."""
@@ -110,6 +112,11 @@ class MixtureEvidence(Evidence):
         """A recording that passes for two speakers has a sound that the outsiders lack, and proves less."""
         excess = np.max(rivals, axis=-1, initial=_PASSING_RIVAL) - _PASSING_RIVAL
         return super().leads(own, rivals) - _EXCESS_WEIGHT * excess
+
+    def little_known(self) -> frozenset[int]:
+        seconds = [sum(own.duration_s for own in voice.recordings) for voice in self._voices]
+        little = frozenset(row for row, own in enumerate(seconds) if own < _LITTLE_S)
+        return little if len(little) < len(seconds) else frozenset()
 
     def measure(self, voice: Voice) -> None:
         super().measure(voice)

@@ -69,7 +69,10 @@ def twins_among(ears: Ears, voices: Mapping[str, Voice]) -> list[tuple[str, str]
     return twins
 
 
-def rivals_of(row: int, values: Float64, twins: Sequence[tuple[int, int]]) -> Float64:
-    """The values of all other rows. Two other names for one voice are one rival, with their mean."""
-    pairs = np.array([own for own in twins if row not in own], np.int64).reshape(-1, 2)
-    return np.append(np.delete(values, [row, *pairs.flat]), values[pairs].mean(axis=1))
+def rivals_of(
+    row: int, values: Float64, twins: Sequence[tuple[int, int]], *, without: Collection[int] = ()
+) -> Float64:
+    """The values of the other rows. Two other names for one voice are one rival, with their mean."""
+    left_out = {row, *without}
+    pairs = np.array([own for own in twins if left_out.isdisjoint(own)], np.int64).reshape(-1, 2)
+    return np.append(np.delete(values, [*left_out, *pairs.flat]), values[pairs].mean(axis=1))
