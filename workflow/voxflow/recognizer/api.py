@@ -13,6 +13,7 @@ from voxflow.recognizer.answers import Identification, Turn, Verification
 from voxflow.recognizer.bands import narrow_speakers
 from voxflow.recognizer.bank import Bank
 from voxflow.recognizer.bank_file import require_replaceable, write_bank
+from voxflow.recognizer.hindsight import Hindsight
 from voxflow.recognizer.identifier import Identifier
 from voxflow.recognizer.roster import Roster
 from voxflow.recognizer.sealing import sealed
@@ -108,7 +109,7 @@ class Recognizer(Roster):
         with one_blas_thread(), sound_of(audio, rate=rate, channel=channel) as sound:
             return identifier.verify(name, sound.samples, sound.content_rate)
 
-    def _follower(self, content_rate: int, strangers: Iterator[int]) -> Follower:
+    def _follower(self, content_rate: int, strangers: Iterator[int], *, live: bool) -> Follower:
         with self._lock:
             identifier, stream = self._identifier(), self._bank.encoder_stream()
         system = identifier.trained.system
@@ -120,15 +121,20 @@ class Recognizer(Roster):
 
         if isinstance(encoder, Embedder):
             return Talkers(identify, encoder.for_short_windows(), strangers=strangers)
-        return Voting(identify, Strangers(strangers, rate=top, content_rate=content_rate), rate=top)
+        voices = Strangers(strangers if live else itertools.count(1), rate=top, content_rate=content_rate)
+        return (
+            Voting(identify, voices, rate=top)
+            if live
+            else Hindsight(identify, voices, rate=top, numbers=strangers)
+        )
 
     def stream(self, rate: int) -> Stream:
         """For audio at `rate` Hz that is still coming. It answers from the bank as it is now."""
-        return Stream(self._follower(rate, itertools.count(1)), rate=rate)
+        return Stream(self._follower(rate, itertools.count(1), live=True), rate=rate)
 
     def _follow(self, sound: Sound, strangers: Iterator[int]) -> tuple[list[Turn], float]:
         """The turns, and the recording's duration."""
-        follower = self._follower(sound.content_rate, strangers)
+        follower = self._follower(sound.content_rate, strangers, live=False)
         stream = Stream(follower, rate=follower.rate)
         turns = [turn for block in sound.blocks(follower.rate) for turn in stream.feed(block)]
         return turns + stream.close(), stream.heard_s

@@ -47,6 +47,10 @@ class Strangers:
     def _share(self, a: Float64, b: Float64, limit: Limit) -> float:
         return float(self._ear.share(a, b, limit))
 
+    def sameness(self, a: Float64, b: Float64) -> Float64:
+        """From 1 on, two voiceprints pass for one voice. Either may be rows of them."""
+        return self._ear.share(a, b, _SAME_VOICE)
+
     def closest(self, voiceprint: Float64, *, unnamed: bool = False) -> Present | None:
         """None unless one is close enough to be the same."""
         voices = (own for own in self._voices if not (unnamed and own.speaker))

@@ -56,6 +56,10 @@ class Voting(Follower):
         self._held: Turn | None = None
         """One that seemed to end, though what follows it has the same voice."""
         self._best_leads: dict[str, float] = {}
+        self._pauses = 0
+
+    def _heard(self, piece: Piece, voiceprint: Float64, answer: Identification) -> None:
+        """Is told of each piece of speech."""
 
     def _name(self, answer: Identification, voiceprint: Float64) -> str | None:
         lead = answer.lead or 0
@@ -106,7 +110,7 @@ class Voting(Follower):
     def _take(self, pieces: Iterable[Piece]) -> Iterator[Turn]:
         for piece in pieces:
             if (voiceprint := self._strangers.voiceprint(piece.samples)) is not None:
-                answer = self.identify(piece.samples)
+                self._heard(piece, voiceprint, answer := self.identify(piece.samples))
                 if self._open and not self._goes_on(self._open, piece, voiceprint, answer):
                     yield from self._end_turn(None if answer.speaker else voiceprint)
                 speech = self._open = self._open or _Speech(piece.start_s, 0, np.zeros_like(voiceprint), [])
@@ -117,6 +121,7 @@ class Voting(Follower):
                 if piece.start_s - speech.start_s < _NAMING_S:
                     speech.audio.append(piece.samples)
             if piece.before_a_pause or (self._open and piece.end_s - self._open.end_s > _LONGEST_GAP_S):
+                self._pauses += 1
                 yield from self._end_turn()
 
     def push(self, step: Float32) -> Iterator[Turn]:
