@@ -62,13 +62,14 @@ class Sphinx:
             bestpath=False,  # its word boundaries are not always ones that the phone pass can meet
             silprob=0.5,  # at the default, a short pause is swallowed by the word beside it
             wip=1.0,
-            topn=8,
+            topn=5,
             # Narrower beams lose the right path in noise.
             beam=1e-100,
             pbeam=1e-100,
             wbeam=1e-80,
         )
-        _add_phone_search(self._decoder)
+        # Free phones have no path to lose, so a narrow beam only saves time.
+        _add_phone_search(self._decoder, beam=1e-10, pbeam=1e-10)
 
     def knows(self, word: str) -> bool:
         return self._decoder.lookup_word(word) is not None
@@ -144,14 +145,17 @@ class WordsAgainstPhones:
         return scores[0] - scores[1], frames
 
 
-def _add_phone_search(decoder: Any) -> None:
+def _add_phone_search(decoder: Any, **beams: float) -> None:
     import pocketsphinx
 
-    # A search keeps the language weight that it was made with; a light one suits phones.
-    word_weight = decoder.config["lw"]
-    decoder.config["lw"] = 1.5
+    # A search keeps the settings that it was made with. A light language weight suits phones.
+    settings = {"lw": 1.5, **beams}
+    for_words = {name: decoder.config[name] for name in settings}
+    for name, value in settings.items():
+        decoder.config[name] = value
     decoder.add_allphone_file("phones", pocketsphinx.get_model_path("en-us/en-us-phone.lm.bin"))
-    decoder.config["lw"] = word_weight
+    for name, value in for_words.items():
+        decoder.config[name] = value
 
 
 def _decode(decoder: Any, piece: Float32) -> None:
