@@ -15,7 +15,7 @@ from typing import Any
 from voxflow.base.errors import VoxflowError
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
-_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8
 _inherited: list[Callable[[], Any]] = []
 
 
@@ -30,6 +30,7 @@ def favour_speed() -> None:
         # glibc would hand each batch's arrays back to the system, and fault them in again for the next.
         mallopt(_MMAP_THRESHOLD, 30_000_000)
         mallopt(_TRIM_THRESHOLD, 60_000_000)
+        mallopt(_ARENA_MAX, 1)  # With an arena each, no thread could use what another has freed.
 
 
 @functools.cache
