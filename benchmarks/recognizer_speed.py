@@ -138,9 +138,12 @@ class Bench:
                 seconds = seconds_of(functools.partial(add, forced))
             show(f"{row}, API", seconds, peer.loaded_s if peer else None, script_s=self.script_s)
 
-    def _identifying(self, recipe: str, bank: Path, files: list[str], peer: Peer) -> list[Identification]:
+    def _identifying(self, recipe: str, bank: Path, files: list[str]) -> list[Identification]:
+        """The command and its peer take turns, and the median of each counts."""
         row = f"`{recipe}` identifying {len(files):,} files"
-        show(f"{row}, command", voxflow("identify", bank, *files), peer.command_s)
+        rounds = [(voxflow("identify", bank, *files), sherpa(files)) for _ in range(ROUNDS)]
+        timed, peer = (sorted(own)[ROUNDS // 2] for own in zip(*rounds, strict=True))
+        show(f"{row}, command", timed, peer.command_s)
         (recognizer := Recognizer.load(bank)).identify(files[0])
         answers: list[Identification] = []
         with parallel() as mapper:
@@ -150,16 +153,19 @@ class Bench:
 
     def files(self) -> None:
         train, test, bank = flat(self.train), flat(self.test), self.scratch / "everyone"
-        small, peer = self.small_bank("neural"), sherpa(test)
-        answers = self._identifying("neural", small, test, peer)
+        answers = self._identifying("neural", self.small_bank("neural"), test)
         # The command fails on a file that does not pass the gate for speech.
         spoken = [file for file, own in zip(test, answers, strict=True) if own.reason != "too little speech"]
-        show(f"Clustering {len(spoken):,} of them, command", voxflow("cluster", *spoken), peer.command_s)
+        show(
+            f"Clustering {len(spoken):,} of them, command",
+            voxflow("cluster", *spoken),
+            sherpa(spoken).command_s,
+        )
         self.small_bank("fused")
         timed, forced = self.enroll(bank, "fused", None)
         row = f"`fused` enrolling {len(train):,} files{', forced' if forced else ''}, command"
         show(row, timed, sherpa(train).command_s)
-        self._identifying("fused", bank, test, peer)
+        self._identifying("fused", bank, test)
 
     def timeline(self) -> None:
         """Twenty speakers take turns of one file each. Twelve of them are enrolled."""

@@ -9,7 +9,7 @@ import soundfile
 
 from audio.recordings import RATE, ffmpeg, sndfile, snr_db, voice
 from voxflow.audio import ffmpeg as ffmpeg_module
-from voxflow.audio import from_array, read_audio, resample, survey
+from voxflow.audio import from_array, read_audio, read_short, resample, survey
 from voxflow.base.errors import VoxflowError
 
 X = voice()
@@ -193,3 +193,14 @@ def test_loud_audio_is_not_clipped(write):
 def test_clipping_shows_through_lossy_coding(write):
     assert survey(write(np.clip(X * 4.0 / 32768, -1, 1), "MP3")).clipped_share > 0.01
     assert survey(write(X, "MP3")).clipped_share == 0
+
+
+@pytest.mark.parametrize("suffix", ["flac", "mp3"])
+def test_a_short_file_is_read_at_its_own_rate_and_a_longer_one_is_not(tmp_path, suffix):
+    soundfile.write(
+        path := tmp_path / f"a.{suffix}", np.random.default_rng(0).normal(0, 0.1, (96_000, 2)), 48000
+    )
+    samples, rate = read_short(path, most_s=3, channel=2)
+    assert rate == 48000
+    assert np.array_equal(samples, read_audio(path, rate=48000, channel=2))
+    assert read_short(path, most_s=1.9) is None

@@ -30,6 +30,21 @@ def read_audio(
         return _collect(source, span_s, channel, to_rate=rate)
 
 
+def read_short(
+    path: str | os.PathLike[str], *, most_s: float, channel: int | None = None
+) -> tuple[Float32, int] | None:
+    """What `read_audio` gives at the file's own rate, and that rate. None if it lasts over `most_s`."""
+    with open_audio(path, whole=True) as source:
+        left, pieces = most_s * source.rate, []
+        if (source.length or 0) > left:
+            return None
+        for _, mono in mono_blocks(source, None, channel):
+            pieces.append(mono)
+            if (left := left - len(mono)) < 0:
+                return None
+    return np.concatenate(pieces), source.rate
+
+
 def stream_audio(path: str | os.PathLike[str], *, rate: int, channel: int | None = None) -> Iterator[Float32]:
     """What `read_audio` gives, a few seconds at a time."""
     with open_audio(path, whole=True) as source:

@@ -12,7 +12,15 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from voxflow.audio import AudioError, from_array, measure_band, read_audio, stream_audio, talker_channels
+from voxflow.audio import (
+    AudioError,
+    from_array,
+    measure_band,
+    read_audio,
+    read_short,
+    stream_audio,
+    talker_channels,
+)
 from voxflow.audio.kept import in_24_bits
 from voxflow.base.arrays import Float32
 from voxflow.base.errors import VoxflowError
@@ -22,6 +30,8 @@ from voxflow.corpus.tree import Listings, scan
 Location = str | os.PathLike[str]
 Audio = Location | bytes | IO[bytes] | NDArray[Any]
 """A file's path, bytes or open object; or samples as (frames,) or (frames, channels), beside their rate."""
+_MOST_KEPT_S = 60
+"""A file up to this length is decoded only once, and kept."""
 
 
 def audio_in(audio: Audio | Iterable[Audio]) -> tuple[list[Audio], list[str]]:
@@ -96,7 +106,7 @@ class Sound:
         self, audio: Location | NDArray[Any], *, rate: int | None, channel: int | None, name: str
     ) -> None:
         self.path = os.fspath(audio) if isinstance(audio, str | os.PathLike) else None
-        self.name, self._audio, self._rate, self._channel = name, audio, rate, channel
+        self.name = name
         self._samples: dict[int, Float32] = {}
         if channel is None and (apart := talker_channels(audio, rate=rate)):
             channels = " and ".join(map(str, apart))
@@ -104,6 +114,9 @@ class Sound:
                 f"{self} has different talkers on channels {channels}, as a telephone call has. "
                 "Say which one is meant, with --channel N (in Python, channel=N)."
             )
+        if self.path and (short := read_short(self.path, most_s=_MOST_KEPT_S, channel=channel)):
+            (audio, rate), channel = short, None
+        self._audio, self._rate, self._channel = audio, rate, channel
         self.content_rate = measure_band(audio, rate=rate, channel=channel).content_rate
 
     def __str__(self) -> str:
@@ -111,19 +124,19 @@ class Sound:
 
     def samples(self, rate: int) -> Float32:
         if rate not in self._samples:
-            if self.path is None:
-                array, own = np.asarray(self._audio), int(self._rate or 0)
-                read = from_array(array, rate=own, to_rate=rate, name="the array", channel=self._channel)
+            if isinstance(self._audio, str | os.PathLike):
+                read = read_audio(self._audio, rate=rate, channel=self._channel)
             else:
-                read = read_audio(self.path, rate=rate, channel=self._channel)
+                own, name = int(self._rate or 0), self.path or "the array"
+                read = from_array(self._audio, rate=own, to_rate=rate, name=name, channel=self._channel)
             self._samples[rate] = in_24_bits(read)
         return self._samples[rate]
 
     def blocks(self, rate: int) -> Iterator[Float32]:
-        """A file is never in memory as a whole."""
-        if self.path is None:
-            return iter([self.samples(rate)])
-        return stream_audio(self.path, rate=rate, channel=self._channel)
+        """A long file is never in memory as a whole."""
+        if isinstance(self._audio, str | os.PathLike):
+            return stream_audio(self._audio, rate=rate, channel=self._channel)
+        return iter([self.samples(rate)])
 
 
 @contextmanager
