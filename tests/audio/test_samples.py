@@ -195,12 +195,12 @@ def test_clipping_shows_through_lossy_coding(write):
     assert survey(write(X, "MP3")).clipped_share == 0
 
 
-@pytest.mark.parametrize("suffix", ["flac", "mp3"])
-def test_a_short_file_is_read_at_its_own_rate_and_a_longer_one_is_not(tmp_path, suffix):
+@pytest.mark.parametrize(("suffix", "n"), [("flac", 2), ("mp3", 1)])
+def test_a_short_file_is_read_at_its_own_rate_and_a_longer_one_is_not(tmp_path, suffix, n):
     soundfile.write(
-        path := tmp_path / f"a.{suffix}", np.random.default_rng(0).normal(0, 0.1, (96_000, 2)), 48000
+        path := tmp_path / f"a.{suffix}", np.random.default_rng(0).normal(0, 0.1, (96_000, n)), 48000
     )
-    samples, rate = read_short(path, most_s=3, channel=2)
+    samples, rate = read_short(path, most_s=3, channel=n)
     assert rate == 48000
-    assert np.array_equal(samples, read_audio(path, rate=48000, channel=2))
+    assert np.array_equal(samples, read_audio(path, rate=48000, channel=n))
     assert read_short(path, most_s=1.9) is None

@@ -33,10 +33,11 @@ def read_audio(
 def read_short(
     path: str | os.PathLike[str], *, most_s: float, channel: int | None = None
 ) -> tuple[Float32, int] | None:
-    """What `read_audio` gives at the file's own rate, and that rate. None if it lasts over `most_s`."""
+    """What `read_audio` gives at the file's own rate, and that rate. None if it may last over `most_s`."""
     with open_audio(path, whole=True) as source:
         left, pieces = most_s * source.rate, []
-        if (source.length or 0) > left:
+        # Mixing or choosing a channel reads all of a file, however long it turns out to be.
+        if (source.length or 0) > left or (source.length is None and source.channels > 1):
             return None
         for _, mono in mono_blocks(source, None, channel):
             pieces.append(mono)

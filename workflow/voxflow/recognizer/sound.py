@@ -31,7 +31,7 @@ Location = str | os.PathLike[str]
 Audio = Location | bytes | IO[bytes] | NDArray[Any]
 """A file's path, bytes or open object; or samples as (frames,) or (frames, channels), beside their rate."""
 _MOST_KEPT_S = 60
-"""A file up to this length is decoded only once, and kept."""
+"""A file up to this length is kept in memory, so that measuring its band costs no second decoding."""
 
 
 def audio_in(audio: Audio | Iterable[Audio]) -> tuple[list[Audio], list[str]]:
