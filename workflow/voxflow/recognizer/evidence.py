@@ -27,6 +27,8 @@ class Trial:
     heard: Heard
     frames: dict[FrontEnd, Float32] = field(default_factory=dict)
     """Those that evidence has extracted from the samples."""
+    likeness: dict[int, Float64] = field(default_factory=dict)
+    """To every speaker, by band."""
 
 
 class Evidence(ABC):

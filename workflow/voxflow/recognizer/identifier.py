@@ -23,6 +23,7 @@ Samples = Callable[[int], Float32]
 _LENIENT_RATE = 0.8
 """In a large bank, a claim must also pass alone what this share of strangers would."""
 _LIKENESS_WEIGHT = 3
+"""Beside scores that are mean log-likelihoods or log posteriors of frames."""
 
 
 def _lead(scores: Float64) -> float:
@@ -79,13 +80,15 @@ class Identifier(NamedTuple):
         trial = Trial(wide, is_narrow(wide, content_rate=content_rate), heard)
         if not self.calibrates_itself and self.evidence.little_known():
             # Their models are nearly the bank's background, which fits other sessions best whoever speaks.
-            scores = scores + _LIKENESS_WEIGHT * self._likeness(trial, int(scores.argmax()))
+            band = self.evidence.band(trial, self.voices[scores.argmax()])
+            scores = scores + _LIKENESS_WEIGHT * self._likeness(trial, band)
         return trial, scores
 
-    def _likeness(self, trial: Trial, row: int) -> Float64:
-        """To every speaker, in the band that suits this row's."""
-        band = self.evidence.band(trial, self.voices[row])
-        return self.evidence.likeness(trial, range(len(self.voices)), band=band)
+    def _likeness(self, trial: Trial, band: int) -> Float64:
+        """To every speaker."""
+        if band not in trial.likeness:
+            trial.likeness[band] = self.evidence.likeness(trial, range(len(self.voices)), band=band)
+        return trial.likeness[band]
 
     def _judge(self, trial: Trial, scores: Float64, row: int) -> Judgement:
         """The claim that the speaker in this row speaks."""
@@ -93,8 +96,8 @@ class Identifier(NamedTuple):
         band = evidence.band(trial, self.voices[row])
         seconds = next(own.kept_s for own in trial.heard.streams if own.kept_s)
         if not self.calibrates_itself:
-            likeness = evidence.likeness(trial, range(len(self.voices)), band=band)
-            rivals = rivals_of(row, likeness, self.twins, without=evidence.little_known())
+            likeness, little = self._likeness(trial, band), evidence.little_known()
+            rivals = rivals_of(row, likeness, self.twins, without=() if row in little else little)
             lead, size = float(evidence.leads(likeness[row], rivals)), 1 + len(rivals)
             threshold = evidence.threshold(band=band, seconds=seconds, size=size, false_accept=rate)
         else:
