@@ -62,3 +62,21 @@ def test_a_long_synthetic_turn_stays_whole_and_is_not_held_in_memory(say, monkey
     (turn,) = stream.close()
     assert (turn.speaker, turn.end_s) == ("ann", pytest.approx(stream.heard_s, abs=0.5))
     assert max(held) <= 7
+
+
+def test_a_strangers_remark_between_two_pauses_gets_no_name(people):
+    answers, pause = [answer("ann", named=True)], np.zeros(48_000, np.float32)
+    stream, turns = Stream(follower(lambda _: answers[-1]), rate=16000), []
+    ann, remark = people["dr1-fvmh0"], joined(people["dr2-faem0"][2:3])[4000:24_000]
+    for samples, named in [(joined(ann[:4]), True), (remark, False), (joined(ann[4:8]), True)]:
+        answers.append(answer("ann", named=named))
+        turns += stream.feed(np.append(samples, pause))
+    assert [own.label for own in turns + stream.close()] == ["ann", "unknown 1", "ann"]
+
+
+def test_no_turn_spans_the_noise_after_the_end_of_a_stretch(people, monkeypatch):
+    monkeypatch.setattr(hindsight, "_STRETCH_S", 0)
+    ann, noise = people["dr1-fvmh0"], np.random.default_rng(0).normal(0, 0.02, 160_000)
+    stream = Stream(follower(lambda _: answer("ann", named=True)), rate=16000)
+    first, second = stream.feed(np.concatenate([joined(ann[:2]), noise, joined(ann[2:4])])) + stream.close()
+    assert second.start_s - first.end_s > 7

@@ -121,12 +121,10 @@ class Recognizer(Roster):
 
         if isinstance(encoder, Embedder):
             return Talkers(identify, encoder.for_short_windows(), strangers=strangers)
-        voices = Strangers(strangers if live else itertools.count(1), rate=top, content_rate=content_rate)
-        return (
-            Voting(identify, voices, rate=top)
-            if live
-            else Hindsight(identify, voices, rate=top, numbers=strangers)
-        )
+        if live:
+            return Voting(identify, Strangers(strangers, rate=top, content_rate=content_rate), rate=top)
+        at_first = Strangers(itertools.count(1), rate=top, content_rate=content_rate)
+        return Hindsight(identify, at_first, rate=top, numbers=strangers)
 
     def stream(self, rate: int) -> Stream:
         """For audio at `rate` Hz that is still coming. It answers from the bank as it is now."""

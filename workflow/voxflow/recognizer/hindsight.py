@@ -37,6 +37,7 @@ class _Voice:
     """In the present stretch."""
     earlier: Float64 | float = 0
     """The voiceprint of the stretches before."""
+    earlier_s: float = 0
 
     def voiceprint(self) -> Float64:
         return np.asarray(self.earlier + sum(own.voiceprint for own in self.parts))
@@ -49,11 +50,13 @@ class _Part:
     voiceprint: Float64
     best: str | None
     """The bank's best candidate."""
+    lead: float
     named: bool
     """Whether the bank gives it that name by itself."""
     run: int
     """Counts the pauses before it."""
     score: float = 0
+    """That of its turn, until it is moved."""
 
 
 def _seconds(parts: Iterable[_Part]) -> float:
@@ -76,7 +79,15 @@ class Hindsight(Voting):
     def _heard(self, piece: Piece, voiceprint: Float64, answer: Identification) -> None:
         best = answer.candidates[0].speaker if answer.candidates else None
         self._parts.append(
-            _Part(piece.start_s, piece.end_s, voiceprint, best, bool(answer.speaker), self._pauses)
+            _Part(
+                piece.start_s,
+                piece.end_s,
+                voiceprint,
+                best,
+                answer.lead or 0,
+                bool(answer.speaker),
+                self._pauses,
+            )
         )
 
     def _gather(self) -> None:
@@ -97,7 +108,7 @@ class Hindsight(Voting):
         if a.speaker:
             if _seconds(own for own in b.parts if own.best == a.speaker) < _LEANING * _seconds(b.parts):
                 return -1
-            least = _FOR_A_NAME + _MORE_A_SECOND * _seconds(b.parts)
+            least = _FOR_A_NAME + _MORE_A_SECOND * (b.earlier_s + _seconds(b.parts))
         return float(self._strangers.sameness(a.voiceprint(), b.voiceprint())) - least
 
     def _join_voices(self) -> None:
@@ -107,6 +118,7 @@ class Hindsight(Voting):
         while excess and excess[pair := max(excess, key=excess.__getitem__)] >= 0:
             kept, gone = pair
             kept.parts, kept.earlier = kept.parts + gone.parts, kept.earlier + gone.earlier
+            kept.earlier_s += gone.earlier_s
             self._voices.remove(gone)
             excess = {
                 own: self._excess(*own) if kept in own else value
@@ -114,20 +126,27 @@ class Hindsight(Voting):
                 if gone not in own
             }
 
+    def _fits(self, voice: _Voice, prints: Float64) -> Float64:
+        """Of each part to a voice. A name spreads only to the next part, if its sound and the bank agree."""
+        parts = self._parts
+        inside = np.array([own in voice.parts for own in parts])
+        sameness = self._strangers.sameness(prints, voice.voiceprint() - prints * inside[:, None])
+        unbroken = np.diff([own.run for own in parts]) == 0
+        neighbours = np.r_[0, inside[:-1] & unbroken] + np.r_[inside[1:] & unbroken, 0]
+        may_come = np.array([not own.named for own in parts])
+        if voice.speaker:
+            may_come &= (sameness >= 1) & (neighbours > 0) & [own.best == voice.speaker for own in parts]
+        return np.where(inside | may_come, sameness + _NEIGHBOUR * neighbours, -np.inf)
+
     def _move_parts(self) -> None:
-        """Each goes to the voice that it is most like, but never against the bank's answer."""
-        parts, fits = self._parts, []
-        prints = np.array([own.voiceprint for own in parts])
-        for voice in self._voices:
-            inside = np.array([own in voice.parts for own in parts])
-            allowed = inside | [voice.speaker in (None, own.best) and not own.named for own in parts]
-            rest = voice.voiceprint() - prints * inside[:, None]
-            beside = np.convolve(inside, [_NEIGHBOUR, 0, _NEIGHBOUR])[1:-1]
-            fits.append(np.where(allowed, self._strangers.sameness(prints, rest) + beside, -np.inf))
-            voice.parts = []
-        for part, row in zip(parts, np.argmax(fits, axis=0), strict=True):
-            self._voices[row].parts.append(part)
-        self._voices = [own for own in self._voices if own.parts or np.any(own.earlier)]
+        """Each goes to the voice that it fits best."""
+        prints = np.array([own.voiceprint for own in self._parts])
+        rows = np.argmax([self._fits(own, prints) for own in self._voices], axis=0)
+        for number, voice in enumerate(self._voices):
+            before, voice.parts = voice.parts, [self._parts[k] for k in np.flatnonzero(rows == number)]
+            for part in set(voice.parts) - set(before):
+                part.score = part.lead
+        self._voices = [own for own in self._voices if own.parts or own.earlier_s]
 
     def _revised(self) -> Iterator[Turn]:
         """The stretch's turns but the last, which may go on in the next stretch."""
@@ -144,13 +163,16 @@ class Hindsight(Voting):
             score = parts[len(parts) // 2].score
             turn = Turn(parts[0].start_s, parts[-1].end_s, voice.speaker, score, voice.stranger)
             if self._last and self._last_run == run and self._last.label == turn.label:
-                turn = replace(self._last, end_s=turn.end_s)
+                turn = replace(self._last, end_s=turn.end_s, score=max(self._last.score, score))
             elif self._last:
                 yield self._last
             self._last, self._last_run = turn, run
         self._parts, self._turns = [], []
-        self._voices = sorted(self._voices, key=lambda own: bool(own.parts))[-MOST_TALKERS:]
+        self._voices = sorted(self._voices, key=lambda own: (bool(own.parts), bool(own.speaker)))[
+            -MOST_TALKERS:
+        ]
         for voice in self._voices:
+            voice.earlier_s += _seconds(voice.parts)
             voice.earlier, voice.parts = voice.voiceprint(), []
 
     def push(self, step: Float32) -> Iterator[Turn]:

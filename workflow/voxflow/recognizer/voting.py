@@ -56,7 +56,7 @@ class Voting(Follower):
         self._held: Turn | None = None
         """One that seemed to end, though what follows it has the same voice."""
         self._best_leads: dict[str, float] = {}
-        self._pauses = 0
+        self._pauses, self._spoken_until_s = 0, 0.0
 
     def _heard(self, piece: Piece, voiceprint: Float64, answer: Identification) -> None:
         """Is told of each piece of speech."""
@@ -115,12 +115,12 @@ class Voting(Follower):
                     yield from self._end_turn(None if answer.speaker else voiceprint)
                 speech = self._open = self._open or _Speech(piece.start_s, 0, np.zeros_like(voiceprint), [])
                 speech.voiceprint += voiceprint
-                speech.end_s = piece.end_s
+                speech.end_s = self._spoken_until_s = piece.end_s
                 if answer.speaker:
                     speech.speaker, speech.named_until_s = answer.speaker, piece.end_s
                 if piece.start_s - speech.start_s < _NAMING_S:
                     speech.audio.append(piece.samples)
-            if piece.before_a_pause or (self._open and piece.end_s - self._open.end_s > _LONGEST_GAP_S):
+            if piece.before_a_pause or piece.end_s - self._spoken_until_s > _LONGEST_GAP_S:
                 self._pauses += 1
                 yield from self._end_turn()
 
