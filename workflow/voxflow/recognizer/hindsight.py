@@ -78,17 +78,8 @@ class Hindsight(Voting):
 
     def _heard(self, piece: Piece, voiceprint: Float64, answer: Identification) -> None:
         best = answer.candidates[0].speaker if answer.candidates else None
-        self._parts.append(
-            _Part(
-                piece.start_s,
-                piece.end_s,
-                voiceprint,
-                best,
-                answer.lead or 0,
-                bool(answer.speaker),
-                self._pauses,
-            )
-        )
+        lead, named = answer.lead or 0, bool(answer.speaker)
+        self._parts.append(_Part(piece.start_s, piece.end_s, voiceprint, best, lead, named, self._pauses))
 
     def _gather(self) -> None:
         """Gives each part to its turn's voice."""
@@ -168,9 +159,8 @@ class Hindsight(Voting):
                 yield self._last
             self._last, self._last_run = turn, run
         self._parts, self._turns = [], []
-        self._voices = sorted(self._voices, key=lambda own: (bool(own.parts), bool(own.speaker)))[
-            -MOST_TALKERS:
-        ]
+        self._voices.sort(key=lambda own: (bool(own.parts), bool(own.speaker)))
+        del self._voices[:-MOST_TALKERS]
         for voice in self._voices:
             voice.earlier_s += _seconds(voice.parts)
             voice.earlier, voice.parts = voice.voiceprint(), []

@@ -80,7 +80,7 @@ class Identifier(NamedTuple):
         trial = Trial(wide, is_narrow(wide, content_rate=content_rate), heard)
         if not self.calibrates_itself and self.evidence.little_known():
             # Their models are nearly the bank's background, which fits other sessions best whoever speaks.
-            band = self.evidence.band(trial, self.voices[scores.argmax()])
+            band = self.evidence.band(trial, self.voices[int(scores.argmax())])
             scores = scores + _LIKENESS_WEIGHT * self._likeness(trial, band)
         return trial, scores
 
