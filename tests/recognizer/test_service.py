@@ -267,3 +267,10 @@ def test_skip_bad_leaves_out_the_bad_files_of_one_speaker(household, here):
         command("enroll", "bank", "di", "calls/5/silence.wav", "--skip-bad")
     command("enroll", "bank", "di", "calls/5", "--skip-bad")
     assert len(Recognizer.load("bank").recordings("di")) == 2
+
+
+def test_a_file_of_one_sample_is_refused_by_its_name(household, tmp_path):
+    sf.write(tmp_path / "one.wav", [0.1], 48000)
+    with pytest.raises(VoxflowError, match=r"one\.wav: The audio is empty") as raised:
+        household.identify(tmp_path / "one.wav")
+    assert "array" not in str(raised.value)

@@ -18,10 +18,12 @@ from voxflow.audio import (
     measure_band,
     read_audio,
     read_short,
+    resample,
     stream_audio,
     talker_channels,
 )
 from voxflow.audio.kept import in_24_bits
+from voxflow.audio.source import empty
 from voxflow.base.arrays import Float32
 from voxflow.base.errors import VoxflowError
 from voxflow.base.naming import natural_key
@@ -124,11 +126,16 @@ class Sound:
 
     def samples(self, rate: int) -> Float32:
         if rate not in self._samples:
+            own = int(self._rate or 0)
             if isinstance(self._audio, str | os.PathLike):
                 read = read_audio(self._audio, rate=rate, channel=self._channel)
+            elif self.path:
+                if not len(read := resample(self._audio, rate=own, to_rate=rate)):
+                    raise empty().at(self.path)
             else:
-                own, name = int(self._rate or 0), self.path or "the array"
-                read = from_array(self._audio, rate=own, to_rate=rate, name=name, channel=self._channel)
+                read = from_array(
+                    self._audio, rate=own, to_rate=rate, name="the array", channel=self._channel
+                )
             self._samples[rate] = in_24_bits(read)
         return self._samples[rate]
 
