@@ -15,6 +15,7 @@ from voxflow.models.map import Map
 from voxflow.models.mixture import likelihood_scorer
 from voxflow.recognizer.evidence import Evidence, Trial
 from voxflow.recognizer.voices import Voice
+from voxflow.system.amounts import total_s
 from voxflow.system.openset import MARGIN
 
 BANDS = WIDE, NARROW, NOISY = 0, 1, 2
@@ -114,7 +115,7 @@ class MixtureEvidence(Evidence):
         return super().leads(own, rivals) - _EXCESS_WEIGHT * excess
 
     def little_known(self) -> frozenset[int]:
-        seconds = [sum(own.duration_s for own in voice.recordings) for voice in self._voices]
+        seconds = [total_s(voice.recordings) for voice in self._voices]
         little = frozenset(row for row, own in enumerate(seconds) if own < _LITTLE_S)
         return little if len(little) < len(seconds) else frozenset()
 

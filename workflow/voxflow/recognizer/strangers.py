@@ -44,8 +44,8 @@ class Strangers:
         self._has_heard_speech |= len(windows) > 0
         return counted(windows) if len(windows) else None
 
-    def _share(self, a: Float64, b: Float64, limit: Limit) -> float:
-        return float(self._ear.share(a, b, limit))
+    def _same_turn(self, a: Float64, b: Float64) -> float:
+        return float(self._ear.share(a, b, _SAME_TURN))
 
     def sameness(self, a: Float64, b: Float64) -> Float64:
         """From 1 on, two voiceprints pass for one voice. Either may be rows of them."""
@@ -54,7 +54,7 @@ class Strangers:
     def closest(self, voiceprint: Float64, *, unnamed: bool = False) -> Present | None:
         """None unless one is close enough to be the same."""
         voices = (own for own in self._voices if not (unnamed and own.speaker))
-        shares = {own: self._share(voiceprint, own.voiceprint, _SAME_VOICE) for own in voices}
+        shares = {own: float(self.sameness(voiceprint, own.voiceprint)) for own in voices}
         return max((own for own in shares if shares[own] >= 1), key=shares.__getitem__, default=None)
 
     def goes_on(self, turn: Float64, piece: Float64) -> bool:
@@ -62,14 +62,14 @@ class Strangers:
         voice, rival = self.closest(turn), self.closest(piece)
         if rival and (rival is voice or (not voice and self._is_a_lapse(turn, rival))):
             return True
-        own = self._share(piece, turn + voice.voiceprint if voice else turn, _SAME_TURN)
-        theirs = self._share(piece, rival.voiceprint, _SAME_TURN) if rival else 0
+        own = self._same_turn(piece, turn + voice.voiceprint if voice else turn)
+        theirs = self._same_turn(piece, rival.voiceprint) if rival else 0
         return own >= max(1, theirs - _BETTER_BY)
 
     def _is_a_lapse(self, turn: Float64, following: Present) -> bool:
         """Whether a second or so that is like nobody interrupts one voice, and is not too unlike that."""
         amid = turn[-1] == 1 and following is self._voices[-1]
-        return bool(amid and self._share(turn, following.voiceprint, _SAME_VOICE) >= _BARELY)
+        return bool(amid and self.sameness(turn, following.voiceprint) >= _BARELY)
 
     def remember(self, voiceprint: Float64, speaker: str | None) -> Present:
         """The voice that this speech now belongs to. It takes in any stranger who proves to be the same."""
@@ -79,7 +79,7 @@ class Strangers:
         voice.voiceprint += voiceprint
         others = []
         for own in (own for own in self._voices if own is not voice):
-            if own.speaker or self._share(own.voiceprint, voice.voiceprint, _SAME_VOICE) < _SURELY:
+            if own.speaker or self.sameness(own.voiceprint, voice.voiceprint) < _SURELY:
                 others.append(own)
                 continue
             if not voice.speaker and own.voiceprint[-1] > voice.voiceprint[-1]:
