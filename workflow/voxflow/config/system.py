@@ -132,7 +132,8 @@ class System(Settings):
     """If a speaker has more seconds of training audio, keep a sample this long. A bank's default is 180."""
     background_most_s: float | None = Field(None, gt=0)
     """Train backgrounds on a sample of speakers who together have this many seconds of audio. The sample
-    has at least 100 speakers. A bank's default is 6000."""
+    has at least 100 speakers. If these have more audio, and are drawn from over 200 enrolled speakers, each
+    lends at most 30 s. A bank's default is 6000."""
     picker: Picker = Field(default_factory=Picker)
     """Chooses among the environments, if there are several."""
     norm: Literal["none", "z", "t", "s", "as"] = "none"

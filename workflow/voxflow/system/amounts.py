@@ -45,6 +45,18 @@ def background_sample[R: Recording](
     return {names[k]: speakers[names[k]] for k in places.round().astype(int)}
 
 
+def shortened[R: Recording](sample: dict[str, list[R]], most_s: float | None) -> dict[str, list[R]]:
+    """Where even the fewest speakers of a background last over `most_s`, a little of each.
+
+    Their frames stay in memory while everyone's models are made, and would not fit beside many of those.
+    """
+    if most_s is None or len(sample) > _LEAST_BACKGROUND_SPEAKERS:
+        return sample
+    if sum(map(total_s, sample.values())) <= most_s:
+        return sample
+    return {name: within_limit(own, 2 * _PART_S) for name, own in sample.items()}
+
+
 def at_most[T](count: int, items: Sequence[T]) -> Sequence[T]:
     """An even sample."""
     return items[:: max(1, -(-len(items) // count))]

@@ -13,7 +13,7 @@ from voxflow.config.system import Environment, Stream, System
 from voxflow.evaluation.protocol import Protocol
 from voxflow.models.cosine import Cosine
 from voxflow.system import openset
-from voxflow.system.amounts import at_most, background_sample, total_s, within_limit
+from voxflow.system.amounts import at_most, background_sample, shortened, total_s, within_limit
 from voxflow.system.bands import covers, usual_rate
 from voxflow.system.enrolment import Enrolment, Steps, assemble
 from voxflow.system.hearing import Recording, hears_spectra, treatment_of
@@ -82,6 +82,8 @@ class Training[M: Made]:
         self.enrolled, self.apart = limited(roles.enrolled), roles.apart
         background = self.enrolled if roles.background == roles.enrolled else limited(roles.background)
         self.background = background_sample(background, system.background_most_s)
+        if not self.apart and len(self.enrolled) > _MOST_FULLY_TRIED:
+            self.background = shortened(self.background, system.background_most_s)
         self._shared: dict[tuple[object, ...], Sequence[Speech]] = {}
         self._hearing: dict[tuple[object, ...], threading.Lock] = {}
 
