@@ -1,6 +1,6 @@
 """How many planted mistakes enrolment catches, and how many honest speakers it stops.
 
-    python benchmarks/enrolment_mistakes.py MANIFEST [--recipe NAME] [--odd] [--more]
+    python benchmarks/enrolment_mistakes.py MANIFEST [--recipe NAME] [--odd] [--more] [--telephone]
 
 Each trial adds one speaker's training rows to a bank of four others.
 """
@@ -33,11 +33,14 @@ def main() -> None:
         "--odd", action="store_true", help="only speakers that build_outsiders.py passes over"
     )
     parser.add_argument("--more", action="store_true", help="also try short, joined and degraded audio")
+    parser.add_argument("--telephone", action="store_true", help="all audio has a telephone's band")
     options = parser.parse_args()
     remember_features()
     audio: dict[str, dict[str, list[Float32]]] = defaultdict(lambda: defaultdict(list))
     for own in read_corpus(CorpusSettings(path=options.manifest)).utterances:
-        audio[own.speaker][own.fields["role"]].append(samples_of(own))
+        clean = [samples_of(own)]
+        heard = degraded(clean, telephone_band) if options.telephone else clean
+        audio[own.speaker][own.fields["role"]] += heard
     names, stopped = list(audio)[slice(1, None, 2) if options.odd else slice(None)], defaultdict(list)
     for name in names * -(-LEAST_TRIALS // len(names)):
         outsider, *members = rng.choice([own for own in names if own != name], 5, replace=False).tolist()

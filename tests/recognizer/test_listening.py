@@ -136,6 +136,23 @@ def test_a_real_speakers_telephone_recording_is_still_theirs(people, file_of):
     assert len(recognizer.recordings("ann")) == 6
 
 
+@pytest.mark.parametrize("first", [1, 7])
+def test_two_real_people_on_a_telephone_are_not_enrolled_as_one(people, first):
+    rng, how = np.random.default_rng(0), Degradation(low_hz=300, high_hz=3400)
+    own, theirs = (
+        [
+            degrade(sf.read(path, dtype="float32")[0], rate=16000, degradation=how, rng=rng)
+            for path in files[2:7]
+        ]
+        for files in [*people.values()][first::8]
+    )
+    recognizer = Recognizer("classic")
+    with pytest.raises(VoxflowError, match=r"sound like|two voices"):
+        recognizer.enroll("ann", own + theirs, rate=16000)
+    recognizer.enroll("ann", own, rate=16000)
+    assert len(recognizer.recordings("ann")) == 5
+
+
 def test_two_names_for_one_rival_count_once():
     values, twins = np.array([9.0, 1, 2, 4]), [(1, 3)]
     assert rivals_of(0, values, twins).tolist() == [2, 2.5]

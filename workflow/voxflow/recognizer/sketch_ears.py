@@ -38,15 +38,28 @@ class Limit(NamedTuple):
     short_sides: float
     """by this, where both have,"""
     blur: float
-    """by this share of an unusual difference in crispness,"""
-    narrow: float
-    """and by this in a telephone's band."""
+    """and by this share of an unusual difference in crispness."""
 
 
-_RECORDING = Limit(0.13, within=0.13, timbre=0.13, short_side=0.15, short_sides=0.47, blur=0.6, narrow=0.1)
-_GROUP = Limit(-0.02, within=0.46, timbre=0, short_side=0.13, short_sides=0.19, blur=0.6, narrow=0.22)
-_PART = Limit(0.09, within=0.57, timbre=0.06, short_side=0.37, short_sides=0.41, blur=0.8, narrow=0.3)
-_SAME_SESSION = Limit(0.11, within=0.59, timbre=0.14, short_side=0.08, short_sides=0.43, blur=0, narrow=0.1)
+class _Limits(NamedTuple):
+    recording: Limit
+    group: Limit
+    part: Limit
+    same_session: Limit
+
+
+_WIDE = _Limits(
+    recording=Limit(0.13, within=0.13, timbre=0.13, short_side=0.15, short_sides=0.47, blur=0.6),
+    group=Limit(-0.02, within=0.46, timbre=0, short_side=0.13, short_sides=0.19, blur=0.6),
+    part=Limit(0.09, within=0.57, timbre=0.06, short_side=0.37, short_sides=0.41, blur=0.8),
+    same_session=Limit(0.11, within=0.59, timbre=0.14, short_side=0.08, short_sides=0.43, blur=0),
+)
+_NARROW = _Limits(
+    recording=Limit(0.08, within=0.1, timbre=0.24, short_side=0.21, short_sides=0.62, blur=0.71),
+    group=Limit(0.03, within=0.53, timbre=0.01, short_side=0.55, short_sides=0.3, blur=0.61),
+    part=Limit(-0.01, within=0.48, timbre=0.15, short_side=0.48, short_sides=0.43, blur=0.86),
+    same_session=Limit(0.02, within=0.61, timbre=0.1, short_side=0.09, short_sides=0.45, blur=0),
+)
 
 
 def _distance(a: Float64, b: Float64) -> Float64:
@@ -67,7 +80,7 @@ class SketchEar(Ear):
     """Sketches from one microphone all lean one way, so two sides are also measured against themselves."""
 
     def __init__(self, *, narrow: bool) -> None:
-        self._narrow, self._sketcher = narrow, shipped_sketcher(narrow=narrow)
+        self._sketcher, self._limits = shipped_sketcher(narrow=narrow), _NARROW if narrow else _WIDE
         self.one_voice = 0.85 if narrow else 0.58
         self._usual = 0.1 if narrow else 0.13
         """The product of two sketches of one speaker. Agreements are products in this unit."""
@@ -107,20 +120,19 @@ class SketchEar(Ear):
             - limit.short_side * np.sqrt(1 / m + 1 / n)
             - limit.short_sides / np.sqrt(m * n)
             - limit.blur * (blur.clip(_USUAL_BLUR, _MOST_BLUR) - _USUAL_BLUR)
-            - limit.narrow * self._narrow
         )
         return np.where(a[_COUNT] * b[_COUNT] > 0, 1 + 2.5 * (self._between(a, b) - least), 1)
 
     def recording_share(self, recording: Float64, rest: Float64) -> Float64:
-        return self.share(recording, rest, _RECORDING)
+        return self.share(recording, rest, self._limits.recording)
 
     def part_share(self, part: Float64, rest: Float64) -> Float64:
-        return self.share(part, rest, _PART)
+        return self.share(part, rest, self._limits.part)
 
     def mixed_share(self, part: Float64, *, recording: Float64, everything: Float64) -> Float64:
         """A part that sounds like the rest of its recording is no second voice."""
-        beside = self.share(part, recording - part, _SAME_SESSION)
+        beside = self.share(part, recording - part, self._limits.same_session)
         return np.maximum(self.part_share(part, everything - part), beside)
 
     def group_share(self, group: Float64, rest: Float64) -> Float64:
-        return self.share(group, rest, _GROUP)
+        return self.share(group, rest, self._limits.group)

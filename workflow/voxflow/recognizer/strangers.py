@@ -13,8 +13,8 @@ from voxflow.recognizer.stream import MOST_TALKERS
 from voxflow.recognizer.voiceprints import counted
 from voxflow.recognizer.voices import is_narrow
 
-_SAME_TURN = Limit(0.52, within=0.06, timbre=0.26, short_side=0.44, short_sides=0, blur=0, narrow=0)
-_SAME_VOICE = Limit(0.44, within=0.13, timbre=0.27, short_side=0.58, short_sides=0, blur=0, narrow=0)
+_SAME_TURN = Limit(0.52, within=0.06, timbre=0.26, short_side=0.44, short_sides=0, blur=0)
+_SAME_VOICE = Limit(0.44, within=0.13, timbre=0.27, short_side=0.58, short_sides=0, blur=0)
 _BETTER_BY, _BARELY, _SURELY = 0.4, 0, 1.35
 """Shares of those limits."""
 
