@@ -89,7 +89,7 @@ def test_a_study_its_export_and_enroll_give_the_same_scores(tmp_path, system):
 
 
 def test_many_speakers_with_much_audio_lend_a_little_each_and_enrol_with_all(tmp_path, monkeypatch):
-    monkeypatch.setattr("voxflow.system.training._MOST_FULLY_TRIED", 3)
+    monkeypatch.setattr("voxflow.system.amounts._MANY_SPEAKERS", 3)
     project = Project(tmp_path, corpus="files.csv")
     tests = write_corpus(project)
     settings = {"model": {"kind": "map", "components": 4}, "background_most_s": 40}
@@ -104,6 +104,8 @@ def test_many_speakers_with_much_audio_lend_a_little_each_and_enrol_with_all(tmp
     assert training.background["s0"] == clips["s0"]
     apart = Training(system, Protocol(clips, dict.fromkeys("abcd", clips["s0"])), InMemory(), 0)
     assert apart.background == clips
+    embedding = make_system({"features": "encoder", "model": "cosine", "background_most_s": 40})
+    assert Training(embedding, Protocol(clips, clips), InMemory(), 0).background == clips
 
     make_stored_files(plan.tasks)
     recognizer = Recognizer(settings)

@@ -133,7 +133,7 @@ class System(Settings):
     background_most_s: float | None = Field(None, gt=0)
     """Train backgrounds on a sample of speakers who together have this many seconds of audio. The sample
     has at least 100 speakers. If these have more audio, and are drawn from over 200 enrolled speakers, each
-    lends at most 30 s. A bank's default is 6000."""
+    lends at most 30 s, unless the system uses embeddings. A bank's default is 6000."""
     picker: Picker = Field(default_factory=Picker)
     """Chooses among the environments, if there are several."""
     norm: Literal["none", "z", "t", "s", "as"] = "none"

@@ -8,7 +8,9 @@ from voxflow.base.seeds import generator
 from voxflow.system.hearing import Recording
 
 _PART_S = 15
-_LEAST_BACKGROUND_SPEAKERS = 100
+_LEAST_BACKGROUND_SPEAKERS, _MANY_SPEAKERS = 100, 200
+_LENT_S = 2 * _PART_S
+"""No part is longer, so at least one fits."""
 
 
 def total_s(recordings: Sequence[Recording]) -> float:
@@ -37,24 +39,15 @@ def within_limit[R: Recording](recordings: Sequence[R], most_s: float | None) ->
 
 
 def background_sample[R: Recording](
-    speakers: Mapping[str, list[R]], most_s: float | None
+    speakers: Mapping[str, list[R]], most_s: float | None, *, may_shorten: bool
 ) -> dict[str, list[R]]:
+    """Their frames stay in memory while everyone's models are made, so among many they may lend less."""
     names, seconds = list(speakers), sum(map(total_s, speakers.values()))
     count = len(names) if most_s is None or seconds <= most_s else int(len(names) * most_s / seconds)
     places = np.linspace(0, len(names) - 1, min(len(names), max(_LEAST_BACKGROUND_SPEAKERS, count)))
-    return {names[k]: speakers[names[k]] for k in places.round().astype(int)}
-
-
-def shortened[R: Recording](sample: dict[str, list[R]], most_s: float | None) -> dict[str, list[R]]:
-    """Where even the fewest speakers of a background last over `most_s`, a little of each.
-
-    Their frames stay in memory while everyone's models are made, and would not fit beside many of those.
-    """
-    if most_s is None or len(sample) > _LEAST_BACKGROUND_SPEAKERS:
-        return sample
-    if sum(map(total_s, sample.values())) <= most_s:
-        return sample
-    return {name: within_limit(own, 2 * _PART_S) for name, own in sample.items()}
+    shortens = may_shorten and len(names) > _MANY_SPEAKERS and count < len(places)
+    sample = (names[k] for k in places.round().astype(int))
+    return {name: within_limit(speakers[name], _LENT_S if shortens else None) for name in sample}
 
 
 def at_most[T](count: int, items: Sequence[T]) -> Sequence[T]:

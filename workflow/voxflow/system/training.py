@@ -13,7 +13,7 @@ from voxflow.config.system import Environment, Stream, System
 from voxflow.evaluation.protocol import Protocol
 from voxflow.models.cosine import Cosine
 from voxflow.system import openset
-from voxflow.system.amounts import at_most, background_sample, shortened, total_s, within_limit
+from voxflow.system.amounts import at_most, background_sample, total_s, within_limit
 from voxflow.system.bands import covers, usual_rate
 from voxflow.system.enrolment import Enrolment, Steps, assemble
 from voxflow.system.hearing import Recording, hears_spectra, treatment_of
@@ -80,12 +80,16 @@ class Training[M: Made]:
 
         self.system, self.workshop, self.seed = system, workshop, seed
         self.enrolled, self.apart = limited(roles.enrolled), roles.apart
-        background = self.enrolled if roles.background == roles.enrolled else limited(roles.background)
-        self.background = background_sample(background, system.background_most_s)
-        if not self.apart and len(self.enrolled) > _MOST_FULLY_TRIED:
-            self.background = shortened(self.background, system.background_most_s)
+        self._lenders = self.enrolled if roles.background == roles.enrolled else limited(roles.background)
         self._shared: dict[tuple[object, ...], Sequence[Speech]] = {}
         self._hearing: dict[tuple[object, ...], threading.Lock] = {}
+
+    @functools.cached_property
+    def background(self) -> dict[str, list[Recording]]:
+        """Cutting it may decode audio, which an addition to a bank does not need."""
+        # Rivals need whole models, and the back end of embeddings needs all of a speaker's sessions.
+        whole = self.apart or any(own.features.embeds for own in self.system.streams)
+        return background_sample(self._lenders, self.system.background_most_s, may_shorten=not whole)
 
     def shared_speech(
         self, speaker: str, wanted: Sequence[tuple[View, Sequence[Recording]]]
