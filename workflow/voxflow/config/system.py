@@ -189,6 +189,11 @@ class System(Settings):
         return any(stream.features.embeds and stream.features.hears_audio for stream in self.streams)
 
     @property
+    def needs_whole_lenders(self) -> bool:
+        """The back end of embeddings learns from all sessions of a background's speakers."""
+        return any(stream.features.embeds for stream in self.streams)
+
+    @property
     def copies_quickly(self) -> bool:
         return self.quick_copies and bool(self.enroll_piece_s)
 

@@ -87,8 +87,7 @@ class Training[M: Made]:
     @functools.cached_property
     def background(self) -> dict[str, list[Recording]]:
         """Cutting it may decode audio, which an addition to a bank does not need."""
-        # Rivals need whole models, and the back end of embeddings needs all of a speaker's sessions.
-        whole = self.apart or any(own.features.embeds for own in self.system.streams)
+        whole = self.apart or self.system.needs_whole_lenders  # A background apart also gives rivals' models.
         return background_sample(self._lenders, self.system.background_most_s, may_shorten=not whole)
 
     def shared_speech(
