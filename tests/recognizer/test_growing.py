@@ -12,10 +12,11 @@ import pytest
 
 from voxflow import Recognizer, VoxflowError
 from voxflow.audio import read_audio
+from voxflow.base import spool
 from voxflow.base.machine import in_processes
 from voxflow.demo import write_timit
 from voxflow.features.network import Network
-from voxflow.recognizer import bank_format, cores, spool
+from voxflow.recognizer import bank_format, cores
 from voxflow.recognizer.bank_file import read_bank
 from voxflow.recognizer.recordings import recording_of
 
@@ -160,7 +161,7 @@ def test_spooled_audio_is_the_same_audio(files, gain, monkeypatch):
 
 
 def test_forked_workers_train_the_same_bank(bank, files, twelve, monkeypatch):
-    monkeypatch.setattr(spool, "_MOST_IN_MEMORY", 0)
+    monkeypatch.setattr(spool, "_MOST_IN_MEMORY", 1)
     monkeypatch.setattr(cores, "_LEAST_FORKED", 2)
     monkeypatch.setattr(cores.threading, "active_count", lambda: 1)  # The time limit's thread holds no lock.
     monkeypatch.setattr(cores, "usable_cpus", lambda: 2)

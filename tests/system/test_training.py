@@ -15,7 +15,6 @@ from voxflow.evaluation.protocol import Protocol
 from voxflow.pipeline.export import export_bank
 from voxflow.pipeline.plan.systems import SystemPlanner, Trialset
 from voxflow.pipeline.request import Request
-from voxflow.system.amounts import total_s
 from voxflow.system.training import Training
 from voxflow.system.workshop import InMemory
 
@@ -86,32 +85,6 @@ def test_a_study_its_export_and_enroll_give_the_same_scores(tmp_path, system):
         assert bank_scores(enrolled, path) == pytest.approx(expected, abs=1e-4)
         assert bank_scores(exported, path) == pytest.approx(expected, abs=1e-4)
         assert exported.identify(path).threshold == pytest.approx(enrolled.identify(path).threshold, rel=1e-4)
-
-
-def test_many_speakers_with_much_audio_lend_a_little_each_and_enrol_with_all(tmp_path, monkeypatch):
-    monkeypatch.setattr("voxflow.system.amounts._MANY_SPEAKERS", 3)
-    project = Project(tmp_path, corpus="files.csv")
-    tests = write_corpus(project)
-    settings = {"model": {"kind": "map", "components": 4}, "background_most_s": 40}
-    project.study.update(systems=[settings], segment_s="file")
-    plan, clips = project.plan(), {}
-    for clip in plan.files.inputs.clips:
-        if clip.utterance.fields["role"] == "train":
-            clips.setdefault(clip.speaker, []).append(clip)
-    system = make_system(settings).for_rates([16000])
-    training = Training(system, Protocol(clips, clips), InMemory(), 0)
-    assert 15 <= total_s(training.background["s3"]) <= 30 < total_s(training.enrolled["s3"])
-    assert training.background["s0"] == clips["s0"]
-    apart = Training(system, Protocol(clips, dict.fromkeys("abcd", clips["s0"])), InMemory(), 0)
-    assert apart.background == clips
-    embedding = make_system({"features": "encoder", "model": "cosine", "background_most_s": 40})
-    assert Training(embedding, Protocol(clips, clips), InMemory(), 0).background == clips
-
-    make_stored_files(plan.tasks)
-    recognizer = Recognizer(settings)
-    recognizer.enroll_corpus(tmp_path / "files.csv")
-    for path, expected in zip(tests, study_scores(project), strict=True):
-        assert bank_scores(recognizer, path) == pytest.approx(expected, abs=1e-4)
 
 
 def test_a_protocol_keeps_background_enrolled_and_tested_speakers_apart(tmp_path):

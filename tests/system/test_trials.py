@@ -17,11 +17,11 @@ from voxflow.system import trials as trials_module
 from voxflow.system.amounts import at_most
 from voxflow.system.decisions import decide
 from voxflow.system.enrolment import Steps
+from voxflow.system.held import Held
 from voxflow.system.impostors import FitCohort
 from voxflow.system.norms import impostor_moments, t_norm
 from voxflow.system.spans import Timed, without_gaps
 from voxflow.system.trained import Heard, TrainedSystem
-from voxflow.system.workshop import Held
 
 SPEAKERS = 5
 MEANS = np.random.default_rng(0).normal(0, 0.1, (2, SPEAKERS, 3))

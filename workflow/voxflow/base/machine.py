@@ -88,16 +88,21 @@ def _call(number: int) -> Any:
     return _inherited[number]()
 
 
-def in_processes[Result](calls: Sequence[Callable[[], Result]], *, workers: int) -> list[Result]:
+def from_processes[Result](calls: Sequence[Callable[[], Result]], *, workers: int) -> Iterator[Result]:
     """The result of each call, in order. Forked workers inherit the calls, and only Linux forks safely."""
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
     from multiprocessing import current_process, get_context
 
     workers = min(workers, len(calls))
     if workers < 2 or sys.platform != "linux" or current_process().daemon:  # A daemon may have no children.
-        return [call() for call in calls]
+        yield from (call() for call in calls)
+        return
     try:
         with ProcessPoolExecutor(workers, get_context("fork"), _start_worker, (calls,)) as pool:
-            return list(pool.map(_call, range(len(calls)), chunksize=1 + len(calls) // (16 * workers)))
+            yield from pool.map(_call, range(len(calls)), chunksize=1 + len(calls) // (16 * workers))
     except BrokenProcessPool:
         raise VoxflowError("A worker process died. Check the free memory, then try again.") from None
+
+
+def in_processes[Result](calls: Sequence[Callable[[], Result]], *, workers: int) -> list[Result]:
+    return list(from_processes(calls, workers=workers))

@@ -132,8 +132,7 @@ class System(Settings):
     """If a speaker has more seconds of training audio, keep a sample this long. A bank's default is 180."""
     background_most_s: float | None = Field(None, gt=0)
     """Train backgrounds on a sample of speakers who together have this many seconds of audio. The sample
-    has at least 100 speakers. If these have more audio, and are drawn from over 200 enrolled speakers, each
-    lends at most 30 s, unless the system uses embeddings. A bank's default is 6000."""
+    has at least 100 speakers. A bank's default is 6000."""
     picker: Picker = Field(default_factory=Picker)
     """Chooses among the environments, if there are several."""
     norm: Literal["none", "z", "t", "s", "as"] = "none"
@@ -187,11 +186,6 @@ class System(Settings):
     def embeds(self) -> bool:
         """Whether it runs an encoder."""
         return any(stream.features.embeds and stream.features.hears_audio for stream in self.streams)
-
-    @property
-    def needs_whole_lenders(self) -> bool:
-        """The back end of embeddings learns from all sessions of a background's speakers."""
-        return any(stream.features.embeds for stream in self.streams)
 
     @property
     def copies_quickly(self) -> bool:

@@ -61,7 +61,10 @@ def _adapted(
 
 def _joint_scorer(speakers: Sequence[Arrays], background: Arrays) -> FrameScorer:
     """Each speaker's log2 joint probability of a frame and the background's best component for it."""
-    weights = np.stack([speaker["log2_joint"] for speaker in speakers], axis=1)
+    components, terms = background["log2_joint"].shape
+    weights = np.empty((components, len(speakers), terms), np.float32)
+    for row, speaker in enumerate(speakers):  # Stacking them would hold a large bank's models twice.
+        weights[:, row] = speaker["log2_joint"]
     forms, shift = Forms(background["log2_joint"][None]), background["shift"]
 
     def score(frames: Float32) -> Float32:

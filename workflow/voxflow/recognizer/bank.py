@@ -8,6 +8,7 @@ from voxflow.base.arrays import Arrays
 from voxflow.base.errors import UnavailableError, VoxflowError
 from voxflow.base.machine import one_blas_thread, parallel
 from voxflow.base.naming import natural_key
+from voxflow.base.spool import Spool
 from voxflow.config.features import Signature
 from voxflow.config.system import System
 from voxflow.evaluation.protocol import Protocol
@@ -21,7 +22,6 @@ from voxflow.recognizer.mixture_evidence import MixtureEvidence
 from voxflow.recognizer.outsiders import shipped_outsiders
 from voxflow.recognizer.recordings import Recording
 from voxflow.recognizer.second_names import twins_among
-from voxflow.recognizer.spool import Spool
 from voxflow.recognizer.voices import Voice
 from voxflow.system.trained import TrainedSystem
 from voxflow.system.training import Training

@@ -1,12 +1,13 @@
-"""How a bank's training uses the cores."""
+"""How a bank's training uses the cores. Results come one by one, so that they can be put aside."""
 
 import functools
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import Any
 
-from voxflow.base.machine import Mapper, in_processes, parallel, usable_cpus
+from voxflow.base.machine import Mapper, from_processes, parallel, usable_cpus
 from voxflow.config.system import System
 
 _LEAST_FORKED = 60
@@ -15,21 +16,21 @@ _LEAST_FORKED = 60
 
 def _on_threads(function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
     with parallel() as mapper:
-        return iter([*mapper(function, items)])
+        yield from mapper(function, items)
 
 
 def _forking(function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
     """Not beside other threads, whose locks a forked process would inherit."""
     if threading.active_count() > 1 or sys.platform != "linux":
         return _on_threads(function, items)
-    return iter(in_processes([functools.partial(function, own) for own in items], workers=usable_cpus()))
+    return from_processes([functools.partial(function, own) for own in items], workers=usable_cpus())
 
 
 def _forking_for_many(function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
     if len(listed := [*items]) < _LEAST_FORKED:
         return _on_threads(function, listed)
     first = function(listed[0])  # It loads the kernels, once for all workers.
-    return iter([first, *_forking(function, listed[1:])])
+    return chain([first], _forking(function, listed[1:]))
 
 
 def _gains_by_forking(system: System) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from voxflow.base.errors import VoxflowError
 from voxflow.base.machine import parallel
+from voxflow.base.spool import Spool
 from voxflow.config.corpus import CorpusSettings
 from voxflow.config.system import System
 from voxflow.corpus import alike_names, read_corpus
@@ -15,7 +16,6 @@ from voxflow.corpus.inputs import clips_of
 from voxflow.corpus.notes import listed
 from voxflow.features import speech
 from voxflow.recognizer.recordings import Recording, recording_of_clip
-from voxflow.recognizer.spool import Spool
 from voxflow.system.amounts import total_s, within_limit
 
 LEAST_SPEAKER_S = 1

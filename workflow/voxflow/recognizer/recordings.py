@@ -12,9 +12,9 @@ from voxflow.audio import survey
 from voxflow.audio.kept import at_rate, full_scale
 from voxflow.base.arrays import Float32
 from voxflow.base.errors import VoxflowError
+from voxflow.base.spool import Spool
 from voxflow.corpus.clips import Clip
 from voxflow.recognizer.sound import Audio, sound_of
-from voxflow.recognizer.spool import Spool
 
 
 @dataclass(frozen=True, slots=True)

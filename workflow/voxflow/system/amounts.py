@@ -8,9 +8,7 @@ from voxflow.base.seeds import generator
 from voxflow.system.hearing import Recording
 
 _PART_S = 15
-_LEAST_BACKGROUND_SPEAKERS, _MANY_SPEAKERS = 100, 200
-_LENT_S = 2 * _PART_S
-"""No part is longer, so at least one fits."""
+_LEAST_BACKGROUND_SPEAKERS = 100
 
 
 def total_s(recordings: Sequence[Recording]) -> float:
@@ -39,15 +37,12 @@ def within_limit[R: Recording](recordings: Sequence[R], most_s: float | None) ->
 
 
 def background_sample[R: Recording](
-    speakers: Mapping[str, list[R]], most_s: float | None, *, may_shorten: bool
+    speakers: Mapping[str, list[R]], most_s: float | None
 ) -> dict[str, list[R]]:
-    """Their frames stay in memory while everyone's models are made, so among many they may lend less."""
     names, seconds = list(speakers), sum(map(total_s, speakers.values()))
     count = len(names) if most_s is None or seconds <= most_s else int(len(names) * most_s / seconds)
     places = np.linspace(0, len(names) - 1, min(len(names), max(_LEAST_BACKGROUND_SPEAKERS, count)))
-    shortens = may_shorten and len(names) > _MANY_SPEAKERS and count < len(places)
-    sample = (names[k] for k in places.round().astype(int))
-    return {name: within_limit(speakers[name], _LENT_S if shortens else None) for name in sample}
+    return {names[k]: speakers[names[k]] for k in places.round().astype(int)}
 
 
 def at_most[T](count: int, items: Sequence[T]) -> Sequence[T]:

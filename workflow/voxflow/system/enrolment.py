@@ -5,6 +5,7 @@ from itertools import chain
 
 from voxflow.base.errors import VoxflowError
 from voxflow.config.system import System
+from voxflow.system.held import loaded
 from voxflow.system.norms import LEAST_SPEAKERS
 from voxflow.system.steps import Made, arrays_of
 from voxflow.system.trained import EnvironmentModels, StreamModels, TrainedSystem
@@ -32,7 +33,7 @@ class Steps[M: Made]:
 
     def load(self) -> EnvironmentModels:
         streams = [
-            StreamModels([own[k].arrays() for own in self.models], arrays_of(background))
+            StreamModels(loaded([own[k] for own in self.models]), arrays_of(background))
             for k, background in enumerate(self.backgrounds)
         ]
         rivals = [*filter(all, ([own.arrays() for own in streams] for streams in self.rivals))]

@@ -1,6 +1,7 @@
 """A trained system, which scores spans of recordings against every enrolled speaker."""
 
 import functools
+import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -54,7 +55,9 @@ class EnvironmentModels:
 
     def of(self, rows: list[int]) -> EnvironmentModels:
         """With only these speakers."""
-        streams = [StreamModels([own.speakers[row] for row in rows], own.background) for own in self.streams]
+        streams = [
+            own._replace(speakers=_Gathered([(own.speakers, row) for row in rows])) for own in self.streams
+        ]
         return replace(
             self, streams=streams, cohort={name: own[:, rows] for name, own in self.cohort.items()}
         )
@@ -82,6 +85,7 @@ class TrainedSystem:
         self._streams = system.streams
         self._front_ends = [system.front_ends(environment) for environment in system.enroll_on.values()]
         self._scorers: dict[int, list[SpanScorer]] = {}
+        self._loading = threading.Lock()
 
     def joined(self, additions: Sequence[Addition], *, without: Collection[str] = ()) -> TrainedSystem:
         """With more speakers, in order of name. A name that comes again takes the later models."""
@@ -133,22 +137,30 @@ class TrainedSystem:
         ((scores, frames),) = self.evidence(recording, [spans_s])
         return np.where(frames, self.normalized(scores), np.nan)
 
+    def _scorers_of(self, environment: int) -> list[SpanScorer]:
+        """They hold every model, so threads must not each make their own."""
+        own = self.environments[environment]
+        with self._loading:
+            if environment not in self._scorers:
+                self._scorers[environment] = [
+                    stream.model.scorer_among(
+                        models, [rival[k] for rival in own.rivals], background=background
+                    )
+                    if own.rivals
+                    else stream.model.scorer(models, background=background)
+                    for k, (stream, (models, background)) in enumerate(
+                        zip(self._streams, own.streams, strict=True)
+                    )
+                ]
+        return self._scorers[environment]
+
     def evidence(self, recording: Heard, blocks: Sequence[Float64]) -> Iterator[tuple[Float64, Ints]]:
         """For each block of spans: what `normalized` takes (rows, trials), and each span's frames.
 
         It is linear in the streams' scores, so a trial over several recordings takes its weighted mean.
         """
         own = self.environments[recording.environment]
-        if recording.environment not in self._scorers:
-            self._scorers[recording.environment] = [
-                stream.model.scorer_among(models, [rival[k] for rival in own.rivals], background=background)
-                if own.rivals
-                else stream.model.scorer(models, background=background)
-                for k, (stream, (models, background)) in enumerate(
-                    zip(self._streams, own.streams, strict=True)
-                )
-            ]
-        scorers = zip(self._scorers[recording.environment], recording.streams, strict=True)
+        scorers = zip(self._scorers_of(recording.environment), recording.streams, strict=True)
         rows = len(self.speakers) + len(own.rivals)
         streams = [score_spans(*each, blocks, speakers=rows) for each in scorers]
         return map(functools.partial(self._fused, own.cohort), *streams, strict=True)

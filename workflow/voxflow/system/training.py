@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from voxflow.base.arrays import Float64
 from voxflow.base.machine import Mapper, parallel
+from voxflow.base.spool import Spool
 from voxflow.config.features import FrontEnd
 from voxflow.config.system import Environment, Stream, System
 from voxflow.evaluation.protocol import Protocol
@@ -17,10 +18,11 @@ from voxflow.system.amounts import at_most, background_sample, total_s, within_l
 from voxflow.system.bands import covers, usual_rate
 from voxflow.system.enrolment import Enrolment, Steps, assemble
 from voxflow.system.hearing import Recording, hears_spectra, treatment_of
+from voxflow.system.held import Held, put_aside
 from voxflow.system.impostors import MOST_IMPOSTORS, FitCohort, as_recording, stranger_leads
 from voxflow.system.steps import Made, Selection, Speech, TrainBackground, TrainSpeaker, View
 from voxflow.system.trained import Addition, EnvironmentModels, TrainedSystem
-from voxflow.system.workshop import Held, InMemory, Workshop
+from voxflow.system.workshop import InMemory, Workshop
 
 _FOLDS = 5
 _MOST_RETRAINED = 100
@@ -80,15 +82,11 @@ class Training[M: Made]:
 
         self.system, self.workshop, self.seed = system, workshop, seed
         self.enrolled, self.apart = limited(roles.enrolled), roles.apart
-        self._lenders = self.enrolled if roles.background == roles.enrolled else limited(roles.background)
+        background = self.enrolled if roles.background == roles.enrolled else limited(roles.background)
+        self.background = background_sample(background, system.background_most_s)
         self._shared: dict[tuple[object, ...], Sequence[Speech]] = {}
         self._hearing: dict[tuple[object, ...], threading.Lock] = {}
-
-    @functools.cached_property
-    def background(self) -> dict[str, list[Recording]]:
-        """Cutting it may decode audio, which an addition to a bank does not need."""
-        whole = self.apart or self.system.needs_whole_lenders  # A background apart also gives rivals' models.
-        return background_sample(self._lenders, self.system.background_most_s, may_shorten=not whole)
+        self._spool = Spool()
 
     def shared_speech(
         self, speaker: str, wanted: Sequence[tuple[View, Sequence[Recording]]]
@@ -97,11 +95,11 @@ class Training[M: Made]:
         key = (speaker, *((view, *audio) for view, audio in wanted))
         with self._hearing.setdefault(key, threading.Lock()):
             if key not in self._shared:
-                self._shared[key] = self.workshop.speech(speaker, wanted)
+                self._shared[key] = put_aside(self.workshop.speech(speaker, wanted), self._spool)
         return self._shared[key]
 
     def _environments(self) -> Iterator[_InEnvironment[M]]:
-        """One at a time, so that only one's speech is in memory."""
+        """One at a time, so that only one's speech takes room."""
         return (_InEnvironment(self, name) for name in self.system.enroll_on)
 
     def enrol(self, mapper: Mapper = map) -> Enrolment[M]:
@@ -182,7 +180,11 @@ class _InEnvironment[M: Made]:
         """By the background's speakers."""
         audio = {name: own for name, own in self._training.background.items() if self._has_the_band(own)}
         voices = self._workshop.map(lambda own: self._voice(own, audio[own], for_picker=True), audio)
-        return dict(zip(audio, voices, strict=True))
+        spool = Spool()
+        return {
+            name: [put_aside(copies, spool) for copies in voice]
+            for name, voice in zip(audio, voices, strict=True)
+        }
 
     def _as_impostor(self, speaker: str) -> list[Speech]:
         return [copies[k] for copies, k in zip(self._lent[speaker], self._impostor_copies, strict=False)]
@@ -210,7 +212,8 @@ class _InEnvironment[M: Made]:
             voice = self._lent[speaker] if lent else self._voice(speaker, audio)
             return self._models(speaker, voice, backgrounds, workshop)
 
-        return Steps(backgrounds, list(workshop.map(models, speakers)))
+        spool = Spool()
+        return Steps(backgrounds, [put_aside(own, spool) for own in workshop.map(models, speakers)])
 
     def steps(self) -> Steps[M]:
         system, workshop, speakers = self._system, self._workshop, [*self._training.enrolled]
@@ -251,23 +254,24 @@ class _InEnvironment[M: Made]:
         # A small bank's background knows the stranger's voice, which would make strangers look easy.
         retrains = len(names) <= _MOST_RETRAINED and self._training.background == self._training.enrolled
 
-        def fold_leads(strangers: Sequence[str]) -> list[tuple[list[Float64], float]]:
+        def fold_leads(strangers: Sequence[str], mapper: Mapper = map) -> list[tuple[list[Float64], float]]:
             rows = [row for row in modelled if names[row] not in strangers]
             others, bank = [names[row] for row in rows], models.of(rows)
             if retrains and any(own.background for own in bank.streams):
                 again = self._enrol([own for own in others if own in self._lent], others, InMemory()).load()
                 bank = replace(bank, streams=again.streams) if len(again.modelled()) == len(rows) else bank
-            heard = (as_recording(self._as_impostor(own), self._front_ends) for own in strangers)
-            return [
-                *map(
-                    functools.partial(stranger_leads, TrainedSystem(system, others, [bank]), most_s=most_s),
-                    heard,
-                )
-            ]
+            trained = TrainedSystem(system, others, [bank])
 
+            def leads(stranger: str) -> tuple[list[Float64], float]:
+                heard = as_recording(self._as_impostor(stranger), self._front_ends)
+                return stranger_leads(trained, heard, most_s=most_s)
+
+            return [*mapper(leads, strangers)]
+
+        groups = [lenders[k::folds] for k in range(folds)]
         with parallel() as mapper:
-            found = [
-                one for own in mapper(fold_leads, (lenders[k::folds] for k in range(folds))) for one in own
-            ]
+            # A fold holds all of its models in memory, so those of a large bank take turns.
+            each = mapper(fold_leads, groups) if retrains else (fold_leads(own, mapper) for own in groups)
+            found = [one for own in each for one in own]
         leads, seconds = zip(*found, strict=True)
         return replace(models, thresholds=openset.thresholds(leads, seconds=seconds))

@@ -1,14 +1,12 @@
 """Where the steps of training are carried out. A bank does them in memory; a study plans files for them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, Protocol
 
-from voxflow.base.arrays import Arrays
 from voxflow.base.machine import Mapper
 from voxflow.config.features import Features, FrontEnd
-from voxflow.features.embedder import end_to_end
 from voxflow.system.hearing import Analysed, Request, Treatment, hear
+from voxflow.system.held import Held, HeldSpeech
 from voxflow.system.impostors import FitCohort
 from voxflow.system.steps import Made, Speech, TrainBackground, TrainSpeaker, View
 
@@ -25,19 +23,6 @@ class Workshop[M: Made](Protocol):
 
     @property
     def map(self) -> Mapper: ...
-
-
-@dataclass(slots=True)
-class Held:
-    values: Arrays
-
-    def arrays(self) -> Arrays:
-        return self.values
-
-
-class _HeldSpeech(list[Features]):
-    def joined(self) -> Features:
-        return end_to_end(self)
 
 
 def heard(
@@ -66,7 +51,7 @@ class InMemory:
         new = iter(
             heard(speaker, [own for own, found in zip(wanted, recalled, strict=True) if found is None])
         )
-        return [_HeldSpeech(next(new) if found is None else found) for found in recalled]
+        return [HeldSpeech(next(new) if found is None else found) for found in recalled]
 
     def make(self, step: Step) -> Held:
         return Held(step.arrays())

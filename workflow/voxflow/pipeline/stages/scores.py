@@ -15,13 +15,13 @@ from voxflow.config.features import FrontEnd
 from voxflow.pipeline.plan.tasks import PairTask, ScoreTask, StepTask, Tested
 from voxflow.pipeline.stages.job import Output
 from voxflow.system.enrolment import Enrolment
+from voxflow.system.held import Held
 from voxflow.system.impostors import FitCohort
 from voxflow.system.pairs import PairScorer
 from voxflow.system.spans import Timed, timed
 from voxflow.system.steps import Made
 from voxflow.system.trained import Heard, TrainedSystem
 from voxflow.system.trials import run_trials
-from voxflow.system.workshop import Held
 
 
 def fit_cohorts(tasks: list[StepTask[FitCohort]]) -> Iterator[Output]:

@@ -87,11 +87,6 @@ def _enrolment(system: System) -> Iterator[str]:
             f"Of more than 100 speakers with over {system.background_most_s:g} s of audio, an even sample "
             "trained the backgrounds."
         )
-        if not system.needs_whole_lenders:
-            yield (
-                "If that sample was from over 200 enrolled speakers, and even 100 had more audio than that, "
-                "each lent at most 30 s."
-            )
     if system.enroll_piece_s:
         yield (
             f"Training files were cut into pieces of about {system.enroll_piece_s:g} s, each degraded and "
