@@ -12,8 +12,11 @@ from voxflow.recognizer.answers import Doubt
 from voxflow.recognizer.ears import Ears
 from voxflow.recognizer.voiceprints import Ear
 from voxflow.recognizer.voices import Voice
+from voxflow.system.amounts import at_most
 
 _STEP, _OVER_THE_USUAL = 0.035, 0.25
+_MOST_SAMPLED = 200
+"""New speakers who show how alike two voices usually are. All pairs of a large bank would fill the memory."""
 
 
 def _alike_pairs(ear: Ear, voices: Mapping[str, Voice], new: Collection[str]) -> list[tuple[str, str]]:
@@ -22,12 +25,14 @@ def _alike_pairs(ear: Ear, voices: Mapping[str, Voice], new: Collection[str]) ->
         found = zip(voices, mapper(ear.voiceprint, voices.values()), strict=True)
         heard = {name: own for name, own in found if own[-1]}
     names, prints = list(heard), np.array([*heard.values()])
-    rows = {row: ear.likeness(prints[row], prints) for row, name in enumerate(names) if name in new}
-    others = [value for row, values in rows.items() for value in np.delete(values, row)]
+    rows, likeness = [row for row, name in enumerate(names) if name in new], ear.likeness
+    sample = (np.delete(likeness(prints[row], prints), row) for row in at_most(_MOST_SAMPLED, rows))
+    others = np.concatenate([[], *sample])
     # The more speakers, the closer an honest pair. Synthetic voices are all close.
     bar = ear.one_voice + _STEP * math.log(max(1, len(names) / 12))
     bar = max(bar, float(np.quantile(others, 0.25)) + _OVER_THE_USUAL) if len(others) > 2 else bar
-    close = [(own[k], k, row) for row, own in rows.items() for k in np.flatnonzero(own[:row] > bar).tolist()]
+    earlier = ((row, likeness(prints[row], prints[:row])) for row in rows)
+    close = [(own[k], k, row) for row, own in earlier for k in np.flatnonzero(own > bar).tolist()]
     return [(names[first], names[second]) for _, first, second in sorted(close, reverse=True)]
 
 
