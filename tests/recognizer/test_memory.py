@@ -1,12 +1,16 @@
 """What a large bank's training keeps out of memory."""
 
 import pickle
+import subprocess
+import sys
+import tempfile
+import threading
 import tracemalloc
 
 import numpy as np
 import pytest
 
-from voxflow import Recognizer
+from voxflow import Recognizer, VoxflowError
 from voxflow.base import spool
 from voxflow.recognizer.ears import Ears
 from voxflow.recognizer.encoder_ears import EncoderEar
@@ -86,3 +90,28 @@ def test_two_names_are_found_among_many_without_holding_every_pair():
     twins, _, peak = traced(lambda: twins_among(Ears(ear, ear), voices))
     assert twins == [("3", "1501")]
     assert peak < 2000 * 2000 * 8 / 2
+
+
+def test_a_spool_is_still_open_when_a_program_saves_at_its_exit():
+    program = (
+        "import atexit; atexit.register(lambda: print(read()));"
+        "from voxflow.base.spool import Spool; read = Spool().keep(b'kept')"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "b'kept'"
+
+
+def test_a_temporary_folder_that_fails_leaves_no_worker_and_loses_no_speaker(tmp_path, monkeypatch):
+    recognizer, before = to_train_again({"model": "map"}, speakers=6, recordings=1), threading.active_count()
+    with monkeypatch.context() as patch, pytest.raises(VoxflowError, match="TMPDIR") as failure:
+        patch.setattr("voxflow.recognizer.bank._decoded", lambda speakers: speakers)
+        patch.setattr(tempfile, "tempdir", str(tmp_path / "gone"))
+        recognizer.prepare()
+    assert failure.traceback and threading.active_count() == before
+    assert len(recognizer._trained().speakers) == 6
+
+
+def test_a_kind_may_slice_the_models_of_a_new_bank_and_of_a_saved_one(tmp_path):
+    (recognizer := to_train_again({"model": "map"}, speakers=3, recordings=1)).save(tmp_path / "bank")
+    for own in (recognizer, Recognizer.load(tmp_path / "bank")):
+        ((models,),) = own._trained().speaker_models()
+        np.testing.assert_equal([*models[1:]], [models[1], models[2]])

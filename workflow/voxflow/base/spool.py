@@ -18,7 +18,7 @@ class Spool:
     def __init__(self) -> None:
         self._file = tempfile.SpooledTemporaryFile(_MOST_IN_MEMORY)  # noqa: SIM115
         self._lock, self._size = threading.Lock(), 0
-        weakref.finalize(self, self._file.close)
+        weakref.finalize(self, self._file.close).atexit = False  # A program may save its bank as it exits.
 
     def keep(self, data: bytes) -> Callable[[], bytes]:
         """Returns what reads the data again."""

@@ -10,6 +10,7 @@ import h5py
 import numpy as np
 
 from voxflow.base.arrays import Arrays
+from voxflow.base.on_demand import OnDemand
 from voxflow.config.features import Signature
 from voxflow.config.recipes import DEFAULT, FALLBACK
 from voxflow.config.system import System
@@ -131,17 +132,14 @@ def dump_addition(bank: Bank, trained: TrainedSystem, speakers: Sequence[str]) -
     return stream.getvalue()
 
 
-class _StoredModels(Sequence[Arrays]):
+def _stored_models(group: Any) -> Sequence[Arrays]:
     """Read when used, so that a recording loads only the models of its own environment."""
+    datasets = dict(group)
 
-    def __init__(self, group: Any) -> None:
-        self._datasets = dict(group)
+    def model(row: int) -> Arrays:
+        return {name: dataset[row] for name, dataset in datasets.items()}
 
-    def __len__(self) -> int:
-        return len(next(iter(self._datasets.values())))
-
-    def __getitem__(self, row: Any) -> Any:
-        return {name: dataset[row] for name, dataset in self._datasets.items()}
+    return OnDemand(functools.partial(model, row) for row in range(len(next(iter(datasets.values())))))
 
 
 def _get(group: Any) -> Arrays:
@@ -154,7 +152,7 @@ def _numbered(group: Any) -> list[Any]:
 
 def _get_environment(group: Any) -> EnvironmentModels:
     streams = _numbered(group["streams"])
-    enrolled = [StreamModels(_StoredModels(own["speakers"]), _get(own["background"])) for own in streams]
+    enrolled = [StreamModels(_stored_models(own["speakers"]), _get(own["background"])) for own in streams]
     return EnvironmentModels(
         enrolled, _get(group["picker"]), _get(group["cohort"]), _get(group["thresholds"])
     )
@@ -195,7 +193,7 @@ def _take_addition(image: bytes, bank: Bank) -> Addition:
         bank.voices |= (voices := _get_voices(file, file["audio"][()]))
         _get_changes(file, bank)
         environments = (_numbered(own["streams"]) for own in _numbered(file["environments"]))
-        models = [[[*_StoredModels(own["speakers"])] for own in streams] for streams in environments]
+        models = [[[*_stored_models(own["speakers"])] for own in streams] for streams in environments]
     return Addition([*voices], models)
 
 

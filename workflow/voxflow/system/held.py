@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from voxflow.base.arrays import Arrays
+from voxflow.base.on_demand import OnDemand
 from voxflow.base.spool import Spool
 from voxflow.config.features import Features
 from voxflow.features.embedder import end_to_end
@@ -56,19 +57,8 @@ def put_aside(items: Sequence[Speech | Made], spool: Spool) -> list[Any]:
     return [*map(aside, items)]
 
 
-@dataclass(slots=True)
-class _ReadWhenUsed(Sequence[Arrays]):
-    models: Sequence[Made]
-
-    def __len__(self) -> int:
-        return len(self.models)
-
-    def __getitem__(self, row: Any) -> Any:
-        return self.models[row].arrays()
-
-
 def loaded(models: Sequence[Made]) -> Sequence[Arrays]:
     """What was put aside stays there."""
     if any(isinstance(own, _Spooled) for own in models):
-        return _ReadWhenUsed(models)
+        return OnDemand(own.arrays for own in models)
     return [own.arrays() for own in models]

@@ -4,12 +4,13 @@ import functools
 import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from voxflow.base.arrays import Arrays, Float32, Float64, Ints
 from voxflow.base.naming import natural_key
+from voxflow.base.on_demand import gathered
 from voxflow.config.features import FrontEnd
 from voxflow.config.model import Model, SpanScorer
 from voxflow.config.system import System
@@ -21,22 +22,6 @@ from voxflow.system.spans import WHOLE_SPAN, Timed, score_spans, timed
 class StreamModels(NamedTuple):
     speakers: Sequence[Arrays]
     background: Arrays
-
-
-class _Gathered(Sequence[Arrays]):
-    """Rows of other sequences, which may be on disk. They are read only when they are used."""
-
-    def __init__(self, rows: Sequence[tuple[Sequence[Arrays], int]]) -> None:
-        self._rows: list[tuple[Sequence[Arrays], int]] = [
-            models._rows[row] if isinstance(models, _Gathered) else (models, row) for models, row in rows
-        ]
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    def __getitem__(self, number: Any) -> Any:
-        models, row = self._rows[number]
-        return models[row]
 
 
 @dataclass(slots=True)
@@ -56,7 +41,7 @@ class EnvironmentModels:
     def of(self, rows: list[int]) -> EnvironmentModels:
         """With only these speakers."""
         streams = [
-            own._replace(speakers=_Gathered([(own.speakers, row) for row in rows])) for own in self.streams
+            own._replace(speakers=gathered((own.speakers, row) for row in rows)) for own in self.streams
         ]
         return replace(
             self, streams=streams, cohort={name: own[:, rows] for name, own in self.cohort.items()}
@@ -85,7 +70,7 @@ class TrainedSystem:
         self._streams = system.streams
         self._front_ends = [system.front_ends(environment) for environment in system.enroll_on.values()]
         self._scorers: dict[int, list[SpanScorer]] = {}
-        self._loading = threading.Lock()
+        self._loading = [threading.Lock() for _ in environments]
 
     def joined(self, additions: Sequence[Addition], *, without: Collection[str] = ()) -> TrainedSystem:
         """With more speakers, in order of name. A name that comes again takes the later models."""
@@ -93,10 +78,8 @@ class TrainedSystem:
         places = {name: (part, row) for part in parts for row, name in enumerate(part.speakers)}
         speakers = sorted((name for name in places if name not in without), key=natural_key)
 
-        def models(number: int, k: int) -> _Gathered:
-            return _Gathered(
-                [(part.models[number][k], row) for part, row in map(places.__getitem__, speakers)]
-            )
+        def models(number: int, k: int) -> Sequence[Arrays]:
+            return gathered((part.models[number][k], row) for part, row in map(places.__getitem__, speakers))
 
         environments = [
             replace(own, streams=[s._replace(speakers=models(number, k)) for k, s in enumerate(own.streams)])
@@ -140,7 +123,7 @@ class TrainedSystem:
     def _scorers_of(self, environment: int) -> list[SpanScorer]:
         """They hold every model, so threads must not each make their own."""
         own = self.environments[environment]
-        with self._loading:
+        with self._loading[environment]:
             if environment not in self._scorers:
                 self._scorers[environment] = [
                     stream.model.scorer_among(

@@ -179,11 +179,15 @@ class _InEnvironment[M: Made]:
     def _lent(self) -> dict[str, Voice]:
         """By the background's speakers."""
         audio = {name: own for name, own in self._training.background.items() if self._has_the_band(own)}
-        voices = self._workshop.map(lambda own: self._voice(own, audio[own], for_picker=True), audio)
         spool = Spool()
+
+        def lend(speaker: str) -> Voice:
+            return self._voice(speaker, audio[speaker], for_picker=True)
+
+        # No variable holds the map, so that an error ends its workers.
         return {
-            name: [put_aside(copies, spool) for copies in voice]
-            for name, voice in zip(audio, voices, strict=True)
+            speaker: [put_aside(copies, spool) for copies in voice]
+            for speaker, voice in zip(audio, self._workshop.map(lend, audio), strict=True)
         }
 
     def _as_impostor(self, speaker: str) -> list[Speech]:

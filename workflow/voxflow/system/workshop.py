@@ -1,4 +1,4 @@
-"""Where the steps of training are carried out. A bank does them in memory; a study plans files for them."""
+"""Where the steps of training are carried out. A bank does them at once; a study plans files for them."""
 
 from collections.abc import Sequence
 from typing import Any, Protocol
