@@ -117,7 +117,10 @@ class HardMap(Adapted):
         return {"log2_joint": log2_joint_weights(mixture, shift=shift)}
 
     def _floored_log(self, over_chance: Float32) -> Float32:
-        return np.log((over_chance + self.posterior_floor) / (1 + self.posterior_floor))
+        """In place, since it has a value for every speaker and frame."""
+        over_chance += self.posterior_floor
+        over_chance /= 1 + self.posterior_floor
+        return np.log(over_chance, out=over_chance)
 
     def frame_scorer(self, speakers: Sequence[Arrays], *, background: Arrays) -> FrameScorer:
         """The log of a speaker's floored frame posterior over chance, which depends on all the others."""
@@ -125,8 +128,11 @@ class HardMap(Adapted):
 
         def score(frames: Float32) -> Float32:
             joint = log2_joint(frames)
-            odds = np.exp(np.maximum((joint - joint.max(axis=0)) * LN2, -30))
-            return self._floored_log(odds * (len(speakers) / odds.sum(axis=0)))
+            joint -= joint.max(axis=0)
+            joint *= LN2
+            odds = np.exp(np.maximum(joint, -30, out=joint), out=joint)
+            odds *= len(speakers) / odds.sum(axis=0)
+            return self._floored_log(odds)
 
         return score
 

@@ -78,6 +78,7 @@ def stranger_leads(trained: TrainedSystem, recording: Heard, *, most_s: float) -
     first, *_ = streams = [_start_of(own, most_s) for own in recording.streams]
     centres_s = first.centres_s
     each = [sliding_windows(centres_s, step_s=first.hop_s, seconds=own)[::4] for own in openset.WINDOWS_S]
-    spans_s = np.concatenate(each)
-    leads = openset.lead(trained.score(Heard(0, streams), spans_s)) if len(spans_s) else np.empty(0)
-    return np.split(leads, np.cumsum([*map(len, each[:-1])])), len(centres_s) * first.hop_s
+    # One length at a time, since each has a score for every speaker.
+    found = trained.evidence(Heard(0, streams), [own for own in each if len(own)])
+    leads = [openset.lead(trained.normalized(next(found)[0])) if len(own) else np.empty(0) for own in each]
+    return leads, len(centres_s) * first.hop_s
