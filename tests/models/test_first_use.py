@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -59,3 +60,32 @@ print(len(live_stretches(np.arange(16000, dtype=np.float32), rate=16000, peak=1)
 def test_a_kernel_loads_while_another_thread_starts_numba():
     command = [sys.executable, "-c", BESIDE_ANOTHER_COMPILER]
     assert subprocess.run(command, capture_output=True, text=True, timeout=120).stdout == "1\n"
+
+
+BESIDE_AN_IMPORT = """
+import sys, threading, time
+
+import numpy as np
+
+from voxflow.features.silence import live_stretches
+
+other = threading.Thread(target=__import__, args=["scipy.fft"])
+
+
+def pause(event, arguments):
+    if event == "import" and arguments[0].startswith("scipy.linalg._") and other.ident is None:
+        other.start()
+        time.sleep(3)
+
+
+sys.addaudithook(pause)
+print(len(live_stretches(np.arange(16000, dtype=np.float32), rate=16000, peak=1)))
+other.join()
+print("scipy.fft" in sys.modules)
+"""
+
+
+def test_a_kernel_compiles_while_another_thread_imports_the_fft(tmp_path):
+    command, cold = [sys.executable, "-c", BESIDE_AN_IMPORT], os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    output = subprocess.run(command, env=cold, capture_output=True, text=True, timeout=120)
+    assert output.stdout.split() == ["1", "True"], output.stderr

@@ -40,7 +40,10 @@ def _quick_cache(function: Callable[..., Any]) -> Any:
 
     def load_overload(signature: object, context: object) -> object:
         start_numba()
-        return cache._load_overload(signature, context)
+        if (found := cache._load_overload(signature, context)) is None:
+            # The compiler imports scipy.linalg, and would deadlock with a thread that is importing this.
+            import scipy.special  # noqa: F401
+        return found
 
     cache: Any = FunctionCache(function)
     cache.load_overload = load_overload
